@@ -1,0 +1,1 @@
+"""Code generated from `protos/cardhall_server/records`: what Redis holds."""
