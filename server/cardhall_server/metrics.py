@@ -1,0 +1,58 @@
+"""Every Prometheus metric. No label ever holds a caller's text, so all are bounded."""
+
+from importlib.metadata import version
+
+from prometheus_client import Counter, Gauge, Histogram, Info, disable_created_metrics
+
+disable_created_metrics()  # type: ignore[no-untyped-call]
+
+_SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5)
+
+calls = Counter(
+    "cardhall_calls_total",
+    "Calls and streams that ended. Each move on a Play stream counts as a SubmitMove.",
+    ["method", "transport", "code"],
+)
+call_duration = Histogram(
+    "cardhall_call_duration_seconds",
+    "Time to answer a call. Streams are left out.",
+    ["method", "transport"],
+    buckets=_SECONDS,
+)
+calls_in_flight = Gauge("cardhall_calls_in_flight", "Calls being answered.")
+open_streams = Gauge("cardhall_open_streams", "Streams that are open.", ["method", "transport"])
+refusals = Counter("cardhall_refusals_total", "Calls that failed, by reason.", ["reason"])
+
+moves = Counter("cardhall_moves_total", "Moves stored.", ["game", "cause"])
+games_started = Counter("cardhall_games_started_total", "Games whose seats filled.", ["game"])
+games_finished = Counter("cardhall_games_finished_total", "Games that ended.", ["game", "reason"])
+lost_races = Counter(
+    "cardhall_lost_races_total", "Commits that were tried again because another came first."
+)
+unreadable_games = Counter(
+    "cardhall_unreadable_games_total", "Reads of a damaged game, or one in a newer format."
+)
+
+redis_up = Gauge("cardhall_redis_up", "1 while Redis takes this worker's writes.")
+redis_duration = Histogram(
+    "cardhall_redis_duration_seconds",
+    "Time for Redis to run a script and answer.",
+    ["operation"],
+    buckets=_SECONDS,
+)
+redis_errors = Counter("cardhall_redis_errors_total", "Failed exchanges with Redis.", ["kind"])
+
+timer_lag = Histogram(
+    "cardhall_timer_lag_seconds", "How long after its deadline a timeout fired.", buckets=_SECONDS
+)
+bot_thinking = Histogram(
+    "cardhall_bot_thinking_seconds",
+    "Time for a bot to choose a move.",
+    ["game", "bot"],
+    buckets=_SECONDS,
+)
+event_loop_lag = Histogram(
+    "cardhall_event_loop_lag_seconds", "How late the event loop wakes a task.", buckets=_SECONDS
+)
+
+Info("cardhall_build", "The running release.").info({"version": version("cardhall")})

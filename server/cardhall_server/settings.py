@@ -1,0 +1,107 @@
+"""What an operator can set. `cli/serve.py` turns each field into a flag and a variable."""
+
+from dataclasses import dataclass, field
+from datetime import timedelta
+from ipaddress import IPv4Network, IPv6Network, ip_address
+from pathlib import Path
+from typing import Any, Literal
+
+
+def setting(default: Any, help: str, *, least: float | None = None, secret: bool = False) -> Any:
+    return field(default=default, repr=not secret, metadata={"help": help, "least": least})
+
+
+@dataclass(frozen=True, kw_only=True)
+class Settings:
+    host: str = setting("127.0.0.1", "The address to listen on.")
+    grpc_port: int = setting(50051, "The port for gRPC. 0 picks a free one.", least=0)
+    http_port: int = setting(8080, "The port for REST and the browser table.", least=0)
+    admin_port: int = setting(9090, "The port for /metrics, /healthz and /readyz.", least=0)
+
+    redis_url: str | None = setting(
+        None,
+        "Where games are kept: redis://, redis+sentinel:// or redis+cluster://, with rediss "
+        "for TLS. Without it the server starts a Redis of its own.",
+        secret=True,
+    )
+    redis_password: str | None = setting(
+        None, "Redis's password, if the URL has none.", secret=True
+    )
+    redis_sentinel_password: str | None = setting(
+        None, "The password of the sentinels themselves.", secret=True
+    )
+    redis_prefix: str = setting("cardhall", "What every Redis key and channel starts with.")
+    wait_replicas: int = setting(
+        0, "Acknowledge a change only once this many replicas have it.", least=0
+    )
+    data_dir: Path | None = setting(
+        None,
+        "Where the server's own Redis keeps its files. By default, a folder for this gRPC "
+        "port in the user's data directory.",
+    )
+
+    api_keys: tuple[str, ...] = setting(
+        (), "The operator's keys, separated by commas. All are equal.", secret=True
+    )
+    allow_anonymous: bool = setting(
+        False,
+        "Let callers with no credential create games, and list and join listed ones. "
+        "Always on for a server on loopback with no key.",
+    )
+    tls_cert: Path | None = setting(None, "A PEM certificate chain, for gRPC and REST.")
+    tls_key: Path | None = setting(None, "Its PEM private key.")
+    cors_origins: tuple[str, ...] = setting(
+        (), "Origins whose pages may call the REST API, separated by commas."
+    )
+    web: bool = setting(True, "Serve the browser table at /.")
+
+    keep_unfinished: timedelta = setting(
+        timedelta(days=30), "How long an unfinished game is kept after its last change.", least=1
+    )
+    keep_finished: timedelta = setting(
+        timedelta(days=7), "How long a finished game is kept.", least=1
+    )
+    heartbeat: timedelta = setting(
+        timedelta(seconds=15),
+        "How often a quiet stream sends a message. Clients expect 15s or less.",
+        least=0.1,
+    )
+
+    max_streams: int = setting(20_000, "The most streams that a worker holds open.", least=1)
+    max_calls: int = setting(2_000, "The most calls that a worker has in flight.", least=1)
+    anonymous_creates: int | None = setting(
+        None,
+        "Games that one address may create in a minute without a key, on each worker. "
+        "0 means no limit. By default 60, and no limit on loopback.",
+        least=0,
+    )
+    trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = setting(
+        (), "Networks whose X-Forwarded-For is believed, separated by commas."
+    )
+    max_connection_age: timedelta = setting(
+        timedelta(minutes=30),
+        "When a gRPC client is told to connect afresh, so that new workers get their share.",
+        least=1,
+    )
+
+    log_format: Literal["text", "json"] = setting("text", "Readable lines, or JSON lines.")
+    log_level: Literal["debug", "info", "warning", "error"] = setting(
+        "info", "The least that is logged. debug adds a line for each call."
+    )
+
+    @property
+    def on_loopback(self) -> bool:
+        try:
+            return ip_address(self.host).is_loopback
+        except ValueError:
+            return self.host == "localhost"
+
+    @property
+    def anonymous_use(self) -> bool:
+        return self.allow_anonymous or (self.on_loopback and not self.api_keys)
+
+    @property
+    def anonymous_creates_per_minute(self) -> int:
+        if self.anonymous_creates is not None:
+            return self.anonymous_creates
+        return 0 if self.on_loopback else 60
