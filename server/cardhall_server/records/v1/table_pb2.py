@@ -26,7 +26,7 @@ from cardhall.v1 import event_pb2 as cardhall_dot_v1_dot_event__pb2
 from cardhall.v1 import game_pb2 as cardhall_dot_v1_dot_game__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&cardhall_server/records/v1/table.proto\x12\x1a\x63\x61rdhall_server.records.v1\x1a\x17\x63\x61rdhall/v1/event.proto\x1a\x16\x63\x61rdhall/v1/game.proto\"\xe9\x01\n\x07\x43harter\x12+\n\x07\x63reated\x18\x01 \x01(\x0b\x32\x1a.cardhall.v1.Event.Created\x12\x0c\n\x04seed\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\x08\x12\x0e\n\x06secret\x18\x04 \x01(\x0c\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\x0c\x12?\n\x06labels\x18\x06 \x03(\x0b\x32/.cardhall_server.records.v1.Charter.LabelsEntry\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xa0\x01\n\x04Seat\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04open\x18\x03 \x01(\x08\x12\x1d\n\x03\x62ot\x18\x04 \x01(\x0e\x32\x10.cardhall.v1.Bot\x12\x10\n\x08occupant\x18\x05 \x01(\x0c\x12\x10\n\x08resigned\x18\x06 \x01(\x08\x12\x10\n\x08timeouts\x18\x07 \x01(\x05\x12\x14\n\x0ctimeout_turn\x18\x08 \x01(\x05\"\xa1\x01\n\x05Table\x12\x34\n\x07\x63harter\x18\x01 \x01(\x0b\x32#.cardhall_server.records.v1.Charter\x12/\n\x05seats\x18\x02 \x03(\x0b\x32 .cardhall_server.records.v1.Seat\x12\x0f\n\x07version\x18\x03 \x01(\x05\x12\r\n\x05state\x18\x04 \x01(\x0c\x12\x11\n\tabandoned\x18\x05 \x01(\x08\"\\\n\x07Receipt\x12\x0f\n\x07version\x18\x01 \x01(\x05\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\x0c\x12\x0c\n\x04seat\x18\x03 \x01(\x05\x12\x10\n\x08occupant\x18\x04 \x01(\x0c\x12\x0b\n\x03tag\x18\x05 \x01(\x0c\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n&cardhall_server/records/v1/table.proto\x12\x1a\x63\x61rdhall_server.records.v1\x1a\x17\x63\x61rdhall/v1/event.proto\x1a\x16\x63\x61rdhall/v1/game.proto\"\xfa\x01\n\x07\x43harter\x12+\n\x07\x63reated\x18\x01 \x01(\x0b\x32\x1a.cardhall.v1.Event.Created\x12\x0c\n\x04seed\x18\x02 \x01(\t\x12\x0e\n\x06preset\x18\x03 \x01(\x08\x12\x0e\n\x06secret\x18\x04 \x01(\x0c\x12\x13\n\x0b\x66ingerprint\x18\x05 \x01(\x0c\x12?\n\x06labels\x18\x06 \x03(\x0b\x32/.cardhall_server.records.v1.Charter.LabelsEntry\x12\x0f\n\x07game_id\x18\x07 \x01(\t\x1a-\n\x0bLabelsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\t:\x02\x38\x01\"\xa0\x01\n\x04Seat\x12\x0c\n\x04name\x18\x01 \x01(\t\x12\x11\n\tplayer_id\x18\x02 \x01(\t\x12\x0c\n\x04open\x18\x03 \x01(\x08\x12\x1d\n\x03\x62ot\x18\x04 \x01(\x0e\x32\x10.cardhall.v1.Bot\x12\x10\n\x08occupant\x18\x05 \x01(\x0c\x12\x10\n\x08resigned\x18\x06 \x01(\x08\x12\x10\n\x08timeouts\x18\x07 \x01(\x05\x12\x14\n\x0ctimeout_turn\x18\x08 \x01(\x05\"o\n\x06Lineup\x12\x34\n\x07\x63harter\x18\x01 \x01(\x0b\x32#.cardhall_server.records.v1.Charter\x12/\n\x05seats\x18\x02 \x03(\x0b\x32 .cardhall_server.records.v1.Seat\"J\n\x05Table\x12\x0e\n\x06lineup\x18\x01 \x01(\x0c\x12\x0f\n\x07version\x18\x02 \x01(\x05\x12\r\n\x05state\x18\x03 \x01(\x0c\x12\x11\n\tabandoned\x18\x04 \x01(\x08\"\\\n\x07Receipt\x12\x0f\n\x07version\x18\x01 \x01(\x05\x12\x13\n\x0b\x66ingerprint\x18\x02 \x01(\x0c\x12\x0c\n\x04seat\x18\x03 \x01(\x05\x12\x10\n\x08occupant\x18\x04 \x01(\x0c\x12\x0b\n\x03tag\x18\x05 \x01(\x0c\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -36,13 +36,15 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_CHARTER_LABELSENTRY']._loaded_options = None
   _globals['_CHARTER_LABELSENTRY']._serialized_options = b'8\001'
   _globals['_CHARTER']._serialized_start=120
-  _globals['_CHARTER']._serialized_end=353
-  _globals['_CHARTER_LABELSENTRY']._serialized_start=308
-  _globals['_CHARTER_LABELSENTRY']._serialized_end=353
-  _globals['_SEAT']._serialized_start=356
-  _globals['_SEAT']._serialized_end=516
-  _globals['_TABLE']._serialized_start=519
-  _globals['_TABLE']._serialized_end=680
-  _globals['_RECEIPT']._serialized_start=682
-  _globals['_RECEIPT']._serialized_end=774
+  _globals['_CHARTER']._serialized_end=370
+  _globals['_CHARTER_LABELSENTRY']._serialized_start=325
+  _globals['_CHARTER_LABELSENTRY']._serialized_end=370
+  _globals['_SEAT']._serialized_start=373
+  _globals['_SEAT']._serialized_end=533
+  _globals['_LINEUP']._serialized_start=535
+  _globals['_LINEUP']._serialized_end=646
+  _globals['_TABLE']._serialized_start=648
+  _globals['_TABLE']._serialized_end=722
+  _globals['_RECEIPT']._serialized_start=724
+  _globals['_RECEIPT']._serialized_end=816
 # @@protoc_insertion_point(module_scope)

@@ -42,6 +42,7 @@ class Charter(google.protobuf.message.Message):
     SECRET_FIELD_NUMBER: builtins.int
     FINGERPRINT_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
+    GAME_ID_FIELD_NUMBER: builtins.int
     seed: builtins.str
     """The deal's seed. Empty in a game that began from a position."""
     preset: builtins.bool
@@ -50,6 +51,8 @@ class Charter(google.protobuf.message.Message):
     """The key that the game's tokens are made from."""
     fingerprint: builtins.bytes
     """A digest of the create request, to tell a retry from a reused request id."""
+    game_id: builtins.str
+    """The game's id."""
     @property
     def created(self) -> cardhall.v1.event_pb2.Event.Created:
         """Seats, options and limits, hiding nothing."""
@@ -67,9 +70,10 @@ class Charter(google.protobuf.message.Message):
         secret: builtins.bytes = ...,
         fingerprint: builtins.bytes = ...,
         labels: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
+        game_id: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["created", b"created"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["created", b"created", "fingerprint", b"fingerprint", "labels", b"labels", "preset", b"preset", "secret", b"secret", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["created", b"created", "fingerprint", b"fingerprint", "game_id", b"game_id", "labels", b"labels", "preset", b"preset", "secret", b"secret", "seed", b"seed"]) -> None: ...
 
 global___Charter = Charter
 
@@ -120,22 +124,13 @@ class Seat(google.protobuf.message.Message):
 global___Seat = Seat
 
 @typing.final
-class Table(google.protobuf.message.Message):
-    """A game at one version."""
+class Lineup(google.protobuf.message.Message):
+    """The part of a game that most moves leave alone."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CHARTER_FIELD_NUMBER: builtins.int
     SEATS_FIELD_NUMBER: builtins.int
-    VERSION_FIELD_NUMBER: builtins.int
-    STATE_FIELD_NUMBER: builtins.int
-    ABANDONED_FIELD_NUMBER: builtins.int
-    version: builtins.int
-    """The version."""
-    state: builtins.bytes
-    """The cards: the state message of the game that the charter names."""
-    abandoned: builtins.bool
-    """Every person walked away."""
     @property
     def charter(self) -> global___Charter:
         """What never changes."""
@@ -149,12 +144,39 @@ class Table(google.protobuf.message.Message):
         *,
         charter: global___Charter | None = ...,
         seats: collections.abc.Iterable[global___Seat] | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["charter", b"charter"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["charter", b"charter", "seats", b"seats"]) -> None: ...
+
+global___Lineup = Lineup
+
+@typing.final
+class Table(google.protobuf.message.Message):
+    """A game at one version."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LINEUP_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    STATE_FIELD_NUMBER: builtins.int
+    ABANDONED_FIELD_NUMBER: builtins.int
+    lineup: builtins.bytes
+    """A Lineup. It is kept as bytes so that a move need not encode or decode it again."""
+    version: builtins.int
+    """The version."""
+    state: builtins.bytes
+    """The cards: the state message of the game that the charter names."""
+    abandoned: builtins.bool
+    """Every person walked away."""
+    def __init__(
+        self,
+        *,
+        lineup: builtins.bytes = ...,
         version: builtins.int = ...,
         state: builtins.bytes = ...,
         abandoned: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["charter", b"charter"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["abandoned", b"abandoned", "charter", b"charter", "seats", b"seats", "state", b"state", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["abandoned", b"abandoned", "lineup", b"lineup", "state", b"state", "version", b"version"]) -> None: ...
 
 global___Table = Table
 

@@ -1,0 +1,11 @@
+"""One game's life, whichever game it is: seats, versions, resigning, timeouts and views.
+
+All of it is pure. A change returns a new table and its event, or raises a `Refusal`.
+"""
+
+from cardhall_server.table.lineup import Lineup
+from cardhall_server.table.replay import replay
+from cardhall_server.table.table import Change, Table
+from cardhall_server.table.views import Viewer, show_event, show_game
+
+__all__ = ["Change", "Lineup", "Table", "Viewer", "replay", "show_event", "show_game"]

@@ -1,0 +1,230 @@
+"""A game at one version, and every change that leads to the next."""
+
+from random import Random
+from typing import Any, Final, NamedTuple
+
+from cardhall.v1.event_pb2 import (
+    CAUSE_PLAYER,
+    CAUSE_RESIGNED,
+    CAUSE_TIMEOUT,
+    CAUSE_UNSPECIFIED,
+    Cause,
+    Event,
+)
+from cardhall.v1.game_pb2 import (
+    ON_TIMEOUT_RESIGN,
+    REASON_ABANDONED,
+    REASON_CANCELLED,
+    REASON_UNSPECIFIED,
+    RESULT_NONE,
+    STATUS_FINISHED,
+    STATUS_PLAYING,
+    STATUS_WAITING,
+    Move,
+    Outcome,
+    Reason,
+    Status,
+)
+from cardhall_server import errors
+from cardhall_server.records.v1 import table_pb2 as records
+from cardhall_server.records.v1.table_pb2 import Charter, Seat
+from cardhall_server.table.lineup import Lineup
+
+TIMEOUTS_TO_ABANDON: Final = 3
+
+
+class Change(NamedTuple):
+    table: "Table"
+    event: Event
+    """Hides nothing, and has no time: that comes from the store."""
+    keeps_deadline: bool = False
+    """Whoever must act now was already on the clock, which therefore runs on."""
+
+
+class Table:
+    """Never changed once made."""
+
+    __slots__ = ("cut_short", "lineup", "outcome", "state", "status", "to_act", "version")
+
+    def __init__(
+        self,
+        lineup: Lineup,
+        version: int,
+        state: Any,
+        cut_short: Reason.ValueType = REASON_UNSPECIFIED,
+    ) -> None:
+        self.lineup = lineup
+        self.version = version
+        self.state = state
+        """The rules' state. The cards are dealt at creation, and shown from the start of play."""
+        self.cut_short = cut_short
+        """Why the game ended, if the rules did not end it."""
+        self.outcome = self._no_result() if cut_short else lineup.rules.outcome(state)
+        self.status: Status.ValueType
+        self.to_act: tuple[int, ...]
+        if self.outcome is not None:
+            self.status, self.to_act = STATUS_FINISHED, ()
+        elif lineup.open_seats:
+            self.status, self.to_act = STATUS_WAITING, ()
+        else:
+            self.status, self.to_act = STATUS_PLAYING, lineup.rules.to_act(state)
+
+    @property
+    def turn_number(self) -> int:
+        return 0 if self.lineup.open_seats else self.lineup.rules.turn_number(self.state)
+
+    @property
+    def on_the_clock(self) -> bool:
+        return bool(self.lineup.move_time) and not self.lineup.people.isdisjoint(self.to_act)
+
+    @property
+    def owes_move(self) -> bool:
+        """A seat that has resigned must still move, so the server does it."""
+        return not self.lineup.resigned.isdisjoint(self.to_act)
+
+    @property
+    def bot_to_act(self) -> int:
+        """The first bot that must move, or 0."""
+        lineup = self.lineup
+        return min(lineup.bots.intersection(self.to_act) - lineup.resigned, default=0)
+
+    @staticmethod
+    def create(charter: Charter) -> Change:
+        lineup = Lineup.from_charter(charter)
+        table = Table(lineup, 1, lineup.rules.start(charter.created, charter.seed))
+        return Change(table, Event(version=1, cause=CAUSE_PLAYER, created=charter.created))
+
+    def join(self, name: str, player_id: str, occupant: bytes) -> Change:
+        self._check_not_over()
+        if not self.lineup.open_seats:
+            raise errors.GameFull("every seat is taken")
+        seat = self.lineup.open_seats[0]
+        lineup = self.lineup.reseat(seat, Seat(name=name, player_id=player_id, occupant=occupant))
+        event = Event(joined=Event.Joined(name=name, player_id=player_id))
+        return self._then(lineup, self.state, event, seat, CAUSE_PLAYER)
+
+    def move(
+        self,
+        seat: int,
+        move: Move,
+        cause: Cause.ValueType = CAUSE_PLAYER,
+        expected_version: int | None = None,
+    ) -> Change:
+        """Plays a clean move. The order of the checks is part of the API."""
+        lineup = self.lineup
+        self._check_not_over()
+        if expected_version is not None and expected_version != self.version:
+            raise errors.VersionConflict(
+                f"the game is at version {self.version}, not {expected_version}: read it again",
+                version=str(self.version),
+            )
+        if lineup.open_seats:
+            raise errors.GameNotStarted(f"waiting for someone to join {_name(lineup.open_seats)}")
+        if cause != CAUSE_RESIGNED:
+            self._check_not_resigned(seat)
+        if seat not in self.to_act:
+            raise errors.NotYourTurn(
+                f"you are seat {seat}, and the game is waiting for {_name(self.to_act)}"
+            )
+        state, event = lineup.rules.play(self.state, seat, move)
+        if cause == CAUSE_TIMEOUT:
+            return self._after_timeout(state, event, seat)
+        if lineup.move_time and lineup[seat].timeouts:
+            lineup = lineup.amend(seat, timeouts=0, timeout_turn=0)
+        return self._then(lineup, state, event, seat, cause)
+
+    def resign(self, seat: int, cause: Cause.ValueType = CAUSE_PLAYER) -> Change:
+        self._check_not_over()
+        if self.status == STATUS_WAITING:
+            lineup = self.lineup.reseat(seat, Seat(open=True))
+            return self._then(lineup, self.state, Event(left=Event.Left()), seat, cause)
+        self._check_not_resigned(seat)
+        lineup = self.lineup.amend(seat, resigned=True)
+        state = lineup.rules.resign(self.state, seat)
+        return self._then(lineup, state, Event(resigned=Event.Resigned()), seat, cause)
+
+    def make_owed_move(self, chance: Random) -> Change:
+        seat = min(self.lineup.resigned.intersection(self.to_act))
+        return self._force(seat, CAUSE_RESIGNED, chance)
+
+    def time_out(self, chance: Random) -> Change:
+        """Acts for the first person on the clock."""
+        seat = min(self.lineup.people.intersection(self.to_act))
+        if self.lineup.charter.created.clock.on_timeout == ON_TIMEOUT_RESIGN:
+            return self.resign(seat, CAUSE_TIMEOUT)
+        return self._force(seat, CAUSE_TIMEOUT, chance)
+
+    def cancel(self) -> Change:
+        """What open streams are told when an unfinished game is deleted. Never stored."""
+        event = Event(cancelled=Event.Cancelled())
+        return self._then(self.lineup, self.state, event, 0, CAUSE_UNSPECIFIED, REASON_CANCELLED)
+
+    def encode(self) -> bytes:
+        return records.Table(
+            lineup=self.lineup.encoded,
+            version=self.version,
+            state=self.lineup.rules.encode(self.state),
+            abandoned=self.cut_short == REASON_ABANDONED,
+        ).SerializeToString()
+
+    @staticmethod
+    def decode(encoded: bytes) -> "Table":
+        record = records.Table.FromString(encoded)
+        lineup = Lineup.decode(record.lineup)
+        cut_short = REASON_ABANDONED if record.abandoned else REASON_UNSPECIFIED
+        return Table(lineup, record.version, lineup.rules.decode(record.state), cut_short)
+
+    def _force(self, seat: int, cause: Cause.ValueType, chance: Random) -> Change:
+        return self.move(seat, self.lineup.rules.forced_move(self.state, seat, chance), cause)
+
+    def _after_timeout(self, state: Any, event: Event, seat: int) -> Change:
+        """A timeout uses up the rest of the seat's turn, and counts once for each turn."""
+        lineup, turn = self.lineup, self.turn_number
+        if turn != lineup[seat].timeout_turn:  # Arranging is turn 0, so it never counts.
+            lineup = lineup.amend(seat, timeouts=lineup[seat].timeouts + 1, timeout_turn=turn)
+        change = self._then(lineup, state, event, seat, CAUSE_TIMEOUT)
+        if change.table.to_act == (seat,) and change.table.turn_number == turn:
+            return change._replace(keeps_deadline=True)
+        all_away = all(lineup[person].timeouts >= TIMEOUTS_TO_ABANDON for person in lineup.people)
+        if all_away and change.table.outcome is None:
+            return self._then(lineup, state, event, seat, CAUSE_TIMEOUT, REASON_ABANDONED)
+        return change
+
+    def _then(
+        self,
+        lineup: Lineup,
+        state: Any,
+        event: Event,
+        seat: int,
+        cause: Cause.ValueType,
+        cut_short: Reason.ValueType = REASON_UNSPECIFIED,
+    ) -> Change:
+        table = Table(lineup, self.version + 1, state, cut_short)
+        event.version, event.seat, event.cause = table.version, seat, cause
+        if table.outcome is not None:
+            event.outcome.CopyFrom(table.outcome)
+        keeps_deadline = (
+            self.on_the_clock
+            and table.turn_number == self.turn_number
+            and set(table.to_act) - lineup.resigned <= set(self.to_act) - {seat}
+        )
+        return Change(table, event, keeps_deadline)
+
+    def _no_result(self) -> Outcome:
+        outcome = Outcome(reason=self.cut_short)
+        for (seat, _), score in zip(self.lineup, self.lineup.rules.scores(self.state), strict=True):
+            score = 0 if self.lineup.open_seats else score
+            outcome.results.add(seat=seat, result=RESULT_NONE, score=score)
+        return outcome
+
+    def _check_not_over(self) -> None:
+        if self.outcome is not None:
+            raise errors.GameOver(f"the game ended at version {self.version}")
+
+    def _check_not_resigned(self, seat: int) -> None:
+        if seat in self.lineup.resigned:
+            raise errors.SeatResigned(f"seat {seat} has resigned")
+
+
+def _name(seats: tuple[int, ...]) -> str:
+    return ("seat " if len(seats) == 1 else "seats ") + ", ".join(map(str, seats))
