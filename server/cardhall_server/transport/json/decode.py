@@ -1,0 +1,188 @@
+"""Turns an HTTP request's path, query and body into the request message.
+
+`json_format` will not do: it takes `null` as zero, `[]` as a message and `true` as an enum,
+and it refuses `hearts`.
+"""
+
+import codecs
+import json
+from collections.abc import Iterable, Mapping
+from functools import cache
+from typing import Any
+
+from google.protobuf.descriptor import Descriptor, FieldDescriptor
+from google.protobuf.message import Message
+
+from cardhall_server.errors import InvalidRequest, quote
+from cardhall_server.transport.json import scalars
+from cardhall_server.transport.json.routes import Route
+from cardhall_server.transport.json.scalars import Misfit, Reader, advice, wrong_type
+
+# An object arrives as a tuple of pairs, because a dict would hide a repeated key.
+_parse_json = json.JSONDecoder(object_pairs_hook=tuple).decode
+
+_SCALAR_READERS: dict[int, Reader] = {
+    FieldDescriptor.TYPE_STRING: scalars.read_string,
+    FieldDescriptor.TYPE_INT32: scalars.read_int32,
+    FieldDescriptor.TYPE_BOOL: scalars.read_bool,
+}
+
+
+def decode_request(
+    route: Route, path: Mapping[str, str], query: Iterable[tuple[str, str]], body: bytes
+) -> Message:
+    """The request that a caller meant. Raises `InvalidRequest`, and nothing else."""
+    reader = _message_reader(route.request.DESCRIPTOR)
+    source = "body"
+    try:
+        fields = reader.read(_parse(body)) if route.has_body else {}
+        source = "query"
+        for key, text in query:
+            reader.add_from_url(fields, key, text)
+        for key, text in path.items():
+            reader.add_from_url(fields, key, text)
+    except Misfit as misfit:
+        raise InvalidRequest(misfit.path.removeprefix(".") or source, misfit.problem) from None
+    return route.request(**fields)
+
+
+def _parse(body: bytes) -> object:
+    # Windows PowerShell saves files as UTF-16.
+    encoding = "UTF-16" if body.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE)) else "UTF-8"
+    try:
+        text = body.decode(encoding).removeprefix("\ufeff")
+        return _parse_json(text) if text.strip() else ()
+    except UnicodeDecodeError as error:
+        raise Misfit(f"not valid {encoding} at byte {error.start + 1}") from None
+    except json.JSONDecodeError as error:
+        place = f"line {error.lineno}, column {error.colno}"
+        raise Misfit(f"not valid JSON at {place}: {error.msg.removesuffix(' at')}") from None
+    except RecursionError:
+        raise Misfit("nested too deeply") from None
+    except ValueError:
+        raise Misfit("holds a number with too many digits") from None
+
+
+class _MessageReader:
+    """Reads a JSON object as the keyword arguments of one type of message."""
+
+    def __init__(self, message: Descriptor) -> None:
+        self._message = message
+        self._fields = {
+            spelling: (field.name, _field_reader(field), _rivals(field))
+            for field in message.fields
+            for spelling in (field.name, field.json_name)
+        }
+        self._url_fields = {
+            spelling: (field.name, _url_reader(field))
+            for field in message.fields
+            for spelling in (field.name, field.json_name)
+        }
+
+    def read(self, pairs: object) -> dict[str, Any]:
+        if type(pairs) is not tuple:
+            raise wrong_type("an object", pairs)
+        fields: dict[str, Any] = {}
+        for key, value in pairs:
+            try:
+                name, read, rivals = self._fields[key]
+            except KeyError:
+                raise self._unknown(key) from None
+            try:
+                if fields and not rivals.isdisjoint(fields):
+                    raise _clash(name, rivals.intersection(fields))
+                fields[name] = read(value)
+            except Misfit as misfit:
+                raise misfit.within(f".{name}") from None
+        return fields
+
+    def add_from_url(self, fields: dict[str, Any], key: str, text: str) -> None:
+        try:
+            name, read = self._url_fields[key]
+        except KeyError:
+            raise self._unknown(key) from None
+        try:
+            value = read(text)
+            # An empty string is how a client that writes every field leaves one out.
+            if fields.get(name, "") not in ("", value):
+                raise Misfit("given twice, with different values")
+            fields[name] = value
+        except Misfit as misfit:
+            raise misfit.within(f".{name}") from None
+
+    def _unknown(self, key: str) -> Misfit:
+        names = (field.json_name for field in self._message.fields)
+        return Misfit(f"unknown field {quote(key)}; {advice(key, names)}")
+
+
+_message_reader = cache(_MessageReader)
+
+
+def _rivals(field: FieldDescriptor) -> frozenset[str]:
+    """The fields that must not have been set before this one, itself included."""
+    oneof = field.containing_oneof
+    return frozenset(rival.name for rival in (oneof.fields if oneof else [field]))
+
+
+def _clash(name: str, earlier: frozenset[str]) -> Misfit:
+    (rival,) = earlier
+    return Misfit("given twice" if rival == name else f"cannot be combined with {rival}")
+
+
+def _field_reader(field: FieldDescriptor) -> Reader:
+    if field.message_type and field.message_type.GetOptions().map_entry:
+        return _map_reader(_value_reader(field.message_type.fields_by_name["value"]))
+    read = _value_reader(field)
+    return _list_reader(read) if field.is_repeated else read
+
+
+def _value_reader(field: FieldDescriptor) -> Reader:
+    if field.enum_type:
+        return scalars.enum_reader(field.enum_type)
+    if not field.message_type:
+        return _SCALAR_READERS[field.type]
+    if field.message_type.full_name == "google.protobuf.Duration":
+        return scalars.read_duration
+    return _message_reader(field.message_type).read
+
+
+def _list_reader(read: Reader) -> Reader:
+    def read_list(values: object) -> list[Any]:
+        if type(values) is not list:
+            raise wrong_type("a list", values)
+        items: list[Any] = []
+        try:
+            for value in values:
+                items.append(read(value))
+        except Misfit as misfit:
+            raise misfit.within(f"[{len(items)}]") from None
+        return items
+
+    return read_list
+
+
+def _map_reader(read: Reader) -> Reader:
+    def read_map(pairs: object) -> dict[str, Any]:
+        if type(pairs) is not tuple:
+            raise wrong_type("an object", pairs)
+        entries: dict[str, Any] = {}
+        for key, value in pairs:
+            try:
+                if key in entries:
+                    raise Misfit("given twice")
+                entries[scalars.read_string(key)] = read(value)
+            except Misfit as misfit:
+                raise Misfit(f"key {quote(key)}: {misfit.problem}") from None
+        return entries
+
+    return read_map
+
+
+def _url_reader(field: FieldDescriptor) -> Reader:
+    if field.is_repeated or field.message_type:
+        return _refuse_in_url
+    return scalars.read_flag if field.type == FieldDescriptor.TYPE_BOOL else _value_reader(field)
+
+
+def _refuse_in_url(_: str) -> None:
+    raise Misfit("belongs in the JSON body, not in the URL")

@@ -1,0 +1,138 @@
+"""Reads one JSON value as a string, number, flag, enum or duration, as people type them."""
+
+import re
+from collections.abc import Callable, Iterable
+from difflib import get_close_matches
+from fractions import Fraction
+from typing import Any
+
+from google.protobuf.descriptor import EnumDescriptor
+from google.protobuf.duration_pb2 import Duration
+
+from cardhall_server.errors import quote
+
+Reader = Callable[[Any], Any]
+"""Turns a JSON value into what a message's constructor takes, or raises `Misfit`."""
+
+INT32 = range(-(2**31), 2**31)
+
+_WHOLE_NUMBER = re.compile(r"\s*([+-]?[0-9]{1,30})(?:\.0*)?\s*")
+_DURATION = re.compile(r"\s*(-?[0-9]{1,12}(?:\.[0-9]{1,9})?) ?(ms|s|m|h|d)\s*")
+_UNIT_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
+_LONGEST_DURATION = 315_576_000_000
+_FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
+_JSON_TYPES = {
+    str: "a string",
+    int: "a number",
+    float: "a number",
+    bool: "true or false",
+    list: "a list",
+    tuple: "an object",
+}
+
+
+class Misfit(Exception):
+    """A value that its field cannot hold. `path` grows as this rises through the request."""
+
+    def __init__(self, problem: str) -> None:
+        self.problem = problem
+        self.path = ""
+
+    def within(self, step: str) -> "Misfit":
+        self.path = step + self.path
+        return self
+
+
+def wrong_type(expected: str, value: object) -> Misfit:
+    """Names the type and not the value, which may be a secret."""
+    if value is None:
+        return Misfit(f"expected {expected}, not null")
+    return Misfit(f"expected {expected}, not {_JSON_TYPES[type(value)]}")
+
+
+def advice(typed: str, names: Iterable[str]) -> str:
+    """What to offer someone whose name for a field or value is none of `names`."""
+    by_letters = {_letters(name): name for name in names}
+    if near := get_close_matches(_letters(typed[:64]), by_letters, n=1, cutoff=0.7):
+        return f"did you mean {by_letters[near[0]]}?"
+    return f"use {', '.join(by_letters.values())}" if by_letters else "none belongs here"
+
+
+def _letters(name: str) -> str:
+    return name.lower().replace("_", "")
+
+
+def read_string(value: object) -> str:
+    if type(value) is not str:
+        raise wrong_type("a string", value)
+    if not value.isascii():
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise Misfit("not valid Unicode: it holds half of a surrogate pair") from None
+    return value
+
+
+def read_int32(value: object) -> int:
+    if type(value) is int:
+        number = value
+    elif type(value) is float:
+        if not value.is_integer():
+            raise Misfit(f"expected a whole number, not {value}")
+        number = int(value)
+    elif type(value) is str:
+        if not (match := _WHOLE_NUMBER.fullmatch(value)):
+            raise Misfit(f"expected a whole number, not {quote(value)}")
+        number = int(match[1])
+    else:
+        raise wrong_type("a whole number", value)
+    if number not in INT32:
+        raise Misfit(f"out of range: a number here lies between {INT32[0]} and {INT32[-1]}")
+    return number
+
+
+def read_bool(value: object) -> bool:
+    if type(value) is not bool:
+        raise wrong_type("true or false", value)
+    return value
+
+
+def read_flag(text: str) -> bool:
+    """A bool in a URL, where the name alone means true."""
+    flag = _FLAGS.get(text.strip().lower())
+    if flag is None:
+        raise Misfit(f"expected true or false, not {quote(text)}")
+    return flag
+
+
+def read_duration(value: object) -> Duration:
+    expected = 'a duration with its unit, such as "30s"'
+    if type(value) is not str:
+        raise wrong_type(expected, value)
+    if not (match := _DURATION.fullmatch(value)):
+        raise Misfit(f"expected {expected}, not {quote(value)}")
+    seconds = Fraction(match[1]) * _UNIT_MILLISECONDS[match[2]] / 1000
+    if abs(seconds) > _LONGEST_DURATION:
+        raise Misfit(f"{quote(value)} is too long")
+    return Duration(seconds=int(seconds), nanos=int((seconds - int(seconds)) * 10**9))
+
+
+def enum_reader(enum: EnumDescriptor) -> Reader:
+    """Takes a value's number, or its name in any case, with or without the enum's prefix."""
+    prefix = enum.values_by_number[0].name.removesuffix("UNSPECIFIED")
+    numbers = {
+        spelling: value.number
+        for value in enum.values
+        for spelling in (value.name, value.name.removeprefix(prefix), str(value.number))
+    }
+    choices = ", ".join(value.name for value in enum.values if value.number)
+
+    def read_enum(value: object) -> int:
+        if type(value) not in (str, int):
+            raise wrong_type(f"one of {choices}", value)
+        number = numbers.get(str(value).strip().upper())
+        if number is None:
+            raise Misfit(f"unknown value {quote(str(value))}; use one of {choices}")
+        return number
+
+    return read_enum
