@@ -18,7 +18,6 @@ class Route:
     path: str
     """A template whose variables are fields of the request, such as `/v1/games/{game_id}`."""
     request: type[Message]
-    response: type[Message]
     streams: bool
     has_body: bool
 
@@ -31,7 +30,6 @@ def _route(method: MethodDescriptor) -> Route:
         verb=verb.upper(),
         path=getattr(rule, verb),
         request=GetMessageClass(method.input_type),
-        response=GetMessageClass(method.output_type),
         streams=method.server_streaming,
         has_body=bool(rule.body),
     )
