@@ -1,0 +1,43 @@
+from contextlib import closing
+
+import pytest
+
+from tests.api.callers import Caller, Grpc, Rest
+
+
+@pytest.fixture(scope="session")
+def wires(workers):
+    """Both transports of both workers. Neighbours in the list are on different workers."""
+    wires = [transport(worker) for transport in (Grpc, Rest) for worker in workers]
+    yield wires
+    for wire in wires:
+        wire.close()
+
+
+@pytest.fixture
+def rpc(wires):
+    """A caller with no credential, on the first worker's gRPC port."""
+    return Caller(wires[0])
+
+
+@pytest.fixture
+def rest(wires):
+    return Caller(wires[2])
+
+
+@pytest.fixture(params=["rpc", "rest"])
+def api(request):
+    """Runs the test once on each transport."""
+    return request.getfixturevalue(request.param)
+
+
+@pytest.fixture
+def elsewhere(api, wires):
+    """The wire that shares neither worker nor transport with `api`."""
+    return wires[3] if isinstance(api.wire, Grpc) else wires[1]
+
+
+@pytest.fixture
+def connect(cleanup):
+    """A caller for a worker of the test's own: `connect(start_worker(...), Rest)`."""
+    return lambda worker, transport=Grpc: Caller(cleanup.enter_context(closing(transport(worker))))
