@@ -1,0 +1,67 @@
+"""How a channel is set up, and what goes with each call."""
+
+import json
+from collections.abc import Mapping
+from dataclasses import dataclass
+from os import PathLike
+from pathlib import Path
+from types import ModuleType
+from typing import Any
+
+import grpc
+
+Tls = bool | str | PathLike[str] | grpc.ChannelCredentials
+Metadata = tuple[tuple[str, str], ...]
+
+
+@dataclass(frozen=True)
+class Target:
+    address: str
+    credentials: grpc.ChannelCredentials | None
+    options: Mapping[str, str | int]
+
+    def open(self, api: ModuleType) -> Any:
+        """A channel of `api`, which is `grpc` or `grpc.aio`."""
+        options = list(self.options.items())
+        if self.credentials is None:
+            return api.insecure_channel(self.address, options)
+        return api.secure_channel(self.address, self.credentials, options)
+
+
+def target(address: str, tls: Tls, silence: float, options: Mapping[str, str | int]) -> Target:
+    if not address or address.startswith(("http://", "https://")):
+        raise ValueError(f"address is the server's HOST:GRPC_PORT, not {address!r}")
+    ping_timeout_ms = max(1000, round(silence * 1000 / 8))
+    defaults: dict[str, str | int] = {
+        # A headless Service has an address for each worker, and they change with every rollout.
+        "grpc.service_config": json.dumps({"loadBalancingConfig": [{"round_robin": {}}]}),
+        "grpc.dns_min_time_between_resolutions_ms": 1000,
+        # gRPC's own backoff grows to two minutes, and is shared by all channels of a process.
+        "grpc.initial_reconnect_backoff_ms": 100,
+        "grpc.max_reconnect_backoff_ms": 1000,
+        "grpc.use_local_subchannel_pool": 1,
+        # Only a ping finds a dead connection; without one, every retry would go down it again.
+        "grpc.keepalive_time_ms": max(1000, round(silence * 1000 / 4)),
+        "grpc.keepalive_timeout_ms": ping_timeout_ms,
+        "grpc.http2.ping_timeout_ms": ping_timeout_ms,
+        "grpc.http2.max_pings_without_data": 0,
+        "grpc.max_receive_message_length": 64 << 20,
+    }
+    return Target(address, _channel_credentials(tls), {**defaults, **options})
+
+
+def _channel_credentials(tls: Tls) -> grpc.ChannelCredentials | None:
+    if isinstance(tls, grpc.ChannelCredentials):
+        return tls
+    if isinstance(tls, bool):
+        return grpc.ssl_channel_credentials() if tls else None
+    return grpc.ssl_channel_credentials(Path(tls).read_bytes())
+
+
+def bearer(credential: str | None) -> Metadata:
+    if credential is None:
+        return ()
+    credential = credential.strip()
+    if not (credential and credential.isascii() and credential.isprintable()):
+        raise ValueError("a credential is one line of ASCII and not empty; pass None to send none")
+    return (("authorization", f"Bearer {credential}"),)

@@ -1,0 +1,157 @@
+"""A seat that plays on, over one Play stream."""
+
+from collections.abc import AsyncGenerator, Callable, Iterator
+from contextlib import contextmanager
+from threading import Lock
+from typing import Self
+
+from cardhall._requests import move_request
+from cardhall._retry import Attempts, Caller
+from cardhall._status import from_status
+from cardhall._streams import Feed
+from cardhall.errors import CardhallError, GameOver, NotYourTurn, SeatResigned, VersionConflict
+from cardhall.v1.game_pb2 import Game, Move
+from cardhall.v1.service_pb2 import (
+    PlayRequest,
+    PlayResponse,
+    StreamStateRequest,
+    StreamStateResponse,
+    SubmitMoveRequest,
+    SubmitMoveResponse,
+)
+
+
+class AsyncPlayer:
+    """One seat in one game. Get it from `play`, and use it from one task or thread at a time.
+
+    It reads only while you wait on it, so `game` never changes under a move that you are choosing.
+    """
+
+    def __init__(self, caller: Caller, attach: StreamStateRequest) -> None:
+        self._caller = caller
+        self._include_legal_moves = attach.include_legal_moves
+        self._feed = Feed(caller, "Play", attach)
+        self._game: Game | None = None
+        self._unread: StreamStateResponse | None = None
+        self._busy = Lock()
+
+    async def __aenter__(self) -> Self:
+        await self._attach()
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Ends the stream. The seat stays in the game."""
+        self._feed.hang_up()
+
+    @property
+    def game(self) -> Game:
+        """The newest view that has been read."""
+        if self._game is None:
+            raise RuntimeError("no view has been read yet: enter the player in a `with` block")
+        return self._game
+
+    async def updates(self) -> AsyncGenerator[StreamStateResponse, None]:
+        """Yields what `stream_state` would. What arrives during a `submit` comes as one update."""
+        while self._unread or await self._read():
+            update, self._unread = self._unread, None
+            if update:
+                yield update
+
+    async def turns(self) -> AsyncGenerator[Game, None]:
+        """Yields the game for as long as, and whenever, this seat may move, until it is over."""
+        await self._attach()
+        while True:
+            self._unread = None
+            if self.game.viewer_seat in self.game.to_act:
+                yield self.game
+            elif not await self._read():
+                return
+
+    async def play_out(self, choose: Callable[[Game], Move]) -> Game:
+        """Submits `choose(game)` at every turn, and returns the finished game.
+
+        If a clock or a resignation overtakes a move, it chooses again.
+        """
+        async with self:
+            if not self.game.viewer_seat:
+                raise ValueError("playing takes a seat: use `using(token)` or `acting_for(seat)`")
+            async for game in self.turns():
+                move = choose(game)
+                try:
+                    await self.submit(move)
+                except (VersionConflict, NotYourTurn, SeatResigned, GameOver):
+                    if self.game.version == game.version:
+                        await self._read()
+        return self.game
+
+    async def submit(
+        self, move: Move, *, request_id: str | None = None, timeout: float | None = None
+    ) -> SubmitMoveResponse:
+        """Makes a move in `game`, and returns once it is stored. After a refusal, play on."""
+        await self._attach()
+        request = move_request(self.game, move, request_id, self._include_legal_moves)
+        attempts = self._caller.attempts("SubmitMove", timeout)
+        with self._alone():
+            try:
+                version = await self._submit(request, attempts)
+            except CardhallError as error:
+                error.request_id = request.request_id
+                raise
+            for event in reversed(self._unread.events if self._unread else ()):
+                if event.version == version:
+                    return SubmitMoveResponse(game=self.game, event=event)
+            # The game ended before the answer came, or the move is a repeat whose event went by
+            # long ago. Either way, the same id fetches the verdict.
+            response: SubmitMoveResponse = await self._caller.keep_calling(request, attempts)
+            return response
+
+    async def _submit(self, request: SubmitMoveRequest, attempts: Attempts) -> int | None:
+        """The version that the move made, or None if the stream came to its end first."""
+        while True:
+            try:
+                self._feed.send(PlayRequest(submit=request))
+                while message := await self._feed.read(attempts.patience):
+                    self._take(message)
+                    if message.request_id == request.request_id:
+                        if message.HasField("error"):
+                            raise from_status(message.error)
+                        return int(message.move_version)
+                return None
+            except CardhallError as error:
+                await attempts.failed(error)
+
+    async def _attach(self) -> None:
+        while self._game is None:
+            await self._read()
+
+    async def _read(self) -> bool:
+        with self._alone():
+            message = await self._feed.next()
+        if message:
+            self._take(message)
+        return message is not None
+
+    def _take(self, message: PlayResponse) -> None:
+        if not message.HasField("game"):
+            return
+        self._game = message.game
+        if self._unread is None or message.history_lost:
+            self._unread = StreamStateResponse(history_lost=message.history_lost)
+        self._unread.game.CopyFrom(message.game)
+        self._unread.events.extend(message.events)
+        self._unread.cursor = message.cursor
+
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        if not self._busy.acquire(blocking=False):
+            raise RuntimeError(
+                "this player is already being waited on: to watch and move at the same time, "
+                "use the client's stream_state and submit_move"
+            )
+        try:
+            yield
+        finally:
+            self._busy.release()

@@ -1,0 +1,80 @@
+"""From gRPC statuses to exceptions."""
+
+from contextlib import suppress
+from typing import Any
+
+from google.protobuf.message import DecodeError
+from google.rpc.error_details_pb2 import ErrorInfo, RetryInfo
+from google.rpc.status_pb2 import Status
+from grpc import StatusCode
+
+from cardhall import errors
+
+_CODES = {code.value[0]: code for code in StatusCode}
+
+_BY_REASON: dict[str, type[errors.CardhallError]] = {
+    "ILLEGAL_MOVE": errors.IllegalMove,
+    "NOT_YOUR_TURN": errors.NotYourTurn,
+    "SEAT_RESIGNED": errors.SeatResigned,
+    "GAME_NOT_STARTED": errors.GameNotStarted,
+    "GAME_OVER": errors.GameOver,
+    "GAME_FULL": errors.GameFull,
+}
+
+_BY_CODE: dict[StatusCode, type[errors.CardhallError]] = {
+    StatusCode.INVALID_ARGUMENT: errors.InvalidRequest,
+    StatusCode.FAILED_PRECONDITION: errors.FailedPrecondition,
+    StatusCode.ABORTED: errors.VersionConflict,
+    StatusCode.ALREADY_EXISTS: errors.RequestIdReused,
+    StatusCode.UNAUTHENTICATED: errors.Unauthenticated,
+    StatusCode.PERMISSION_DENIED: errors.PermissionDenied,
+    StatusCode.NOT_FOUND: errors.NotFound,
+    StatusCode.RESOURCE_EXHAUSTED: errors.ResourceExhausted,
+    StatusCode.UNAVAILABLE: errors.Unavailable,
+    StatusCode.DEADLINE_EXCEEDED: errors.DeadlineExceeded,
+}
+
+# Without a reason from the server, these are how gRPC reports a call that was cut on the way.
+_CUT = {StatusCode.CANCELLED, StatusCode.INTERNAL, StatusCode.UNKNOWN}
+
+
+def from_status(status: Status) -> errors.CardhallError:
+    info, retry_after = ErrorInfo(), None
+    for detail in status.details:
+        if detail.Is(ErrorInfo.DESCRIPTOR):
+            detail.Unpack(info)
+        elif detail.Unpack(retry := RetryInfo()):
+            retry_after = retry.retry_delay.ToNanoseconds() / 1e9
+    code = _CODES.get(status.code, StatusCode.UNKNOWN)
+    kind = _BY_REASON.get(info.reason) or _BY_CODE.get(code, errors.ServerError)
+    if code in _CUT and not info.reason:
+        kind = errors.Unavailable
+    return kind(
+        status.message,
+        code=code,
+        reason=info.reason,
+        metadata=info.metadata,
+        retry_after=retry_after,
+    )
+
+
+def from_rpc_error(error: Any) -> errors.CardhallError:
+    """Takes either API's `RpcError`: they have the same methods, but no common type."""
+    status = Status()
+    for key, value in error.trailing_metadata() or ():
+        if key == "grpc-status-details-bin":
+            with suppress(DecodeError):
+                status = Status.FromString(value)
+    status.code = error.code().value[0]
+    status.message = error.details() or error.code().name
+    return from_status(status)
+
+
+def silent_for(seconds: float) -> errors.DeadlineExceeded:
+    return errors.DeadlineExceeded(
+        f"the server sent nothing for {seconds:.1f} s", code=StatusCode.DEADLINE_EXCEEDED
+    )
+
+
+def closed_early() -> errors.Unavailable:
+    return errors.Unavailable("the stream closed before its end", code=StatusCode.UNAVAILABLE)

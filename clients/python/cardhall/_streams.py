@@ -1,0 +1,104 @@
+"""Streams that outlive their connections."""
+
+from collections.abc import AsyncGenerator
+from typing import Any
+
+from google.protobuf.message import Message
+
+from cardhall._retry import Attempts, Caller
+from cardhall._status import closed_early
+from cardhall._wire import Stream
+from cardhall.errors import CardhallError
+from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall.v1.service_pb2 import (
+    PlayRequest,
+    PlayResponse,
+    StreamChangesRequest,
+    StreamStateRequest,
+    StreamStateResponse,
+)
+
+# How long the server gets to end a complete stream itself, which it then counts as OK.
+_FAREWELL = 1.0
+
+
+class Feed:
+    """A stream and the place reached in it. Whenever it is not open, a read opens it there."""
+
+    def __init__(
+        self, caller: Caller, rpc: str, request: StreamStateRequest | StreamChangesRequest
+    ) -> None:
+        self._caller = caller
+        self._rpc = rpc
+        self._request = request
+        self._stream: Stream | None = None
+        self._heard = False
+        self._complete = False
+        self.ended = False
+
+    async def messages(self) -> AsyncGenerator[Any, None]:
+        try:
+            while (message := await self.next()) is not None:
+                yield message
+        finally:
+            self.hang_up()
+
+    async def next(self) -> Any:
+        """The next message, however many connections it takes, or None after the last."""
+        # A server that has never answered is more likely a wrong address than an outage.
+        attempts: Attempts | None = None if self._heard else self._caller.attempts(self._rpc)
+        while True:
+            try:
+                return await self.read(attempts.patience if attempts else self._caller.silence)
+            except CardhallError as error:
+                attempts = attempts or self._caller.attempts(self._rpc, self._caller.max_outage)
+                await attempts.failed(error)
+
+    async def read(self, timeout: float) -> Any:
+        """One try at `next`."""
+        if self.ended:
+            return None
+        try:
+            longest = _FAREWELL if self._complete else self._caller.silence
+            message = await self._open().read(min(timeout, longest))
+            if message is None:
+                raise closed_early()
+        except BaseException as error:
+            self.hang_up()
+            if self._complete and isinstance(error, CardhallError):
+                return None
+            raise
+        self._note(message)
+        return message
+
+    def send(self, request: Message) -> None:
+        if not self.ended:
+            self._open().send(request)
+
+    def hang_up(self) -> None:
+        self.ended = self._complete
+        if self._stream:
+            self._stream.cancel()
+            self._stream = None
+
+    def _open(self) -> Stream:
+        if not self._stream:
+            request: Message = self._request
+            if self._rpc == "Play" and isinstance(request, StreamStateRequest):
+                request = PlayRequest(attach=request)
+            self._stream = self._caller.wire.open(self._rpc, request, self._caller.metadata)
+        return self._stream
+
+    def _note(self, message: Any) -> None:
+        self._heard = True
+        if message.cursor:
+            self._request.cursor = message.cursor
+            if isinstance(self._request, StreamStateRequest):
+                self._request.ClearField("after_version")
+                self._complete = self._complete or _is_last(message)
+
+
+def _is_last(message: StreamStateResponse | PlayResponse) -> bool:
+    """The outcome alone is not the end: a long history follows it in further messages."""
+    game, events = message.game, message.events
+    return game.status == STATUS_FINISHED and (not events or events[-1].version == game.version)
