@@ -89,4 +89,4 @@ class Rules(Protocol[State]):
         """The state as it is stored. This format is for good."""
 
     def decode(self, stored: bytes) -> State:
-        """The inverse of `encode`."""
+        """The inverse of `encode`. Raises protobuf's `DecodeError` for a damaged record."""

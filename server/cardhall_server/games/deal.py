@@ -1,0 +1,51 @@
+"""Chance that anyone can check. docs/deal.md is the specification, and it is for good."""
+
+import hashlib
+import hmac
+import secrets
+from itertools import count
+
+from cardhall.v1.event_pb2 import Event
+
+
+def new_seed() -> str:
+    """A secret seed of 64 hex digits.
+
+    It must never be longer. HMAC replaces a key of over 64 bytes by its SHA-256, which is the
+    commitment, so everyone could deal the cards.
+    """
+    return secrets.token_hex(32)
+
+
+def commitment(seed: str) -> str:
+    """What is published of a seed from `new_seed` until its game is over."""
+    return hashlib.sha256(seed.encode()).hexdigest()
+
+
+class Dealer:
+    """Draws on the endless bytes that a seed gives for one label."""
+
+    def __init__(self, seed: str, label: str) -> None:
+        key = seed.encode()
+        blocks = (hmac.digest(key, f"{label}:{counter}".encode(), "sha256") for counter in count())
+        self._stream = (byte for block in blocks for byte in block)
+
+    def below(self, bound: int) -> int:
+        """A number from 0 to `bound` - 1, each as likely. `bound` is at most 256."""
+        unbiased = 256 - 256 % bound
+        while (byte := next(self._stream)) >= unbiased:
+            pass
+        return byte % bound
+
+    def shuffled(self, cards: bytes) -> bytes:
+        """The cards after a Fisher-Yates shuffle."""
+        pack = bytearray(cards)
+        for last in range(len(pack) - 1, 0, -1):
+            other = self.below(last + 1)
+            pack[last], pack[other] = pack[other], pack[last]
+        return bytes(pack)
+
+
+def first_seat(created: Event.Created, seed: str) -> int:
+    """The seat that the creator named, or else one picked without disturbing the cards."""
+    return created.first_seat or 1 + Dealer(seed, "first-seat").below(len(created.seats))

@@ -1,0 +1,66 @@
+"""The grid and its sets. A cell is a number from 0 (a1), through 1 (b1), to 24 (e5)."""
+
+from collections.abc import Sequence
+from typing import Final
+
+SIDE: Final = 5
+CELL_NAMES: Final = tuple(column + row for row in "12345" for column in "abcde")
+CELLS: Final = {name: cell for cell, name in enumerate(CELL_NAMES)}
+
+Ray = tuple[int, ...]
+"""The cells from a cell's neighbour out to the edge."""
+
+_STRAIGHT: Final = ((1, 0), (-1, 0), (0, 1), (0, -1))
+_DIAGONAL: Final = ((1, 1), (-1, -1), (1, -1), (-1, 1))
+
+
+def _ray(cell: int, right: int, down: int) -> Ray:
+    row, column = divmod(cell, SIDE)
+    places = ((column + right * far, row + down * far) for far in range(1, SIDE))
+    return tuple(y * SIDE + x for x, y in places if 0 <= x < SIDE and 0 <= y < SIDE)
+
+
+def _rays(directions: Sequence[tuple[int, int]]) -> list[list[tuple[Ray, Ray]]]:
+    """For each cell, every ray that leaves it, beside the opposite ray."""
+    return [
+        [(ray, _ray(cell, -x, -y)) for x, y in directions if (ray := _ray(cell, x, y))]
+        for cell in CELLS.values()
+    ]
+
+
+_RAYS: Final = _rays(_STRAIGHT)
+_RAYS_WITH_DIAGONALS: Final = _rays(_STRAIGHT + _DIAGONAL)
+
+TOUCHING: Final = tuple(
+    (cell, ray[0]) for cell, rays in enumerate(_RAYS) for ray, _ in rays if cell < ray[0]
+)
+"""Every two cells that lie side by side or top to bottom, the earlier one first."""
+
+
+def sets_through(ranks: Sequence[int], cell: int, rank: int, diagonals: bool) -> set[int]:
+    """Every cell of every set that would pass through `cell` if its card had this rank.
+
+    A set is three or more neighbours in a line whose ranks step by 0, by 1 or by -1.
+    `ranks` holds each cell's rank; that of `cell` itself is not read.
+    """
+    found: set[int] = set()
+    for ray, opposite in (_RAYS_WITH_DIAGONALS if diagonals else _RAYS)[cell]:
+        step = ranks[ray[0]] - rank
+        if -1 <= step <= 1:
+            others = _in_step(ranks, ray, rank, step) + _in_step(ranks, opposite, rank, -step)
+            if len(others) >= 2:
+                found.update(others, (cell,))
+    return found
+
+
+def _in_step(ranks: Sequence[int], ray: Ray, rank: int, step: int) -> Ray:
+    """As much of a ray as goes on from `rank` in even steps."""
+    for length, cell in enumerate(ray):
+        rank += step
+        if ranks[cell] != rank:
+            return ray[:length]
+    return ray
+
+
+def has_set(ranks: Sequence[int], diagonals: bool) -> bool:
+    return any(sets_through(ranks, cell, rank, diagonals) for cell, rank in enumerate(ranks))

@@ -1,0 +1,55 @@
+"""A game of Gridlock at one moment, and its stored form."""
+
+from typing import NamedTuple
+
+from google.protobuf.message import DecodeError
+
+from cardhall.v1.game_pb2 import REASON_UNSPECIFIED, Reason
+from cardhall.v1.gridlock_pb2 import GridlockPhase
+from cardhall_server.games.gridlock.grid import CELLS
+from cardhall_server.records.v1.gridlock_pb2 import GridlockState
+
+
+class State(NamedTuple):
+    """The record `GridlockState`, whose comments explain each field, as a quick immutable value."""
+
+    diagonals: bool
+    aces_high: bool
+    max_turns: int
+    board: bytes
+    owners: bytes
+    hands: tuple[bytes, ...]
+    deck: bytes
+    discards: bytes
+    phase: GridlockPhase.ValueType
+    turn: int
+    turn_seat: int
+    playing: bytes
+    last_round: bytes
+    ending: Reason.ValueType = REASON_UNSPECIFIED
+
+
+def encode(state: State) -> bytes:
+    return GridlockState(**state._asdict()).SerializeToString()
+
+
+def decode(stored: bytes) -> State:
+    record = GridlockState.FromString(stored)
+    if not (len(record.board) == len(record.owners) == len(CELLS) and record.playing):
+        raise DecodeError("the record holds no whole game of Gridlock")
+    return State(
+        record.diagonals,
+        record.aces_high,
+        record.max_turns,
+        record.board,
+        record.owners,
+        tuple(record.hands),
+        record.deck,
+        record.discards,
+        record.phase,
+        record.turn,
+        record.turn_seat,
+        record.playing,
+        record.last_round,
+        record.ending,
+    )

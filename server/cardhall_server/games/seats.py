@@ -1,0 +1,41 @@
+"""Turn order and results, the same in every game. A group of seats is `bytes`, a seat a byte."""
+
+from collections.abc import Sequence
+
+from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN, Outcome, Reason
+
+
+def all_seats(count: int) -> bytes:
+    return bytes(range(1, count + 1))
+
+
+def without(group: bytes, member: int) -> bytes:
+    return group.replace(bytes((member,)), b"")
+
+
+def seat_after(seat: int, playing: bytes) -> int:
+    """The next of `playing`, which is in rising order and need not hold `seat`."""
+    for other in playing:
+        if other > seat:
+            return other
+    return playing[0]
+
+
+def round_from(seat: int, playing: bytes) -> bytes:
+    """Each of `playing` once, in turn order, starting with `seat`."""
+    start = playing.index(seat)
+    return playing[start:] + playing[:start]
+
+
+def with_hand(hands: tuple[bytes, ...], seat: int, hand: bytes) -> tuple[bytes, ...]:
+    return (*hands[: seat - 1], hand, *hands[seat:])
+
+
+def outcome_for(leaders: Sequence[int], reason: Reason.ValueType, scores: Sequence[int]) -> Outcome:
+    """A sole leader wins, several draw, and every other seat loses."""
+    alone = len(leaders) == 1
+    outcome = Outcome(winner=leaders[0] if alone else 0, reason=reason)
+    lead = RESULT_WIN if alone else RESULT_DRAW
+    for seat, score in enumerate(scores, 1):
+        outcome.results.add(seat=seat, result=lead if seat in leaders else RESULT_LOSS, score=score)
+    return outcome
