@@ -37,7 +37,7 @@ class Cluster(Topology):
         """Have `primary` change places with a replica."""
         replica = self.replicas_of(primary)[0]
         _cluster(replica, "FAILOVER")
-        self._await_promotion([replica])
+        self.await_promotion([replica])
 
     def reshard(self, key, target, *, midway=lambda: None):
         """Move the slot of `key` to the primary `target`. `midway` is called after each key."""

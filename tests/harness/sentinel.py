@@ -36,7 +36,7 @@ class Sentinel(Topology):
         replicas = self.replicas_of(primary)
         order = self.sentinels[0].client.execute_command
         until(lambda: order("SENTINEL", "FAILOVER", SERVICE), ignoring=redis.ResponseError)
-        self._await_promotion(replicas)
+        self.await_promotion(replicas)
 
     def rejoin(self, node):
         """Start a killed node as a replica of the primary of the day, as deployments do."""

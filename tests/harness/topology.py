@@ -78,7 +78,7 @@ class Topology:
         replicas = self.replicas_of(primary)
         primary.kill()
         if replicas:
-            self._await_promotion(replicas)
+            self.await_promotion(replicas)
 
     def rejoin(self, node):
         """Start a node that was killed."""
@@ -109,7 +109,7 @@ class Topology:
         self.nodes.append(node)
         return node
 
-    def _await_promotion(self, replicas):
+    def await_promotion(self, replicas):
         until(
             lambda: set(replicas) & set(self.primaries()),
             timeout=90,
