@@ -1,0 +1,26 @@
+# Build from the repository's root, with `make image`.
+
+# Any glibc image with Python 3.11 or later and its venv module.
+ARG BASE=python:3.11-slim
+
+FROM ${BASE} AS build
+# pip has an environment of its own, so that it stays behind in this stage.
+RUN python3 -m venv /opt/pip && python3 -m venv --without-pip /opt/cardhall
+ARG INSTALL="/opt/pip/bin/pip --python /opt/cardhall/bin/python install --no-cache-dir --no-deps"
+WORKDIR /src
+COPY server/requirements.lock ./
+RUN $INSTALL --only-binary :all: -r requirements.lock
+COPY . ./
+RUN $INSTALL .
+
+FROM ${BASE}
+COPY --from=build /opt/cardhall /opt/cardhall
+ENV PATH=/opt/cardhall/bin:/usr/local/bin:/usr/bin:/bin \
+    PYTHONDONTWRITEBYTECODE=1 \
+    CARDHALL_HOST=0.0.0.0 \
+    CARDHALL_LOG_FORMAT=json
+# A number, because Kubernetes cannot tell whether a name is root.
+USER 10001:10001
+EXPOSE 50051 8080 9090
+ENTRYPOINT ["cardhall"]
+CMD ["serve"]

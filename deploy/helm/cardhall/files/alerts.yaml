@@ -1,0 +1,138 @@
+# Prometheus loads this file as it is. The chart narrows each job matcher to its own release.
+groups:
+  - name: cardhall
+    rules:
+      - alert: CardhallDown
+        expr: max by (namespace, job) (up{job="cardhall"}) == 0 or absent(up{job="cardhall"})
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No worker answers Prometheus.
+          description: >-
+            Nobody can play, though games are safe in Redis. See whether workers are running,
+            and read the last line that each logged: a bad setting is named there. If they are
+            running, check that Prometheus may reach the admin port.
+
+      - alert: CardhallWorkerDown
+        expr: up{job="cardhall"} == 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Worker {{ $labels.instance }} does not answer.
+          description: >-
+            The other workers carry its games. Read its log, check its node, and replace it.
+            It holds nothing that could be lost.
+
+      - alert: CardhallWorkerRestarting
+        expr: changes(process_start_time_seconds{job="cardhall"}[30m]) > 2
+        labels: {severity: warning}
+        annotations:
+          summary: Worker {{ $labels.instance }} keeps restarting.
+          description: >-
+            Read the log of its previous run. If it was killed for memory, raise its limit or
+            lower max-streams.
+
+      - alert: CardhallRedisUnavailable
+        expr: min by (namespace, job) (cardhall_redis_up{job="cardhall"}) == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: Workers cannot write to Redis.
+          description: >-
+            Their logs give the cause. Check that Redis is up, is a primary, has disk space and
+            takes the password. Do not restart the workers: they reconnect by themselves.
+
+      - alert: CardhallRedisFull
+        expr: >-
+          sum by (namespace, job)
+          (rate(cardhall_refusals_total{job="cardhall", reason="STORE_FULL"}[5m])) > 0
+        labels: {severity: critical}
+        annotations:
+          summary: Redis is out of memory, and moves are refused.
+          description: >-
+            No game is lost. Raise maxmemory and the memory limit with it, or delete games, and
+            shorten keep-finished so that it does not recur. Never turn eviction on: it drops games.
+
+      - alert: CardhallRedisSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (namespace, job, le)
+          (rate(cardhall_redis_duration_seconds_bucket{job="cardhall"}[5m]))) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One exchange with Redis in a hundred takes over 100 ms.
+          description: >-
+            If the event loop lags too, the workers are the cause: add some. Otherwise look at
+            Redis's CPU, its SLOWLOG and the latency of its disk. A Redis that uses a whole core
+            needs to become a Cluster.
+
+      - alert: CardhallCallsFailing
+        expr: >-
+          sum by (namespace, job) (rate(cardhall_calls_total{job="cardhall",
+          code=~"INTERNAL|UNAVAILABLE|UNKNOWN|DATA_LOSS"}[5m]))
+          / sum by (namespace, job) (rate(cardhall_calls_total{job="cardhall"}[5m])) > 0.02
+        for: 10m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 2% of calls fail through no fault of the caller.
+          description: >-
+            The dashboard's refusals give the reason. INTERNAL is a bug, whose traceback is in
+            the log: roll back if it came with a release. For STORE_UNAVAILABLE, look at Redis.
+
+      - alert: CardhallCallsSlow
+        expr: >-
+          histogram_quantile(0.99, sum by (namespace, job, le)
+          (rate(cardhall_call_duration_seconds_bucket{job="cardhall"}[5m]))) > 0.25
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: One call in a hundred takes over 250 ms.
+          description: >-
+            Compare the dashboard's event-loop lag with its Redis latency. If the loop lags, add
+            workers. If only Redis is slow, look at its CPU, its disk and its replicas.
+
+      - alert: CardhallOverloaded
+        expr: rate(cardhall_refusals_total{job="cardhall", reason="OVERLOADED"}[2m]) > 0
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Worker {{ $labels.instance }} is turning callers away.
+          description: >-
+            It has reached max-calls or max-streams. Add workers, or raise the limit if it has
+            CPU and memory to spare. If the others are idle, callers are not balancing their load.
+
+      - alert: CardhallEventLoopLagging
+        expr: >-
+          histogram_quantile(0.99,
+          rate(cardhall_event_loop_lag_seconds_bucket{job="cardhall"}[5m])) > 0.1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Worker {{ $labels.instance }} is short of CPU.
+          description: >-
+            If it uses a whole core, add workers: it cannot use a second. If it uses less, a CPU
+            limit or a busy node is holding it back.
+
+      - alert: CardhallTimersLate
+        expr: >-
+          histogram_quantile(0.99, sum by (namespace, job, le)
+          (rate(cardhall_timer_lag_seconds_bucket{job="cardhall"}[5m]))) > 1
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: Clocks run out over a second before anything happens.
+          description: >-
+            Players are waiting on seats whose time is up. After an outage the backlog clears by
+            itself. Otherwise add workers, since each takes a share of the timers.
+
+      - alert: CardhallUnreadableGames
+        expr: >-
+          sum by (namespace, job)
+          (increase(cardhall_unreadable_games_total{job="cardhall"}[15m])) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: A stored game cannot be read.
+          description: >-
+            Other games are unaffected, and this one is left as it is. If the refusals say
+            FORMAT_TOO_NEW, a later release wrote it: finish the upgrade. If they say
+            GAME_DAMAGED, find out what else writes under the prefix, then delete the game.

@@ -1,0 +1,12 @@
+#!/bin/sh
+# Starts Redis on the current directory, with the password in REDISCLI_AUTH. If a backup waits
+# there as restore.rdb, it replaces the data, which is set aside rather than deleted.
+set -eu
+
+if [ -f restore.rdb ]; then
+  if [ -d appendonlydir ]; then mv appendonlydir "$(mktemp -d replaced-XXXXXX)"; fi
+  # With an append-only file Redis ignores dump.rdb, but takes a snapshot under this name.
+  mv restore.rdb appendonly.aof
+fi
+
+exec redis-server "$(dirname "$0")/redis.conf" --requirepass "${REDISCLI_AUTH:?is empty}" "$@"

@@ -1,0 +1,70 @@
+{{/* What every pod's spec has. With cardhall.confined, it meets the `restricted` level. */}}
+{{- define "cardhall.pod" -}}
+automountServiceAccountToken: false
+{{- /* A Service called cardhall-grpc would set CARDHALL_GRPC_PORT to a URL. */}}
+enableServiceLinks: false
+securityContext:
+  runAsNonRoot: true
+  runAsUser: 10001
+  runAsGroup: 10001
+  fsGroup: 10001
+  seccompProfile: {type: RuntimeDefault}
+{{- with .Values.image.pullSecrets }}
+imagePullSecrets:
+  {{- range . }}
+  - name: {{ quote . }}
+  {{- end }}
+{{- end }}
+{{- with .Values.nodeSelector }}
+nodeSelector: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- with .Values.tolerations }}
+tolerations: {{- toYaml . | nindent 2 }}
+{{- end }}
+{{- end }}
+
+{{- define "cardhall.confined" -}}
+securityContext:
+  allowPrivilegeEscalation: false
+  readOnlyRootFilesystem: true
+  capabilities: {drop: [ALL]}
+{{- end }}
+
+{{/* The workers' variables. */}}
+{{- define "cardhall.env" -}}
+{{- $listen := dict "host" "0.0.0.0" "grpcPort" 50051 "httpPort" 8080 "adminPort" 9090 -}}
+{{- range $name, $value := mergeOverwrite (dict "logFormat" "json") .Values.settings $listen -}}
+- name: CARDHALL_{{ snakecase $name | upper }}
+  {{- if kindIs "slice" $value }}
+  value: {{ join "," $value | quote }}
+  {{- else if kindIs "string" $value }}
+  value: {{ quote $value }}
+  {{- else }}
+  {{- /* By itself, `quote` writes a million as 1e+06. */}}
+  value: {{ toJson $value | quote }}
+  {{- end }}
+{{ end -}}
+- name: CARDHALL_API_KEYS
+  valueFrom:
+    secretKeyRef: {name: {{ include "cardhall.apiKeysSecret" . | quote }}, key: api-keys}
+{{- with .Values.externalRedis.existingSecret }}
+- name: CARDHALL_REDIS_URL
+  valueFrom:
+    secretKeyRef: {name: {{ quote . }}, key: url}
+- name: CARDHALL_REDIS_PASSWORD
+  valueFrom:
+    secretKeyRef: {name: {{ quote . }}, key: password, optional: true}
+- name: CARDHALL_REDIS_SENTINEL_PASSWORD
+  valueFrom:
+    secretKeyRef: {name: {{ quote . }}, key: sentinel-password, optional: true}
+{{- else }}
+- name: CARDHALL_REDIS_URL
+  value: redis://{{ include "cardhall.name" . }}-redis:6379
+- name: CARDHALL_REDIS_PASSWORD
+  valueFrom:
+    secretKeyRef: {name: {{ include "cardhall.redisSecret" . | quote }}, key: password}
+{{- end }}
+{{- with .Values.extraEnv }}
+{{ toYaml . }}
+{{- end }}
+{{- end }}

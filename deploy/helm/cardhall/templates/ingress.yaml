@@ -1,0 +1,38 @@
+{{- with .Values.ingress }}
+{{- if .enabled }}
+{{- if eq .host .grpcHost }}
+{{- fail "set ingress.host, ingress.grpcHost or both, and give them different names" }}
+{{- end }}
+{{- /* Two Ingresses, because a controller takes the back end's protocol from an annotation. */}}
+{{- range $port, $host := dict "http" .host "grpc" .grpcHost }}
+{{- if $host }}
+{{- $annotations := dict "nginx.ingress.kubernetes.io/proxy-buffering" "off" }}
+{{- if eq $port "grpc" }}
+{{- /* A Play stream is one request, whose body grows for as long as the game lasts. */}}
+{{- $annotations = dict "nginx.ingress.kubernetes.io/backend-protocol" "GRPC" "nginx.ingress.kubernetes.io/proxy-body-size" "0" }}
+{{- end }}
+---
+apiVersion: networking.k8s.io/v1
+kind: Ingress
+{{ include "cardhall.metadata" (list $ (print "-" $port) "api") }}
+  annotations: {{- mergeOverwrite $annotations $.Values.ingress.annotations | toYaml | nindent 4 }}
+spec:
+  {{- with $.Values.ingress.className }}
+  ingressClassName: {{ quote . }}
+  {{- end }}
+  {{- with $.Values.ingress.tlsSecret }}
+  tls:
+    - {hosts: [{{ quote $host }}], secretName: {{ quote . }}}
+  {{- end }}
+  rules:
+    - host: {{ quote $host }}
+      http:
+        paths:
+          - path: /
+            pathType: Prefix
+            backend:
+              service: {name: {{ include "cardhall.name" $ }}, port: {name: {{ $port }}}}
+{{- end }}
+{{- end }}
+{{- end }}
+{{- end }}

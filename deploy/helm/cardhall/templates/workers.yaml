@@ -1,0 +1,80 @@
+{{- $selector := include "cardhall.selector" (list . "worker") -}}
+{{- if and .Values.settings.waitReplicas (not .Values.externalRedis.existingSecret) }}
+{{- fail "settings.waitReplicas needs externalRedis: the chart's own Redis has no replica" }}
+{{- end -}}
+apiVersion: apps/v1
+kind: Deployment
+{{ include "cardhall.metadata" (list . "" "worker") }}
+spec:
+  {{- if not .Values.autoscaling.enabled }}
+  replicas: {{ .Values.replicas }}
+  {{- end }}
+  strategy:
+    rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
+  selector:
+    matchLabels: {{- $selector | nindent 6 }}
+  template:
+    metadata:
+      labels: {{- merge (fromYaml $selector) .Values.podLabels | toYaml | nindent 8 }}
+      {{- with .Values.podAnnotations }}
+      annotations: {{- toYaml . | nindent 8 }}
+      {{- end }}
+    spec:
+      {{- include "cardhall.pod" . | nindent 6 }}
+      {{- /* The pause counts against the grace period, and a worker then exits within 5 s. */}}
+      terminationGracePeriodSeconds: {{ add .Values.preStopSeconds 10 }}
+      {{- with .Values.affinity }}
+      affinity: {{- toYaml . | nindent 8 }}
+      {{- end }}
+      topologySpreadConstraints:
+        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
+        - topologyKey: {{ . }}
+          maxSkew: 1
+          whenUnsatisfiable: ScheduleAnyway
+          labelSelector:
+            matchLabels: {{- $selector | nindent 14 }}
+        {{- end }}
+      containers:
+        - name: worker
+          image: {{ include "cardhall.image" . | quote }}
+          imagePullPolicy: {{ .Values.image.pullPolicy }}
+          args: [serve]
+          env: {{- include "cardhall.env" . | nindent 12 }}
+          ports:
+            - {name: grpc, containerPort: 50051}
+            - {name: http, containerPort: 8080}
+            - {name: admin, containerPort: 9090}
+          {{- /* Only readiness depends on Redis: restarting workers would not bring it back. */}}
+          startupProbe:
+            httpGet: {path: /healthz, port: admin}
+            periodSeconds: 1
+            failureThreshold: 60
+          livenessProbe:
+            httpGet: {path: /healthz, port: admin}
+            timeoutSeconds: 5
+          readinessProbe:
+            httpGet: {path: /readyz, port: admin}
+            periodSeconds: 2
+            timeoutSeconds: 2
+          lifecycle:
+            preStop:
+              sleep: {seconds: {{ .Values.preStopSeconds }}}
+          resources: {{- toYaml .Values.resources | nindent 12 }}
+          {{- include "cardhall.confined" . | nindent 10 }}
+      {{- with .Values.externalRedis.existingSecret }}
+          volumeMounts:
+            - {name: redis, mountPath: /etc/cardhall/redis, readOnly: true}
+      volumes:
+        - name: redis
+          secret: {secretName: {{ quote . }}}
+      {{- end }}
+---
+apiVersion: policy/v1
+kind: PodDisruptionBudget
+{{ include "cardhall.metadata" (list . "" "worker") }}
+spec:
+  maxUnavailable: 1
+  {{- /* Workers that are unready for want of Redis must not hold up a node's drain. */}}
+  unhealthyPodEvictionPolicy: AlwaysAllow
+  selector:
+    matchLabels: {{- $selector | nindent 6 }}

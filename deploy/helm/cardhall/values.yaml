@@ -1,0 +1,97 @@
+image:
+  # The default is what `make image` builds. On a cluster that pulls, name your registry's copy.
+  repository: cardhall
+  # Empty: the chart's appVersion.
+  tag: ""
+  pullPolicy: IfNotPresent
+  # Names of Secrets that unlock the registry.
+  pullSecrets: []
+
+# The number of workers, unless autoscaling is on. A worker uses about one core at most.
+replicas: 2
+
+resources:
+  requests: {cpu: 250m, memory: 256Mi}
+  limits: {memory: 1Gi}
+
+# How long a stopping worker goes on serving while its address is withdrawn.
+# The grace period is 10 s longer.
+preStopSeconds: 5
+
+apiKeys:
+  # A Secret whose `api-keys` holds the keys, separated by commas. Empty: one key is generated.
+  existingSecret: ""
+
+# The server's settings, by the chart's names in docs/settings.md:
+# {allowAnonymous: true, keepFinished: 30d, corsOrigins: [https://play.example.com]}
+settings: {}
+
+# More variables for the workers, as in a container's `env`. OTEL_* turns tracing on.
+extraEnv: []
+
+# The chart's own Redis: one pod with a volume. It is left out if externalRedis is set.
+redis:
+  image: redis:8.2-alpine
+  # A Secret whose `password` Redis will ask for. Empty: a password is generated.
+  existingSecret: ""
+  # Keep it at half the memory limit or less: rewriting the append-only file can double it.
+  maxMemory: 1gb
+  # More lines for redis.conf.
+  extraConfig: ""
+  resources:
+    requests: {cpu: 100m, memory: 256Mi}
+    limits: {memory: 2Gi}
+  # Kubernetes lets neither change after the install. An empty className is the cluster's default.
+  storage: {size: 8Gi, className: ""}
+
+externalRedis:
+  # A Secret with the `url` of a Redis, Sentinel or Cluster, and if need be `password` and
+  # `sentinel-password`. It is also mounted at /etc/cardhall/redis, for certificates.
+  existingSecret: ""
+
+# Carries REST on 8080 and gRPC on 50051, and never the admin port.
+service:
+  type: ClusterIP
+  annotations: {}
+
+autoscaling:
+  enabled: false
+  minReplicas: 2
+  maxReplicas: 10
+  # Add workers when they average more CPU than this.
+  targetCPU: 600m
+
+ingress:
+  enabled: false
+  className: ""
+  # The host for REST and the browser table, and the host for gRPC. Set either or both.
+  host: ""
+  grpcHost: ""
+  # A TLS Secret for those hosts. Most controllers carry gRPC only over TLS.
+  tlsSecret: ""
+  annotations: {}
+
+# Lets only workers reach the chart's Redis, and only these peers reach the workers.
+networkPolicy:
+  enabled: false
+  # Who may call REST and gRPC. Empty: anyone.
+  clients: []
+  # Who may reach the admin port. Empty: any pod in the cluster.
+  scrapers: []
+
+monitoring:
+  # These two need the Prometheus Operator.
+  serviceMonitor: false
+  prometheusRule: false
+  # A ConfigMap for Grafana's dashboard sidecar.
+  dashboard: false
+  # Labels for all three, such as the one by which your Prometheus selects them.
+  labels: {}
+
+# These apply to the workers.
+podAnnotations: {}
+podLabels: {}
+affinity: {}
+# These apply to every pod.
+nodeSelector: {}
+tolerations: []
