@@ -1,0 +1,67 @@
+"""Seats that this user holds, kept so that they can come back.
+
+Each has a file of its own, so two terminals never write over each other.
+"""
+
+import hashlib
+import json
+import os
+import tempfile
+from contextlib import suppress
+from dataclasses import asdict, dataclass, field
+from pathlib import Path
+
+from platformdirs import user_state_path
+
+
+@dataclass(frozen=True, kw_only=True)
+class HeldSeat:
+    server: str
+    tls: bool
+    tls_ca: str | None
+    game_id: str
+    seat: int
+    token: str = field(repr=False)
+    invite: str = field(default="", repr=False)
+
+    def remember(self) -> None:
+        """Writes the file whole or not at all, and never readable by another user."""
+        _folder().mkdir(mode=0o700, parents=True, exist_ok=True)
+        descriptor, draft = tempfile.mkstemp(dir=_folder())
+        with os.fdopen(descriptor, "w", encoding="utf-8") as file:
+            json.dump(asdict(self), file)
+        os.replace(draft, self._path)
+
+    def forget(self) -> None:
+        with suppress(OSError):
+            self._path.unlink()
+
+    @property
+    def _path(self) -> Path:
+        # A server chose the id, so it must not become part of a path.
+        name = hashlib.sha256(f"{self.game_id} {self.seat}".encode()).hexdigest()[:32]
+        return _folder() / f"{name}.json"
+
+
+def find_seat(game_id: str | None, seat: int | None, server: str | None) -> HeldSeat | None:
+    """The latest seat that fits. Any worker serves any game, so an id outranks the server."""
+    for held in _held_seats():
+        fits = held.game_id == game_id if game_id else server in (None, held.server)
+        if fits and seat in (None, held.seat):
+            return held
+    return None
+
+
+def _held_seats() -> list[HeldSeat]:
+    """The latest first. A file that cannot be read is passed over, and left as it is."""
+    found = []
+    for path in _folder().glob("*.json"):
+        try:
+            found.append((path.stat().st_mtime_ns, HeldSeat(**json.loads(path.read_bytes()))))
+        except (OSError, ValueError, TypeError):
+            continue
+    return [seat for _, seat in sorted(found, key=lambda dated: -dated[0])]
+
+
+def _folder() -> Path:
+    return user_state_path("cardhall") / "seats"

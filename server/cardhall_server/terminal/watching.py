@@ -1,0 +1,92 @@
+"""Following a game without playing in it."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterator, Sequence
+from contextlib import aclosing, contextmanager
+
+from rich.console import Console
+from rich.live import Live
+from rich.text import Text
+
+from cardhall import AsyncClient, Event, Game, OutcomeUnknown, ResourceExhausted
+from cardhall.v1.service_pb2 import StreamStateResponse
+
+from . import scene
+
+_Show = Callable[[Game, Sequence[Event]], None]
+
+
+async def follow(
+    client: AsyncClient, game_id: str, say: Callable[[Text], None], after_version: int | None = None
+) -> AsyncIterator[StreamStateResponse]:
+    """The game's stream, with a word on any outage that outlasts the client's own patience."""
+    cursor, cut_off = "", False
+    while True:
+        stream = client.stream_state(
+            game_id,
+            after_version=None if cursor else after_version,
+            cursor=cursor,
+            include_legal_moves=True,
+        )
+        try:
+            async with aclosing(stream):
+                async for update in stream:
+                    if cut_off:
+                        say(Text("The server is back.", "green"))
+                    if update.history_lost:
+                        say(Text("The server lost its latest moves. The game so far:", "yellow"))
+                    cursor, cut_off = update.cursor, False
+                    yield update
+            return
+        except (OutcomeUnknown, ResourceExhausted):
+            if not cursor:
+                raise
+            if not cut_off:
+                say(Text("The server is not answering. Still trying.", "yellow"))
+            cut_off = True
+            await asyncio.sleep(0.5)
+
+
+async def watch(client: AsyncClient, game_id: str, console: Console) -> None:
+    """Shows a game from now until it ends."""
+    with _gallery(console) as show:
+        async for update in follow(client, game_id, console.print):
+            show(update.game, update.events)
+
+
+async def replay(client: AsyncClient, game_id: str, console: Console, pause: float) -> None:
+    """Shows each version so far. On a terminal, they are `pause` seconds apart."""
+    with _gallery(console) as show:
+        async for event in client.list_events(game_id):
+            beat = asyncio.sleep(pause if console.is_interactive else 0)
+            game, _ = await asyncio.gather(client.get_game(game_id, at_version=event.version), beat)
+            show(game, [event])
+
+
+@contextmanager
+def _gallery(console: Console) -> Iterator[_Show]:
+    """Tells every event. A terminal's table changes in place; a pipe gets one for each turn."""
+    game: Game | None = None
+    latest: Event | None = None
+    live = Live(
+        console=console,
+        get_renderable=lambda: scene.draw(game, latest) if game else "",
+        refresh_per_second=1,
+    )
+
+    def show(now: Game, events: Sequence[Event]) -> None:
+        nonlocal game, latest
+        new_turn = not game or (game.turn_number, game.status) != (now.turn_number, now.status)
+        game, latest = now, events[-1] if events else latest
+        for event in events:
+            console.print(scene.narrate(game, event), soft_wrap=not console.is_interactive)
+        if console.is_interactive:
+            live.start()
+            live.refresh()
+        elif new_turn:
+            console.print(scene.draw(game, latest), "")
+
+    try:
+        yield show
+    finally:
+        live.stop()
