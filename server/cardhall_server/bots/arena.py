@@ -18,6 +18,12 @@ from cardhall_server.table import Table, Viewer, show_event, show_game
 _Z_95: Final = NormalDist().inv_cdf(0.975)
 
 
+def variants_of(game: str) -> list[str]:
+    """The switches among a game's options."""
+    options = getattr(Event.Created(), game).DESCRIPTOR
+    return [option.name for option in options.fields if option.type == option.TYPE_BOOL]
+
+
 class Share(NamedTuple):
     """How often something happened in a number of games."""
 

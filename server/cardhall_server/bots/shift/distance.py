@@ -5,17 +5,18 @@ from heapq import heappop, heappush
 from itertools import product
 from typing import Final
 
+from cardhall.v1.shift_pb2 import ShiftOptions
 from cardhall_server.bots.shift.outcomes import after_hit
 from cardhall_server.games.shift.hands import ENDS, SUITS, is_paired, rotated, suits_in_play
 from cardhall_server.games.shift.moves import ROTATE_COUNTS
 
-_TURNS_PER_HIT: Final = 1.6
+_TURNS_PER_HIT: Final = 2.1
 """A rotate takes one turn. A swipe may miss, so on average it takes more."""
 
 
-def turns_to_win(hand: bytes, short_shift: bool, distinct_pairs: bool) -> float:
+def turns_to_win(hand: bytes, options: ShiftOptions) -> float:
     """0 for a paired hand. Assumes that no other seat takes a card meanwhile."""
-    return _distances(short_shift, distinct_pairs)[pattern(hand)]
+    return _distances(options.short_shift, options.distinct_pairs)[pattern(hand)]
 
 
 def pattern(hand: bytes) -> bytes:

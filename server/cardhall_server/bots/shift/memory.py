@@ -46,8 +46,9 @@ def deduce_hands(game: Game, events: Sequence[Event]) -> dict[int, Row]:
     return rows
 
 
-def hit_chances(rows: dict[int, Row], short_shift: bool) -> dict[tuple[int, int], float]:
+def hit_chances(game: Game, events: Sequence[Event]) -> dict[tuple[int, int], float]:
     """For each seat and suit, the chance that a swipe would hit."""
+    rows, short_shift = deduce_hands(game, events), game.shift.options.short_shift
     # The fewer cards of a suit are accounted for, the likelier an unsettled card is to be one.
     # A position may hold any number of a suit, so none is ever ruled out by counting.
     settled = [suit for row in rows.values() for card in row if len(card) == 1 for suit in card]

@@ -9,8 +9,9 @@ from cardhall.v1.shift_pb2 import SHIFT_PHASE_ASKER_PLACE, End, Suit
 from cardhall_server.games.shift.hands import ENDS, opposite, placed_at, rotated, taken_from
 
 
-def own_hand(game: Game) -> bytes:
-    return bytes(game.shift.hands[game.viewer_seat - 1].suits)
+def hand_of(game: Game, seat: int) -> bytes:
+    """Empty if the viewer may not look."""
+    return bytes(game.shift.hands[seat - 1].suits)
 
 
 def pushed_in(hand: bytes, end: End.ValueType, suit: Suit.ValueType) -> bytes:
@@ -25,7 +26,7 @@ def after_hit(hand: bytes, suit: Suit.ValueType) -> list[bytes]:
 
 def after_move(game: Game, move: Move) -> bytes:
     """The hand after a rotate, a give or a place: the moves that leave nothing to chance."""
-    hand, view, sent = own_hand(game), game.shift, move.shift
+    hand, view, sent = hand_of(game, game.viewer_seat), game.shift, move.shift
     if sent.HasField("rotate"):
         return rotated(hand, sent.rotate.from_end, sent.rotate.count)
     if sent.HasField("give"):
@@ -36,7 +37,7 @@ def after_move(game: Game, move: Move) -> bytes:
 
 def past_hands(game: Game, events: Sequence[Event]) -> Counter[bytes]:
     """How often the seat has begun a turn with each hand, found by undoing its moves."""
-    hand, held = own_hand(game), Counter[bytes]()
+    hand, held = hand_of(game, game.viewer_seat), Counter[bytes]()
     for event in reversed(events):
         if event.seat != game.viewer_seat:
             continue
