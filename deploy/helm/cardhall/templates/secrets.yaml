@@ -6,15 +6,19 @@
 {{- $_ := set $generated "redis" "password" }}
 {{- end }}
 
+{{- /*
+Each is made only if it is missing, and as a hook, which is no part of the release. So no upgrade,
+rollback or uninstall touches it, and a key that was rotated out never comes back.
+*/}}
 {{- range $component, $key := $generated }}
-{{- /* What the cluster holds wins, so an upgrade keeps a secret, even one rotated by hand. */}}
-{{- $live := lookup "v1" "Secret" $.Release.Namespace (print (include "cardhall.name" $) "-" $component) }}
+{{- if not (lookup "v1" "Secret" $.Release.Namespace (print (include "cardhall.name" $) "-" $component)) }}
 ---
 apiVersion: v1
 kind: Secret
 {{ include "cardhall.metadata" (list $ (print "-" $component) $component) }}
   annotations:
-    helm.sh/resource-policy: keep
+    helm.sh/hook: pre-install,pre-upgrade
 data:
-  {{ $key }}: {{ dig "data" $key (randAlphaNum 40 | b64enc) $live | quote }}
+  {{ $key }}: {{ randAlphaNum 40 | b64enc | quote }}
+{{- end }}
 {{- end }}
