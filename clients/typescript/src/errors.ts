@@ -1,0 +1,116 @@
+/** The name of a `google.rpc.Code`. */
+export type ErrorStatus =
+  | "INVALID_ARGUMENT"
+  | "FAILED_PRECONDITION"
+  | "ABORTED"
+  | "ALREADY_EXISTS"
+  | "UNAUTHENTICATED"
+  | "PERMISSION_DENIED"
+  | "NOT_FOUND"
+  | "RESOURCE_EXHAUSTED"
+  | "UNAVAILABLE"
+  | "DEADLINE_EXCEEDED"
+  | "DATA_LOSS"
+  | "INTERNAL"
+  | "UNKNOWN";
+
+/** Why a call failed. A newer server may add reasons. */
+export type ErrorReason =
+  | "INVALID_REQUEST"
+  | "ILLEGAL_MOVE"
+  | "NOT_YOUR_TURN"
+  | "SEAT_RESIGNED"
+  | "GAME_NOT_STARTED"
+  | "GAME_OVER"
+  | "GAME_FULL"
+  | "VERSION_CONFLICT"
+  | "REQUEST_ID_REUSED"
+  | "CREDENTIAL_REQUIRED"
+  | "BAD_CREDENTIAL"
+  | "NOT_ALLOWED"
+  | "GAME_NOT_FOUND"
+  | "GAME_DAMAGED"
+  | "FORMAT_TOO_NEW"
+  | "OVERLOADED"
+  | "RATE_LIMITED"
+  | "STORE_FULL"
+  | "STORE_UNAVAILABLE"
+  | "CONTENDED"
+  | "DRAINING"
+  | "INTERNAL"
+  // The client's own: no answer came, or the answer was not Cardhall's.
+  | "NO_ANSWER"
+  | "BAD_ANSWER";
+
+interface Particulars {
+  metadata?: Record<string, string>;
+  retryAfterMs?: number;
+  cause?: unknown;
+}
+
+/** A call that failed. Branch on `reason`, and show `message` to a person. */
+export class CardhallError extends Error {
+  override readonly name = "CardhallError";
+  /** `field` for INVALID_REQUEST, `rule` for ILLEGAL_MOVE. */
+  readonly metadata: Readonly<Record<string, string>>;
+  /** How long the server asked the caller to wait. */
+  readonly retryAfterMs: number | undefined;
+
+  constructor(
+    readonly status: ErrorStatus,
+    readonly reason: ErrorReason,
+    message: string,
+    { metadata = {}, retryAfterMs, ...cause }: Particulars = {},
+  ) {
+    super(message, cause);
+    this.metadata = metadata;
+    this.retryAfterMs = retryAfterMs;
+  }
+
+  /** The change may or may not have been stored. Only the same request id can tell. */
+  get outcomeUnknown(): boolean {
+    return this.status === "UNAVAILABLE" || this.status === "DEADLINE_EXCEEDED";
+  }
+
+  /** Nothing is wrong with the request, and it may succeed later. */
+  get retryable(): boolean {
+    return this.outcomeUnknown || this.status === "RESOURCE_EXHAUSTED";
+  }
+}
+
+interface Detail {
+  reason?: ErrorReason;
+  metadata?: Record<string, string>;
+  retryDelay?: string;
+}
+
+/** Reads the server's error body. Anything else, such as a proxy's page, gives undefined. */
+export function parseError(body: string): CardhallError | undefined {
+  try {
+    const { status, message, details } = JSON.parse(body).error;
+    const { reason, metadata, retryDelay }: Detail = Object.assign({}, ...details);
+    const retryAfterMs = retryDelay ? Number.parseFloat(retryDelay) * 1000 : undefined;
+    return reason && new CardhallError(status, reason, message, { metadata, retryAfterMs });
+  } catch {
+    return undefined;
+  }
+}
+
+const PROXY_STATUSES: Record<number, ErrorStatus> = {
+  408: "DEADLINE_EXCEEDED",
+  429: "RESOURCE_EXHAUSTED",
+  502: "UNAVAILABLE",
+  503: "UNAVAILABLE",
+  504: "DEADLINE_EXCEEDED",
+};
+
+/** An answer from something between the caller and Cardhall, or from another server altogether. */
+export function badAnswer(response: Response, cause?: unknown): CardhallError {
+  const { origin } = new URL(response.url || "http://unknown");
+  return new CardhallError(
+    PROXY_STATUSES[response.status] ?? "UNKNOWN",
+    "BAD_ANSWER",
+    `${origin} answered with HTTP ${response.status}, but not as Cardhall's REST API does`,
+    { retryAfterMs: Number(response.headers.get("retry-after")) * 1000 || undefined, cause },
+  );
+}

@@ -1,0 +1,33 @@
+import { type DescMethod, getOption, type Message, toJson } from "@bufbuild/protobuf";
+import { CardhallError } from "./errors.js";
+import { http } from "./gen/google/api/annotations_pb.js";
+
+export interface Route {
+  verb: string;
+  /** Relative, so that a server behind a path prefix works. */
+  path: string;
+  body?: string;
+}
+
+/** Spells a request as REST, by its method's `google.api.http` option. */
+export function route(method: DescMethod, request: Message): Route {
+  const { pattern, body } = getOption(method, http);
+  const verb = String(pattern.case).toUpperCase();
+  const { gameId = "", ...fields } = toJson(method.input, request) as Record<string, string>;
+  const path = String(pattern.value)
+    .slice(1)
+    .replace("{game_id}", () => pathSegment(gameId));
+  if (body) return { verb, path, body: JSON.stringify(fields) };
+  const query = new URLSearchParams(fields).toString();
+  return { verb, path: query ? `${path}?${query}` : path };
+}
+
+function pathSegment(gameId: string): string {
+  // A URL drops these segments, escaped or not, and the call would reach another route.
+  if (["", ".", ".."].includes(gameId)) {
+    throw new CardhallError("INVALID_ARGUMENT", "INVALID_REQUEST", "game_id: give a game's id", {
+      metadata: { field: "game_id" },
+    });
+  }
+  return encodeURIComponent(gameId);
+}

@@ -1,0 +1,34 @@
+import type { Game } from "cardhall-client";
+import { Card, Mention } from "../../cards/Card.js";
+import { classes } from "../../page/wording.js";
+import { Nameplate } from "../../table/Nameplate.js";
+import { seatSpot } from "./flights.js";
+import { faceOf, viewOf } from "./view.js";
+
+export function Scores({ game }: { game: Game }) {
+  return (
+    <ul class="scores" aria-label="Scores">
+      {viewOf(game).hands.map(({ seat, size, cards, score }) => (
+        <li key={seat} class={classes(game.toAct.includes(seat) && "acting")}>
+          <Nameplate game={game} seat={seat} />
+          <span class="score">
+            {score}
+            <span class="unseen"> claimed</span>
+          </span>
+          {seat !== game.viewerSeat && (
+            <span class="held">
+              {cards.map((card) => (
+                <Mention key={card} face={faceOf(card)} />
+              ))}
+              {Array.from({ length: size - cards.length }, (_, index) => (
+                <span key={index} class="held-card">
+                  <Card spot={index === size - 1 ? seatSpot(seat) : undefined} />
+                </span>
+              ))}
+            </span>
+          )}
+        </li>
+      ))}
+    </ul>
+  );
+}

@@ -1,0 +1,24 @@
+import type { Event, Game, GridlockEvent, GridlockView } from "cardhall-client";
+import type { Face } from "../../cards/Card.js";
+import type { SuitName } from "../../cards/Pip.js";
+
+export const COLUMNS = ["a", "b", "c", "d", "e"];
+export const ROWS = ["1", "2", "3", "4", "5"];
+/** In the order of the view's `board`. */
+export const CELLS = ROWS.flatMap((row) => COLUMNS.map((column) => column + row));
+
+const SUITS: Record<string, SuitName> = { H: "hearts", S: "spades", C: "clubs", D: "diamonds" };
+
+export const viewOf = (game: Game) => game.view.value as GridlockView;
+
+export const moveOf = (event: Event) => event.change.value as GridlockEvent;
+
+export function faceOf(card: string): Face {
+  return { rank: card.slice(0, -1), suit: SUITS[card.slice(-1)] as SuitName };
+}
+
+/** The cells whose cards a move changed. */
+export function changedBy({ move }: GridlockEvent): string[] {
+  if (move?.action.case === "swap") return [move.action.value.first, move.action.value.second];
+  return move?.action.case === "replace" ? [move.action.value.cell] : [];
+}

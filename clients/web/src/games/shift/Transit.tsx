@@ -1,0 +1,38 @@
+import { type Event, type Game, ShiftPhase } from "cardhall-client";
+import { Card, Mention, Vacancy } from "../../cards/Card.js";
+import { SeatMark } from "../../table/Nameplate.js";
+import { TRANSIT } from "./flights.js";
+import { faceOf, viewOf } from "./view.js";
+
+/** The middle of the table, where a swiped card waits between two hands. */
+export function Transit({ game, event }: { game: Game; event?: Event }) {
+  const { swipe, phase } = viewOf(game);
+  if (!swipe) {
+    const last = event?.change.case === "shift" ? event.change.value.move?.action : undefined;
+    const missed = last?.case === "swipe" && faceOf(last.value.suit);
+    return (
+      <div class="transit" aria-hidden="true">
+        {missed && (
+          <span key={event?.version} class="miss">
+            <SeatMark seat={last.value.target} /> has no <Mention face={missed} /> at an end
+          </span>
+        )}
+      </div>
+    );
+  }
+  const { asker, target } = swipe;
+  const [from, to] = phase === ShiftPhase.TARGET_PLACE ? [asker, target] : [target, asker];
+  const wanted = phase === ShiftPhase.GIVE && faceOf(swipe.suit);
+  return (
+    <div class="transit" aria-hidden="true">
+      <SeatMark seat={from} />
+      <span class="arrow" />
+      <span class="transit-card">
+        {wanted ? <Vacancy /> : <Card face={faceOf(swipe.inTransit)} spot={TRANSIT} />}
+        {wanted && <Mention face={wanted} />}
+      </span>
+      <span class="arrow" />
+      <SeatMark seat={to} />
+    </div>
+  );
+}

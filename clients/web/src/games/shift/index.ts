@@ -1,0 +1,26 @@
+import type { CardGame } from "../CardGame.js";
+import { Board } from "./Board.js";
+import { flights } from "./flights.js";
+import { Rules } from "./Rules.js";
+import { instruction, narrate } from "./words.js";
+
+export const shiftGame: CardGame = {
+  title: "Shift",
+  pitch: "Only the ends of your hand can move. Shift it, swipe from others, and pair every card.",
+  seats: { fewest: 3, most: 10 },
+  variants: [
+    { option: "shortShift", label: "Short-Shift", hint: "No diamonds: six cards, three pairs." },
+    { option: "perfectKnowledge", label: "Perfect Knowledge", hint: "All cards lie face up." },
+    { option: "distinctPairs", label: "Distinct pairs", hint: "No two pairs may share a suit." },
+    { option: "skipArranging", label: "Skip arranging", hint: "Everyone keeps the dealt order." },
+  ],
+  poster: (["hearts", "hearts", "spades", "spades", "diamonds", "diamonds"] as const).map(
+    (suit) => ({ suit }),
+  ),
+  options: (value) => ({ case: "shift", value }),
+  Rules,
+  Board,
+  instruction,
+  narrate,
+  flights,
+};

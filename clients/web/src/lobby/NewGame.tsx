@@ -1,0 +1,53 @@
+import { Card } from "../cards/Card.js";
+import type { CardGame } from "../games/CardGame.js";
+import { RulesDialog } from "../games/RulesDialog.js";
+import { tableLink } from "../page/address.js";
+import { playerName, saveKeys } from "../page/keyring.js";
+import { server } from "../page/server.js";
+import type { Errand } from "../page/useErrand.js";
+import { PlanForm } from "./PlanForm.js";
+import { type Plan, requestFor } from "./plan.js";
+
+interface Props {
+  cardGame: CardGame;
+  errand: Errand;
+  /** The server lets nobody create a game without a key. */
+  closed?: boolean;
+}
+
+export function NewGame({ cardGame, errand, closed }: Props) {
+  async function start(plan: Plan) {
+    const request = requestFor(plan, cardGame, playerName());
+    const { game, seatTokens, inviteToken } = await server.createGame(request);
+    saveKeys(game.gameId, { seatToken: seatTokens[0]?.token, invite: inviteToken });
+    location.assign(tableLink(game.gameId));
+  }
+
+  const { title, pitch, poster, seats, variants } = cardGame;
+  return (
+    <section class="panel poster" aria-label={title}>
+      <div class="fan" aria-hidden="true">
+        {poster.map((face, index) => (
+          <span key={index}>
+            <Card face={face} />
+          </span>
+        ))}
+      </div>
+      <div class="poster-head">
+        <h2>{title}</h2>
+        <span class="muted">
+          {seats.fewest}–{seats.most} players
+        </span>
+        <RulesDialog cardGame={cardGame} variants={variants} />
+      </div>
+      <p class="pitch">{pitch}</p>
+      {!closed && (
+        <PlanForm
+          cardGame={cardGame}
+          busy={errand.busy}
+          onSubmit={(plan) => errand.run(() => start(plan))}
+        />
+      )}
+    </section>
+  );
+}

@@ -1,0 +1,127 @@
+import { Bot, Visibility } from "cardhall-client";
+import { useState } from "preact/hooks";
+import type { CardGame } from "../games/CardGame.js";
+import { type Plan, usualPlan, withCompany } from "./plan.js";
+
+type Choices = [value: number, label: string][];
+
+const numbers = (values: number[]): Choices => values.map((value) => [value, String(value)]);
+
+const MORE_OPTIONS: [field: "bot" | "moveSeconds" | "maxTurns" | "visibility", string, Choices][] =
+  [
+    [
+      "bot",
+      "Bot skill",
+      [
+        [Bot.RANDOM, "Random"],
+        [Bot.GREEDY, "Greedy"],
+        [Bot.STRONG, "Strong"],
+      ],
+    ],
+    [
+      "moveSeconds",
+      "Time for a move",
+      [
+        [0, "No limit"],
+        [15, "15 seconds"],
+        [60, "1 minute"],
+        [300, "5 minutes"],
+        [86_400, "1 day"],
+      ],
+    ],
+    ["maxTurns", "Turn limit", numbers([30, 100, 500, 2000])],
+    [
+      "visibility",
+      "Who may watch",
+      [
+        [Visibility.UNLISTED, "Those with the link"],
+        [Visibility.LISTED, "Anyone"],
+        [Visibility.PRIVATE, "Only the invited"],
+      ],
+    ],
+  ];
+
+interface Props {
+  cardGame: CardGame;
+  busy: boolean;
+  onSubmit(plan: Plan): void;
+}
+
+export function PlanForm({ cardGame, busy, onSubmit }: Props) {
+  const [plan, setPlan] = useState(() => usualPlan(cardGame));
+  const company = numbers([...Array(cardGame.seats.most).keys()]);
+  const toggle = (option: string) =>
+    setPlan({ ...plan, variants: { ...plan.variants, [option]: !plan.variants[option] } });
+
+  return (
+    <form
+      class="plan"
+      onSubmit={(submission) => {
+        submission.preventDefault();
+        onSubmit(plan);
+      }}
+    >
+      <fieldset class="chips" aria-label="Variants">
+        {cardGame.variants.map(({ option, label, hint }) => (
+          <label key={option} class="chip" title={hint}>
+            <input
+              type="checkbox"
+              checked={!!plan.variants[option]}
+              onChange={() => toggle(option)}
+            />
+            {label}
+          </label>
+        ))}
+      </fieldset>
+      <div class="fields">
+        {(["bots", "friends"] as const).map((kind) => (
+          <Select
+            key={kind}
+            label={kind === "bots" ? "Bots" : "Friends to invite"}
+            choices={company}
+            value={plan[kind]}
+            onChange={(number) => setPlan(withCompany(plan, cardGame, kind, number))}
+          />
+        ))}
+      </div>
+      <details>
+        <summary>More options</summary>
+        <div class="fields">
+          {MORE_OPTIONS.map(([field, label, choices]) => (
+            <Select
+              key={field}
+              label={label}
+              choices={choices}
+              value={plan[field]}
+              onChange={(value) => setPlan({ ...plan, [field]: value })}
+            />
+          ))}
+        </div>
+      </details>
+      <button type="submit" class="button primary large" aria-disabled={busy}>
+        {plan.friends ? `Open a ${cardGame.title} table` : `Play ${cardGame.title}`}
+      </button>
+    </form>
+  );
+}
+
+function Select(props: {
+  label: string;
+  choices: Choices;
+  value: number;
+  onChange(value: number): void;
+}) {
+  const { label, choices, value, onChange } = props;
+  return (
+    <label class="field">
+      <span>{label}</span>
+      <select value={value} onChange={({ currentTarget }) => onChange(Number(currentTarget.value))}>
+        {choices.map(([choice, text]) => (
+          <option key={choice} value={choice}>
+            {text}
+          </option>
+        ))}
+      </select>
+    </label>
+  );
+}

@@ -1,0 +1,62 @@
+// What this browser remembers: the player's name, and the tokens of their seats.
+
+export interface Keys {
+  seatToken?: string;
+  invite?: string;
+  savedAt?: number;
+}
+
+const NAME = "cardhall:name";
+const TABLE = "cardhall:table:";
+
+/** Stands in where the browser refuses storage. A seat then lasts until the page closes. */
+const unsaved = new Map<string, string>();
+
+function read(key: string): string | undefined {
+  try {
+    return unsaved.get(key) ?? localStorage.getItem(key) ?? undefined;
+  } catch {
+    return undefined;
+  }
+}
+
+function write(key: string, value: string): void {
+  try {
+    localStorage.setItem(key, value);
+  } catch {
+    unsaved.set(key, value);
+  }
+}
+
+export const playerName = (): string => read(NAME) ?? "";
+
+export const savePlayerName = (name: string): void => write(NAME, name);
+
+export function keysTo(gameId: string): Keys {
+  try {
+    return { ...JSON.parse(read(TABLE + gameId) ?? "{}") };
+  } catch {
+    return {};
+  }
+}
+
+export function saveKeys(gameId: string, keys: Keys): void {
+  write(TABLE + gameId, JSON.stringify({ ...keys, savedAt: Date.now() }));
+}
+
+/** The games in which this browser holds a seat, newest first. */
+export function seatedGames(): string[] {
+  return storedKeys()
+    .filter((key) => key.startsWith(TABLE))
+    .map((key) => key.slice(TABLE.length))
+    .filter((gameId) => keysTo(gameId).seatToken)
+    .sort((a, b) => (keysTo(b).savedAt ?? 0) - (keysTo(a).savedAt ?? 0));
+}
+
+function storedKeys(): string[] {
+  try {
+    return [...new Set([...unsaved.keys(), ...Object.keys(localStorage)])];
+  } catch {
+    return [...unsaved.keys()];
+  }
+}

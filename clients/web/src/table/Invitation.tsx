@@ -1,0 +1,31 @@
+import { useRef, useState } from "preact/hooks";
+import { tableLink } from "../page/address.js";
+
+export function Invitation({ gameId, invite }: { gameId: string; invite?: string }) {
+  const link = new URL(tableLink(gameId, invite), location.href).href;
+  const field = useRef<HTMLInputElement>(null);
+  const [label, setLabel] = useState("Copy link");
+
+  async function copy() {
+    field.current?.select();
+    try {
+      await navigator.clipboard.writeText(link);
+      setLabel("Copied");
+    } catch {
+      // Pages served over plain HTTP have no clipboard.
+      setLabel("Selected: now copy it");
+    }
+  }
+
+  return (
+    <div class="inline-form">
+      <label class="field">
+        <span>Invitation link</span>
+        <input ref={field} type="text" readOnly value={link} />
+      </label>
+      <button type="button" class="button primary" aria-live="polite" onClick={copy}>
+        {label}
+      </button>
+    </div>
+  );
+}
