@@ -1,0 +1,161 @@
+"""Holds what a game's clients saw against what Redis stored."""
+
+from collections import Counter
+from typing import NamedTuple
+
+from cardhall.v1.event_pb2 import CAUSE_PLAYER, Event
+from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING, Move
+from cardhall.v1.service_pb2 import PlayResponse
+from cardhall_server.errors import Refusal
+from cardhall_server.games.gridlock.cards import names
+from cardhall_server.table import Table, replay
+from tests.chaos.history import JOINED, RESIGNED
+from tests.chaos.secrecy import censored, secrets_in
+
+
+class Violation(NamedTuple):
+    kind: str
+    """lost, doubled, gap, disagreement, leak, replay, stuck or surprise."""
+    detail: str
+
+
+def check(history):
+    """Every violation in one game."""
+    violations = [Violation("surprise", surprise) for surprise in history.surprises]
+    if not history.state:
+        return [*violations, Violation("lost", "Redis does not have the game")]
+    tables = []
+    violations += _check_replay(history, tables)
+    violations += _check_calls(history)
+    for call in history.calls:
+        if call.answer:
+            answer = PlayResponse.FromString(call.answer)
+            violations += _check_secrecy([answer], call.seat)
+            violations += _check_events(answer, call.seat, history.log)
+    for stream in history.streams:
+        violations += _check_stream(stream, history.log, tables)
+    return violations
+
+
+def _check_replay(history, tables):
+    """The log, played from the deal, gives its own events and then the stored state.
+
+    Fills `tables` with the game at each version.
+    """
+    stored = Table.decode(history.state)
+    table = Table.create(stored.lineup.charter).table
+    tables.append(table)
+    for event in history.log[1:]:
+        try:
+            table, again, _ = replay(table, event)
+        except (Refusal, ValueError) as error:
+            yield Violation("replay", f"event {event.version} cannot be played: {error}")
+            return
+        again.time.CopyFrom(event.time)
+        if again != event:
+            yield Violation("replay", f"{_brief(event)} replays as {_brief(again)}")
+            return
+        tables.append(table)
+    if _essence(table) != _essence(stored):
+        yield Violation("replay", f"the log leads to {_essence(table)}, not {_essence(stored)}")
+    if stored.status != STATUS_FINISHED:
+        yield Violation(
+            "stuck", f"the game stands at {stored.version}, waiting for {stored.to_act}"
+        )
+
+
+def _check_calls(history):
+    """Acknowledged calls and the callers' stored events match one to one."""
+    unclaimed = {
+        event.version: (event.seat, _change_in(event))
+        for event in history.log[1:]
+        if event.cause == CAUSE_PLAYER
+    }
+    # An attempt that a fault holds up may land after its retry was refused. That is within the
+    # promises, as a refusal does not use an id up, unless `expected_version` forbade it.
+    stragglers = Counter()
+    for call in history.calls:
+        if not call.versions:
+            stragglers[call.seat, call.change] += bool(call.retries and not call.guarded)
+        elif len(set(call.versions)) > 1:
+            yield Violation("doubled", f"one request id made versions {call.versions}")
+        elif unclaimed.pop(call.versions[0], None) != (call.seat, call.change):
+            yield Violation("lost", f"seat {call.seat}'s acknowledged version {call.versions[0]}")
+    for version, change in unclaimed.items():
+        stragglers[change] -= 1
+        if stragglers[change] < 0:
+            yield Violation("doubled", f"no acknowledged call accounts for version {version}")
+
+
+def _check_stream(stream, log, tables):
+    """Events count up from 1, and from 1 again after `history_lost`. What came after the last
+    such notice is the stored game, whole."""
+    messages = stream.read()
+    who = f"seat {stream.seat} over {stream.transport}"
+    yield from _check_secrecy(messages, stream.seat)
+    delivered, standing = 0, []
+    for message in messages:
+        if message.history_lost:
+            delivered, standing = 0, []
+        standing.append(message)
+        for event in message.events:
+            if event.version != delivered + 1:
+                yield Violation("gap", f"{who} got version {event.version} after {delivered}")
+            delivered = event.version
+    if delivered < len(log):
+        yield Violation("gap", f"{who} got as far as version {delivered} of {len(log)}")
+    for message in standing:
+        yield from _check_events(message, stream.seat, log)
+        if not _view_agrees(message.game, stream.seat, tables):
+            yield Violation("disagreement", f"{who} saw another version {message.game.version}")
+
+
+def _check_secrecy(messages, seat):
+    for message in messages:
+        for secret in secrets_in(message, seat):
+            yield Violation("leak", f"seat {seat} got {secret} at version {message.game.version}")
+
+
+def _check_events(message, seat, log):
+    for event in message.events:
+        stored = log[event.version - 1] if event.version <= len(log) else Event()
+        if event != (stored if message.game.status == STATUS_FINISHED else censored(stored, seat)):
+            detail = f"seat {seat} got {_brief(event)}, but the log has {_brief(stored)}"
+            yield Violation("disagreement", detail)
+
+
+def _view_agrees(game, seat, tables):
+    if game.version > len(tables):
+        return False
+    table = tables[game.version - 1]
+    if (game.viewer_seat, game.status, tuple(game.to_act)) != (seat, table.status, table.to_act):
+        return False
+    if game.status == STATUS_WAITING:
+        return True
+    state = table.state
+    if game.HasField("shift"):
+        return not seat or bytes(game.shift.hands[seat - 1].suits) == state.hands[seat - 1]
+    view = game.gridlock
+    return (view.board[:], view.discards[:]) == (names(state.board), names(state.discards)) and (
+        not seat or view.hands[seat - 1].cards[:] == names(state.hands[seat - 1])
+    )
+
+
+def _change_in(event):
+    match event.WhichOneof("change"):
+        case "joined":
+            return JOINED
+        case "resigned":
+            return RESIGNED
+        case game:
+            return Move(**{game: getattr(event, game).move}).SerializeToString()
+
+
+def _essence(table):
+    """All of a table but the random part of its tokens, which no event records."""
+    seats = [(seat.name, seat.open, seat.resigned, seat.timeouts) for seat in table.lineup.seats]
+    return table.version, table.cut_short, seats, table.state
+
+
+def _brief(event):
+    return "{" + " ".join(str(event).split()) + "}"

@@ -1,0 +1,58 @@
+"""What the clients of one game did and saw, and what Redis held of it at the end.
+
+Messages are kept as their bytes, since a full run records some 400,000.
+"""
+
+from dataclasses import dataclass, field
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.service_pb2 import PlayResponse
+
+
+@dataclass(slots=True)
+class Call:
+    """One request id, sent until it was acknowledged or refused."""
+
+    seat: int
+    change: bytes
+    """The `Move`, or JOINED or RESIGNED."""
+    guarded: bool = False
+    """It carried `expected_version`."""
+    retries: int = 0
+    """How many attempts ended with an unknown outcome."""
+    versions: list[int] = field(default_factory=list)
+    """The version in each acknowledgement: none if it was refused, two if it was repeated."""
+    answer: bytes = b""
+    """The game and event that a unary call returned, as a `PlayResponse`."""
+
+
+JOINED, RESIGNED = b"joined", b"resigned"
+
+
+@dataclass(slots=True)
+class Stream:
+    """One viewer's messages, over every connection that it took to follow the game."""
+
+    seat: int
+    transport: str
+    resumes: int = 0
+    """How often it went on from a cursor in mid-game."""
+    restarts: int = 0
+    """How often it was told `history_lost`."""
+    messages: list[bytes] = field(default_factory=list)
+
+    def read(self):
+        return [PlayResponse.FromString(message) for message in self.messages]
+
+
+@dataclass(slots=True)
+class History:
+    game_id: str = ""
+    calls: list[Call] = field(default_factory=list)
+    streams: list[Stream] = field(default_factory=list)
+    surprises: list[str] = field(default_factory=list)
+    """Answers that no fault excuses, such as INTERNAL or NOT_FOUND."""
+    log: list[Event] = field(default_factory=list)
+    """The stored events."""
+    state: bytes = b""
+    """The stored table."""

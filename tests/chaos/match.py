@@ -1,0 +1,202 @@
+"""The clients of one game: its creator, a viewer for each person, and perhaps a watcher."""
+
+import asyncio
+import time
+import uuid
+from contextlib import aclosing
+from typing import NamedTuple
+
+from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall.v1.service_pb2 import (
+    JoinGameRequest,
+    PlayResponse,
+    ResignRequest,
+    StreamStateRequest,
+    SubmitMoveRequest,
+)
+from tests.chaos.games import SHORT_CLOCK, draw_game, draw_move
+from tests.chaos.history import JOINED, RESIGNED, Call, History, Stream
+from tests.chaos.transports import Grpc, Play, Refused, Rest, Unknown
+
+TRANSPORTS = ("grpc", "play", "rest")
+
+_BACKOFF = (0.05, 0.4)
+_OVERTAKEN = {
+    "VERSION_CONFLICT",
+    "NOT_YOUR_TURN",
+    "ILLEGAL_MOVE",
+    "SEAT_RESIGNED",
+    "GAME_OVER",
+    "GAME_NOT_STARTED",
+}
+"""Why a move is refused if the game has changed since the view that it was chosen from."""
+
+
+class Route(NamedTuple):
+    """A way to one worker."""
+
+    grpc: Grpc
+    rest: Rest
+
+
+class Match:
+    def __init__(self, number, routes, chance):
+        self.routes = routes
+        self.chance = chance
+        self.history = History()
+        self.moves = 0
+        """How many moves the viewers have heard of."""
+        self.last_news = time.monotonic()
+        self._version = 0
+        self._request = draw_game(number, chance)
+        self._request.request_id = str(uuid.uuid4())
+
+    async def play(self):
+        try:
+            async with asyncio.TaskGroup() as viewers:
+                await self._seat(viewers)
+        except* Refused as refusals:
+            self.history.surprises += map(str, refusals.exceptions)
+
+    def connection(self, transport):
+        route = self.chance.choice(self.routes)
+        return route.rest if transport == "rest" else route.grpc
+
+    async def insist(self, attempt, call=None):
+        """Repeat an attempt until its outcome is known."""
+        while True:
+            try:
+                return await attempt()
+            except Unknown:
+                if call:
+                    call.retries += 1
+                await asyncio.sleep(self.chance.uniform(*_BACKOFF))
+
+    async def create(self):
+        """Create the game, or repeat that. Either way, the answer waits for the replicas."""
+        created = await self._call_any("CreateGame", self._request, token=None)
+        if self.history.game_id not in ("", created.game.game_id):
+            raise Refused("TWO_GAMES", "a repeated create made another game")
+        return created
+
+    def hear(self, message):
+        for event in message.events:
+            if event.version > self._version or message.history_lost:
+                self.last_news = time.monotonic()
+            if event.version > self._version:
+                self._version = event.version
+                self.moves += event.HasField("shift") or event.HasField("gridlock")
+
+    async def _seat(self, viewers):
+        created = await self.create()
+        game_id = self.history.game_id = created.game.game_id
+        tokens = {entry.seat: entry.token for entry in created.seat_tokens}
+        if self.chance.random() < 0.3:
+            tokens[0] = None
+        for seat, token in tokens.items():
+            viewers.create_task(_Viewer(self, seat, token).run())
+        if any(seat.open for seat in self._request.seats):
+            request = JoinGameRequest(game_id=game_id, name="Guest", request_id=str(uuid.uuid4()))
+            joined = await self._call_any("JoinGame", request, created.invite_token)
+            # No seat can act before this, the only join, so it is always version 2.
+            self.history.calls.append(Call(joined.seat, JOINED, versions=[2]))
+            viewers.create_task(_Viewer(self, joined.seat, joined.seat_token).run())
+
+    async def _call_any(self, method, request, token):
+        transport = self.chance.choice(TRANSPORTS)
+        return await self.insist(lambda: self.connection(transport).call(method, request, token))
+
+
+class _Viewer:
+    """Follows the game from version 1 to its end, and plays its seat if it has one."""
+
+    def __init__(self, match, seat, token):
+        self.match, self.seat, self.token = match, seat, token
+        self.chance = match.chance
+        self.transport = self.chance.choice(TRANSPORTS)
+        self.stream = Stream(seat, self.transport)
+        match.history.streams.append(self.stream)
+        # With `expected_version`, a second copy of a move would be refused whatever became of
+        # its request id. So half the seats go without.
+        self.guarded = self.chance.random() < 0.5
+        self.game = self.play = None
+        self.cursor = ""
+        self.acknowledged = 0
+        self.news = asyncio.Event()
+        self.following = True
+
+    async def run(self):
+        async with asyncio.TaskGroup() as tasks:
+            tasks.create_task(self._act())
+            # A failover can undo even an ending. One is final if it is still there after a
+            # later call has waited for the replicas.
+            ending = None
+            while await self.match.insist(self._follow) != ending:
+                ending = self.cursor
+                await self.match.create()
+            self.following = False
+            self.news.set()
+
+    async def _follow(self):
+        """Read one connection to the end of the game. Returns the last cursor."""
+        source = self.match.connection(self.transport)
+        if self.transport == "play":
+            source = self.play = Play(source)
+        start = {"cursor": self.cursor} if self.cursor else {"after_version": 0}
+        request = StreamStateRequest(game_id=self.match.history.game_id, **start)
+        async with aclosing(source.follow(request, self.token)) as messages:
+            resuming = self.game is not None and self.game.status != STATUS_FINISHED
+            async for message in messages:
+                self.stream.resumes += resuming
+                self.stream.restarts += message.history_lost
+                resuming = False
+                self.stream.messages.append(message.SerializeToString())
+                self.match.hear(message)
+                self.game, self.cursor = message.game, message.cursor
+                if self.seat in self.game.to_act:
+                    self.news.set()
+        if self.game is None or self.game.status != STATUS_FINISHED:
+            raise Refused("ENDED_EARLY", f"a {self.transport} stream ended well in mid-game")
+        return self.cursor
+
+    async def _act(self):
+        while await self.news.wait() and self.following:
+            self.news.clear()
+            game, roll = self.game, self.chance.random()
+            if self.seat not in game.to_act or game.version < self.acknowledged:
+                continue
+            if game.seats[self.seat - 1].resigned:
+                continue
+            if roll < 0.002:
+                request = ResignRequest(game_id=game.game_id)
+                await self._send("Resign", request, Call(self.seat, RESIGNED))
+                continue
+            if roll < 0.03 and game.clock.move_time.seconds == SHORT_CLOCK:
+                await asyncio.sleep(SHORT_CLOCK * self.chance.uniform(0.9, 1.1))  # Race the clock.
+            request = SubmitMoveRequest(game_id=game.game_id, move=draw_move(game, self.chance))
+            guarded = self.guarded and game.turn_number > 0
+            if guarded:
+                request.expected_version = game.version
+            call = Call(self.seat, request.move.SerializeToString(), guarded)
+            await self._send("SubmitMove", request, call)
+
+    async def _send(self, method, request, call):
+        request.request_id = f"{self.chance.getrandbits(64):x}"
+        self.match.history.calls.append(call)
+        try:
+            for _ in range(2 if self.chance.random() < 0.02 else 1):
+                version = await self.match.insist(
+                    lambda: self._attempt(method, request, call), call
+                )
+                call.versions.append(version)
+                self.acknowledged = version
+        except Refused as refusal:
+            if call.versions or refusal.reason not in _OVERTAKEN:
+                raise
+
+    async def _attempt(self, method, request, call):
+        if method == "SubmitMove" and self.play and self.play.attached:
+            return (await self.play.submit(request)).move_version
+        answer = await self.match.connection(self.transport).call(method, request, self.token)
+        call.answer = PlayResponse(game=answer.game, events=[answer.event]).SerializeToString()
+        return answer.event.version

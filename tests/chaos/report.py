@@ -1,0 +1,80 @@
+"""What a run exercised, and whether it passed."""
+
+from collections import Counter
+from dataclasses import dataclass, field
+
+from rich.table import Table
+
+from cardhall.v1.event_pb2 import Cause
+from tests.chaos.faults import FAULTS
+from tests.chaos.match import TRANSPORTS
+
+_FIGURES = (
+    "games",
+    "moves",
+    "shift moves",
+    "gridlock moves",
+    "player moves",
+    "bot moves",
+    "timeout moves",
+    "acknowledged calls",
+    "retried calls",
+    "refused calls",
+    *(f"{transport} messages" for transport in TRANSPORTS),
+    "resumed streams",
+    "history_lost notices",
+    *FAULTS,
+)
+_MAY_BE_ZERO = {"refused calls", "history_lost notices"}
+
+
+@dataclass
+class Report:
+    topology: str
+    seed: int
+    seconds: float = 0
+    counts: Counter = field(default_factory=Counter)
+    resumes: list[float] = field(default_factory=list)
+    violations: list[str] = field(default_factory=list)
+
+    def count(self, history):
+        counts = self.counts
+        counts["games"] += 1
+        for event in history.log:
+            if (game := event.WhichOneof("change")) in ("shift", "gridlock"):
+                cause = Cause.Name(event.cause).removeprefix("CAUSE_").lower()
+                counts.update(("moves", f"{game} moves", f"{cause} moves"))
+        for call in history.calls:
+            counts["acknowledged calls" if call.versions else "refused calls"] += 1
+            counts["retried calls"] += bool(call.retries)
+        for stream in history.streams:
+            counts[f"{stream.transport} messages"] += len(stream.messages)
+            counts["resumed streams"] += stream.resumes
+            counts["history_lost notices"] += stream.restarts
+
+    def failures(self, *, moves, resume_within):
+        """Why the run does not count as a pass. One that exercised too little is no evidence."""
+        failures = list(self.violations)
+        if self.counts["moves"] < moves:
+            failures.append(f"only {self.counts['moves']:,} of {moves:,} moves were made")
+        if idle := [name for name in _FIGURES if not (self.counts[name] or name in _MAY_BE_ZERO)]:
+            failures.append(f"the run had no {', no '.join(idle)}")
+        if (slowest := max(self.resumes, default=0)) > resume_within:
+            failures.append(f"play took {slowest:.1f} s to resume, not {resume_within:g} s")
+        return failures
+
+
+def tabulate(reports):
+    table = Table("")
+    for report in reports:
+        table.add_column(report.topology, justify="right")
+    rows = {
+        "seed": lambda report: str(report.seed),
+        "seconds of play": lambda report: f"{report.seconds:.0f}",
+        **{name: lambda report, name=name: f"{report.counts[name]:,}" for name in _FIGURES},
+        "slowest resume, seconds": lambda report: f"{max(report.resumes, default=0):.2f}",
+        "violations": lambda report: f"{len(report.violations):,}",
+    }
+    for name, figure in rows.items():
+        table.add_row(name, *map(figure, reports))
+    return table

@@ -1,0 +1,60 @@
+"""One run: set the stage, play under faults, then check every game."""
+
+import asyncio
+import time
+
+import uvloop
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+
+from tests.chaos.checker import check
+from tests.chaos.crowd import Crowd
+from tests.chaos.faults import Saboteur
+from tests.chaos.report import Report
+from tests.chaos.stage import set_stage
+from tests.chaos.stored import read_stored
+from tests.harness.wait import until
+
+
+def run(topology, *, seed, moves, games, console, logs=None):
+    report = Report(topology, seed)
+    columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
+    progress = Progress(*columns, "[red]{task.fields[faults]}", console=console, auto_refresh=False)
+    with progress:
+        with set_stage(topology, logs) as stage:
+            crowd = Crowd(stage.addresses, games=games, seed=seed)
+            saboteur = Saboteur(stage, crowd, moves=moves, seed=seed)
+            began = time.monotonic()
+            uvloop.run(_play(topology, crowd, saboteur, progress))
+            report.seconds = time.monotonic() - began
+            until(stage.redis.healthy, timeout=90)
+            for history in crowd.histories:
+                read_stored(history, lambda key: stage.redis.primary_for(key).client)
+
+        report.counts += saboteur.dealt
+        report.resumes = saboteur.resumes
+        report.violations += saboteur.misconduct
+        bar = progress.add_task(f"{topology}: games checked", total=len(crowd.histories), faults="")
+        for number, history in enumerate(crowd.histories):
+            report.count(history)
+            for kind, detail in check(history):
+                report.violations.append(f"{kind} in game {history.game_id}: {detail}")
+            progress.update(bar, advance=1, refresh=number % 20 == 0)
+    return report
+
+
+async def _play(topology, crowd, saboteur, progress):
+    bar = progress.add_task(f"{topology}: moves", total=saboteur.moves, faults="")
+    async with asyncio.TaskGroup() as group:
+        group.create_task(asyncio.to_thread(saboteur.run))
+        playing = group.create_task(crowd.play())
+        shown = None
+        try:
+            while not playing.done():
+                await asyncio.wait([playing], timeout=0.25)
+                faults = ", ".join(saboteur.under_way)
+                progress.update(bar, completed=crowd.moves, faults=faults, refresh=True)
+                if faults and faults != shown and not progress.console.is_terminal:
+                    progress.console.print(f"{topology}: {crowd.moves:,} moves: {faults}")
+                shown = faults
+        finally:
+            saboteur.called_off.set()

@@ -1,0 +1,56 @@
+"""The servers of a run: Redis, three workers, and the proxies at which connections fail."""
+
+from contextlib import ExitStack, contextmanager
+from typing import NamedTuple
+
+from tests.harness.cluster import Cluster
+from tests.harness.proxy import Proxy
+from tests.harness.redis_server import DURABLE
+from tests.harness.sentinel import Sentinel
+from tests.harness.topology import Single, Topology
+from tests.harness.worker import Worker
+
+TOPOLOGIES = {
+    "single": (lambda: Single(*DURABLE, proxied=True), ()),
+    "sentinel": (lambda: Sentinel(proxied=True), ("--wait-replicas", "1")),
+    "cluster": (lambda: Cluster(proxied=True), ("--wait-replicas", "1")),
+}
+WORKERS = 3
+
+
+class Stage(NamedTuple):
+    redis: Topology
+    workers: list[Worker]
+    side_door: tuple[Proxy, Proxy]
+    """A second way to the first worker's gRPC and HTTP ports. To put every client behind a proxy
+    would cost the run much of its speed."""
+
+    @property
+    def addresses(self):
+        grpc, http = self.side_door
+        direct = [(worker.grpc, worker.http) for worker in self.workers]
+        return [*direct, (grpc.address, f"http://{http.address}")]
+
+
+@contextmanager
+def set_stage(topology, logs=None):
+    make_redis, flags = TOPOLOGIES[topology]
+    with ExitStack() as stack:
+        redis = stack.enter_context(make_redis())
+        workers = [Worker(redis.url, *flags) for _ in range(WORKERS)]
+        for worker in workers:
+            stack.callback(worker.close)
+            worker.start(wait=False)
+        if logs:
+            stack.callback(_keep_logs, logs / topology, workers, redis.nodes)
+        for worker in workers:
+            worker.wait_ready()
+        ports = workers[0].grpc_port, workers[0].http_port
+        yield Stage(redis, workers, tuple(stack.enter_context(Proxy(port)) for port in ports))
+
+
+def _keep_logs(folder, workers, nodes):
+    folder.mkdir(parents=True, exist_ok=True)
+    for kind, processes in {"worker": workers, "redis": nodes}.items():
+        for number, process in enumerate(processes, 1):
+            (folder / f"{kind}-{number}.log").write_text(process.log)

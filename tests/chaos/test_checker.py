@@ -1,0 +1,231 @@
+"""The checker passes real, faultless games, and catches each fault that is planted in one."""
+
+import copy
+
+import pytest
+import uvloop
+
+from cardhall.v1.event_pb2 import CAUSE_PLAYER
+from cardhall.v1.game_pb2 import STATUS_PLAYING
+from cardhall.v1.shift_pb2 import SHIFT_PHASE_TARGET_PLACE, SUIT_CLUBS
+from cardhall_server.table import Table, replay
+from tests.chaos.checker import check
+from tests.chaos.crowd import Crowd
+from tests.chaos.report import Report
+from tests.chaos.stored import read_stored
+
+
+@pytest.fixture(scope="module")
+def played(worker, redis_server):
+    crowd = Crowd([(worker.grpc, worker.http)], games=10, seed=1)
+    crowd.enough = True
+    uvloop.run(crowd.play())
+    for history in crowd.histories:
+        read_stored(history, lambda _: redis_server.client)
+    return crowd.histories
+
+
+@pytest.fixture
+def histories(played):
+    return copy.deepcopy(played)
+
+
+@pytest.fixture
+def history(histories):
+    """A game that people played to its end, with no refusal or retry to blur the account."""
+    return next(
+        history
+        for history in histories
+        if all(event.cause == CAUSE_PLAYER for event in history.log) and len(history.log) > 20
+    )
+
+
+def kinds(history):
+    return {violation.kind for violation in check(history)}
+
+
+def rewrite(stream, messages):
+    stream.messages = [message.SerializeToString() for message in messages]
+
+
+def roll_back(history, version):
+    """Leave Redis as it was at `version`: a log and a state that agree with each other."""
+    table = Table.create(Table.decode(history.state).lineup.charter).table
+    del history.log[version:]
+    for event in history.log[1:]:
+        table = replay(table, event).table
+    history.state = table.encode()
+
+
+def test_faultless_games_pass(played):
+    assert [check(history) for history in played] == [[]] * 10
+
+
+def test_a_lost_move(history):
+    roll_back(history, len(history.log) - 1)
+    assert "lost" in kinds(history)
+
+
+def test_an_acknowledged_move_in_whose_place_is_another(history):
+    first, *others = (call for call in history.calls[5:] if call.versions)
+    first.change = next(call.change for call in others if call.change != first.change)
+    assert kinds(history) == {"lost"}
+
+
+def test_a_lost_game(history):
+    history.state, history.log = b"", []
+    assert kinds(history) == {"lost"}
+
+
+def twins(history):
+    """Two acknowledged calls in which one seat made the same move."""
+    seen = {}
+    for call in history.calls:
+        if call.versions and seen.setdefault((call.seat, call.change), call) is not call:
+            return seen[call.seat, call.change], call
+    pytest.fail("no seat made a move twice")
+
+
+def test_a_move_that_its_retry_doubled(history):
+    first, second = twins(history)
+    history.calls.remove(first)
+    second.retries = 1
+    assert kinds(history) == {"doubled"}
+
+
+def test_a_repeated_request_that_made_a_second_version(history):
+    first, second = twins(history)
+    history.calls.remove(second)
+    first.versions += second.versions
+    assert kinds(history) == {"doubled"}
+
+
+@pytest.mark.parametrize(
+    ("retries", "guarded", "found"),
+    [(0, False, {"doubled"}), (1, True, {"doubled"}), (1, False, set())],
+)
+def test_a_refused_move_may_be_stored_only_by_an_unguarded_straggler(
+    history, retries, guarded, found
+):
+    call, _ = twins(history)
+    call.versions, call.retries, call.guarded = [], retries, guarded
+    assert kinds(history) == found
+
+
+@pytest.mark.parametrize(
+    "spoil",
+    [
+        pytest.param(lambda messages: messages[:4] + messages[5:], id="skipped"),
+        pytest.param(lambda messages: messages[:5] + messages[4:], id="repeated"),
+        pytest.param(lambda m: [*m[:4], m[5], m[4], *m[6:]], id="out of order"),
+        pytest.param(lambda messages: messages[:-1], id="cut short"),
+        pytest.param(lambda messages: messages[:5] + messages, id="restarted without notice"),
+    ],
+)
+def test_a_gap(history, spoil):
+    stream = history.streams[0]
+    rewrite(stream, spoil([message for message in stream.read() if message.events]))
+    assert kinds(history) == {"gap"}
+
+
+@pytest.mark.parametrize(("announced", "found"), [(False, {"disagreement"}), (True, set())])
+def test_an_undone_event_is_excused_only_by_history_lost(history, announced, found):
+    stream = history.streams[0]
+    seen, again = stream.read(), stream.read()
+    seen[0].events[0].time.seconds -= 1
+    again[0].history_lost = True
+    rewrite(stream, seen[:5] + again if announced else seen)
+    assert kinds(history) == found
+
+
+def test_a_stale_view(history):
+    stream = history.streams[0]
+    messages = stream.read()
+    messages[5].game.version = len(history.log)
+    rewrite(stream, messages)
+    assert kinds(history) == {"disagreement"}
+
+
+def test_a_log_that_does_not_lead_to_the_state(history):
+    final_state, log = history.state, list(history.log)
+    roll_back(history, len(log) - 1)
+    history.log = log
+    assert kinds(history) == {"replay", "stuck"}
+    history.state = final_state
+    history.log[10].seat = history.log[10].seat % 2 + 1
+    assert "replay" in kinds(history)
+
+
+def show_seed(message, seat):
+    message.game.deal_seed = "seed"
+
+
+def show_deck(message, seat):
+    if message.game.HasField("gridlock"):
+        message.game.gridlock.deck.append("AS")
+
+
+def show_gridlock_hand(message, seat):
+    for hand in message.game.gridlock.hands:
+        if hand.seat != seat:
+            hand.cards.append("AS")
+
+
+def show_drawn_card(message, seat):
+    for event in message.events:
+        if event.gridlock.move.HasField("draw") and event.seat != seat:
+            event.gridlock.drawn = "AS"
+
+
+def show_shift_hand(message, seat):
+    for hand in message.game.shift.hands:
+        if hand.seat != seat:
+            hand.suits.append(SUIT_CLUBS)
+
+
+def show_arrangement(message, seat):
+    for event in message.events:
+        if event.shift.move.HasField("arrange") and event.seat != seat:
+            event.shift.move.arrange.suits.append(SUIT_CLUBS)
+
+
+def show_card_in_transit(message, seat):
+    view = message.game.shift
+    if view.phase == SHIFT_PHASE_TARGET_PLACE and not view.swipe.in_transit:
+        view.swipe.in_transit = SUIT_CLUBS
+
+
+def show_card_pushed_out(message, seat):
+    for report in (event.shift for event in message.events):
+        if report.move.HasField("place") and seat not in (report.asker, report.target):
+            report.pushed_out = SUIT_CLUBS
+
+
+def show_card_placed_by_target(message, seat):
+    for event in message.events:
+        if event.shift.move.HasField("place") and not event.shift.suit:
+            event.shift.suit = SUIT_CLUBS
+
+
+@pytest.mark.parametrize("show", [f for name, f in globals().items() if name.startswith("show_")])
+def test_a_leak_in_one_message(histories, show):
+    for history in histories:
+        for stream in history.streams:
+            for index, message in enumerate(stream.read()):
+                show(message, stream.seat)
+                leaky = message.SerializeToString()
+                if message.game.status == STATUS_PLAYING and leaky != stream.messages[index]:
+                    stream.messages[index] = leaky
+                    assert "leak" in kinds(history)
+                    return
+    pytest.fail("found no message to plant it in")
+
+
+def test_a_run_without_faults_is_no_pass(played):
+    report = Report("single", seed=1, resumes=[5.1])
+    for history in played:
+        report.count(history)
+    too_few, idle, slow = report.failures(moves=100_000, resume_within=5)
+    assert "of 100,000 moves" in too_few
+    assert "no Redis SIGKILL" in idle
+    assert "5.1 s to resume" in slow
