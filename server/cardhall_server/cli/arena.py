@@ -17,6 +17,7 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN, Bot
 from cardhall_server.bots.arena import Match, Share, variants_of
 from cardhall_server.games import GAMES
+from cardhall_server.service.shapes import DEFAULT_TURNS, MAX_TURNS
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
@@ -59,8 +60,8 @@ def _check_seed(context: click.Context, option: click.Parameter, seed: str | Non
 )
 @click.option(
     "--max-turns",
-    type=click.IntRange(1, 10_000),
-    default=500,
+    type=click.IntRange(1, MAX_TURNS),
+    default=DEFAULT_TURNS,
     show_default=True,
     help="The turn limit of each game.",
 )

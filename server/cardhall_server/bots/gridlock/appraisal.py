@@ -18,21 +18,23 @@ _THEIR_REPLY: Final = -0.78
 _OUR_BEST: Final = 0.44
 _OUR_SECOND_BEST: Final = 0.20
 _OUR_NEW_CARD: Final = 0.78
-# These count in full while the deck has `_LONG_GAME` cards, and fade as it runs out.
+# These count in full while the deck has `_LONG_GAME` cards for each seat, and fade as it runs out.
 _THEIR_PROSPECTS: Final = -1.75
 _OUR_PROSPECTS: Final = 0.96
 _RANK_HELD: Final = 0.026
 _LEAD_NOW: Final = -0.16
 _FREE_CELL: Final = 0.21
 _TIME: Final = 2.9
-_LONG_GAME: Final = 8
+_LONG_GAME: Final = 4
 
 _MIDDLE_RANK: Final = 7
 
 
 class Odds(NamedTuple):
-    """Where the cards that a seat has not seen may be. Only their ranks are keys."""
+    """Where the cards that a seat has not seen may be."""
 
+    unseen: Counter[int]
+    """How many there are of each rank. A position may leave cards out; a seat cannot tell which."""
     drawn: dict[int, float]
     """The chance that the next card drawn has a rank."""
     playable: dict[int, float]
@@ -49,7 +51,7 @@ class Odds(NamedTuple):
             for rank, count in unseen.items()
         }
         drawn = {rank: count / total for rank, count in unseen.items()}
-        return cls(drawn, {NO_RANK: 1.0, **playable})
+        return cls(unseen, drawn, {NO_RANK: 1.0, **playable})
 
 
 def appraise(position: Position, odds: Odds) -> float:
@@ -87,7 +89,8 @@ def appraise(position: Position, odds: Odds) -> float:
         + _FREE_CELL * (len(CELLS) - position.claimed.bit_count())
         + _TIME
     )
-    return lead + next_round + later_rounds * min(position.deck_size / _LONG_GAME, 1)
+    rounds = position.deck_size / (position.rivals + 1)
+    return lead + next_round + later_rounds * min(rounds / _LONG_GAME, 1)
 
 
 def _best_gain_by_rank(position: Position) -> tuple[dict[int, float], dict[int, float]]:

@@ -57,27 +57,32 @@ class Position(NamedTuple):
 
     def after_our(self, play: Play, cells: int = 0) -> "Position":
         hand = self.hand.replace(bytes((play.rank,)), b"", 1)
-        return self._after(play, self.mine | cells, self.theirs & ~cells, hand, turns=1)
+        return self._after(play, self.mine | cells, self.theirs & ~cells, hand)
 
     def after_their(self, play: Play, cells: int = 0) -> "Position":
-        """All rivals have had their turns, and this was the one that mattered."""
-        return self._after(play, self.mine & ~cells, self.theirs | cells, self.hand, self.rivals)
+        return self._after(play, self.mine & ~cells, self.theirs | cells, self.hand)
 
-    def _after(self, play: Play, mine: int, theirs: int, hand: bytes, turns: int) -> "Position":
+    def _after(self, play: Play, mine: int, theirs: int, hand: bytes) -> "Position":
         rank, cell, other = play
-        ranks = bytearray(self.ranks)
+        ranks, deck_size, turns_left = bytearray(self.ranks), self.deck_size, self.turns_left - 1
         if other != NO_CELL:
             ranks[cell], ranks[other] = ranks[other], ranks[cell]
-        elif cell != NO_CELL:
-            ranks[cell] = rank
-        deck_size, turns_left = self.deck_size, max(self.turns_left - turns, 0)
-        if deck_size and other == NO_CELL:
-            if deck_size <= turns:
-                turns_left = min(turns_left, self.rivals + 1 - (turns - deck_size))
-            deck_size = max(deck_size - turns, 0)
-        claimed = self.claimed | mine | theirs
+        else:
+            if cell != NO_CELL:
+                ranks[cell] = rank
+            if deck_size == 1:
+                turns_left = min(turns_left, self.rivals + 1)
+            deck_size = max(deck_size - 1, 0)
         return Position(
-            bytes(ranks), mine, theirs, claimed, hand, deck_size, turns_left, *self[-2:]
+            bytes(ranks),
+            mine,
+            theirs,
+            self.claimed | mine | theirs,
+            hand,
+            deck_size,
+            turns_left,
+            self.rivals,
+            self.diagonals,
         )
 
 

@@ -4,7 +4,7 @@ It appraises every move, and looks further into the best few: the rivals' likely
 by the cards that they may hold, and its own best answer to each.
 """
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from heapq import nlargest
 from random import Random
 from typing import Final
@@ -15,12 +15,11 @@ from cardhall_server.bots.gridlock import greedy
 from cardhall_server.bots.gridlock.appraisal import Odds, appraise
 from cardhall_server.bots.gridlock.openings import NO_RANK, Play
 from cardhall_server.bots.gridlock.position import Position, choices
+from cardhall_server.bots.gridlock.replies import forecast
 from cardhall_server.bots.ranking import best
 from cardhall_server.games.gridlock.moves import DRAW
 
 _SHORTLIST: Final = 6
-_UNLIKELY: Final = 0.08
-"""Replies are no longer told apart once all the rest are together less likely than this."""
 
 
 def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:
@@ -34,35 +33,22 @@ def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:
             moves.update((now.after_our(Play(rank)), move) for rank in now.hand)
         elif move.gridlock.HasField("discard"):
             # The draw has already taken its card from the deck.
-            moves[now.after_our(play)._replace(deck_size=now.deck_size)] = move
+            moves[now._replace(deck_size=now.deck_size + 1).after_our(play)] = move
         else:
             moves[now.after_our(play, cells)] = move
 
+    futures = forecast(odds, now.rivals, chance)
+
+    def look_ahead(after: Position) -> tuple[float]:
+        return (sum(share * _best_answer(future, odds) for share, future in futures(after)),)
+
     shortlist = nlargest(_SHORTLIST, moves, lambda after: (appraise(after, odds), chance.random()))
-    return moves[best(shortlist, lambda after: (_look_ahead(after, odds),), chance)]
-
-
-def _look_ahead(position: Position, odds: Odds) -> float:
-    if position.turns_left <= position.rivals:
-        return appraise(position, odds)
-    return sum(chance * _best_answer(after, odds) for chance, after in _replies(position, odds))
-
-
-def _replies(position: Position, odds: Odds) -> Iterator[tuple[float, Position]]:
-    """What may face us next turn, and how likely it is, if the rivals take what they can."""
-    playable, lacking = dict(odds.playable), 1.0
-    openings = position.openings().items()
-    for play, cells in sorted(openings, key=lambda opening: -position.their_gain(opening[1])):
-        if lacking < _UNLIKELY or not position.their_gain(cells):
-            break
-        if chance := lacking * playable.pop(play.rank, 0):
-            lacking -= chance
-            yield chance, position.after_their(play, cells)
-    if lacking:
-        yield lacking, position.after_their(Play())
+    return moves[best(shortlist, look_ahead, chance)]
 
 
 def _best_answer(position: Position, odds: Odds) -> float:
+    if not position.turns_left:
+        return position.lead
     answers = [
         position.after_our(play, cells)
         for play, cells in position.openings().items()
