@@ -1,0 +1,132 @@
+"""News of the games that this worker streams, over one subscriber connection for each node.
+
+Pub/sub may lose anything, so the feed promises only this: whenever it may have missed news of
+a game, it says so once it is listening again.
+"""
+
+import asyncio
+from contextlib import suppress
+from typing import Any, Final, NamedTuple, Protocol
+
+from redis.exceptions import RedisError
+
+from cardhall_server import metrics
+from cardhall_server.store import records
+from cardhall_server.store.keys import Keys, partition_of
+from cardhall_server.store.link import Subscriber
+from cardhall_server.store.nodes import Nodes
+from cardhall_server.store.records import Entry, Snapshot
+from cardhall_server.store.url import Address
+
+_RETRY: Final = 0.25
+
+
+class News(NamedTuple):
+    """A published commit. Most are this worker's own, so it is decoded only on demand."""
+
+    previous_tag: bytes
+    tag: bytes
+    event_size: int
+    payload: bytes
+
+    def read(self) -> tuple[Snapshot, Entry]:
+        event, state = self.payload[: self.event_size], self.payload[self.event_size :]
+        return records.read_state(state), records.read_entry(event)
+
+
+class Listener(Protocol):
+    def on_commit(self, game_id: str, news: News) -> None: ...
+
+    def on_delete(self, game_id: str) -> None: ...
+
+    def on_gap(self, game_id: str) -> None:
+        """From now on every commit will be heard, but earlier ones may not have been."""
+
+
+class Feed:
+    def __init__(self, nodes: Nodes, keys: Keys) -> None:
+        self._nodes = nodes
+        self._keys = keys
+        self._subscribers: dict[Address, Subscriber] = {}
+        self._placed: dict[str, Address] = {}
+        self._unplaced: set[str] = set()
+        self._wanted = asyncio.Event()
+
+    def follow(self, game_id: str) -> None:
+        self._unplaced.add(game_id)
+        self._wanted.set()
+
+    def unfollow(self, game_id: str) -> None:
+        self._unplaced.discard(game_id)
+        if address := self._placed.pop(game_id, None):
+            self._subscribers[address].unsubscribe(self._channel(game_id))
+
+    async def run(self, listener: Listener) -> None:
+        """Keeps every followed game subscribed at its primary."""
+        primaries = self._nodes.topology.primaries
+        try:
+            while True:
+                self._wanted.clear()
+                if primaries is not self._nodes.topology.primaries:
+                    primaries = self._nodes.topology.primaries
+                    self._drop_misplaced()
+                for address in {self._primary(game_id) for game_id in self._unplaced}:
+                    with suppress(RedisError, OSError):
+                        await self._place(address, listener)
+                if self._unplaced and not self._wanted.is_set():
+                    await asyncio.sleep(_RETRY)
+                else:
+                    with suppress(TimeoutError):
+                        await asyncio.wait_for(self._wanted.wait(), _RETRY)
+        finally:
+            for subscriber in list(self._subscribers.values()):
+                subscriber.close("closed")
+
+    def _drop_misplaced(self) -> None:
+        stale = {at for game_id, at in self._placed.items() if at != self._primary(game_id)}
+        for address in stale | (self._subscribers.keys() - set(self._nodes.topology.primaries)):
+            self._subscribers[address].close("no longer the primary")
+
+    async def _place(self, address: Address, listener: Listener) -> None:
+        if address not in self._subscribers:
+            subscriber = Subscriber(
+                self._nodes.topology.url.connection(address),
+                on_push=lambda push: self._on_push(push, address, listener),
+                on_close=lambda _: self._on_close(address),
+            )
+            await subscriber.open()
+            self._subscribers[address] = subscriber
+        for game_id in [game for game in self._unplaced if self._primary(game) == address]:
+            self._unplaced.remove(game_id)
+            self._placed[game_id] = address
+            self._subscribers[address].subscribe(self._channel(game_id))
+
+    def _on_push(self, push: list[Any], address: Address, listener: Listener) -> None:
+        game_id = push[1].rpartition(b":")[2].decode() if push[1] else ""
+        if self._placed.get(game_id) != address:
+            return
+        match push:
+            case [b"smessage", _, b""]:
+                listener.on_delete(game_id)
+            case [b"smessage", _, message]:
+                previous, size, payload = message.split(b" ", 2)
+                listener.on_commit(game_id, News(previous[2:], payload[2:18], int(size), payload))
+            case [b"ssubscribe", *_]:
+                listener.on_gap(game_id)
+            case [b"sunsubscribe", *_]:  # Its slot has moved to another node.
+                del self._placed[game_id]
+                self.follow(game_id)
+
+    def _on_close(self, address: Address) -> None:
+        """Its games are placed again at the next round, not at once, which could spin."""
+        metrics.redis_errors.labels("subscriber").inc()
+        self._subscribers.pop(address, None)
+        for game_id in [game for game, at in self._placed.items() if at == address]:
+            del self._placed[game_id]
+            self._unplaced.add(game_id)
+
+    def _primary(self, game_id: str) -> Address:
+        return self._nodes.topology.primaries[partition_of(game_id)]
+
+    def _channel(self, game_id: str) -> str:
+        return self._keys.game(game_id)[0]

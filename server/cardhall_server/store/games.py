@@ -1,0 +1,168 @@
+"""Reading, changing and deleting one game."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Final, NamedTuple
+
+from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall_server import errors
+from cardhall_server.records.v1.table_pb2 import Receipt
+from cardhall_server.store import records
+from cardhall_server.store.keys import Keys, partition_of
+from cardhall_server.store.nodes import Nodes, Script
+from cardhall_server.store.records import FORMAT, Entry, Snapshot
+from cardhall_server.store.timers import LEASE
+from cardhall_server.table import Change, Table
+
+_LOAD: Final = Script("load")
+_EVENTS: Final = Script("events")
+_COMMIT: Final = Script("commit")
+_CONFIRM: Final = Script("confirm")
+_DELETE: Final = Script("delete")
+_MICROSECOND: Final = timedelta(microseconds=1)
+
+
+class Loaded(NamedTuple):
+    snapshot: Snapshot | None
+    """None if there is no such game."""
+    receipt: Receipt | None
+    tail: Sequence[Entry]
+
+
+class Filing(NamedTuple):
+    """A receipt to store with a commit."""
+
+    request: bytes
+    receipt: Receipt
+    replaces: Receipt | None
+    """The dead receipt, if any, that was found under the same request id."""
+
+
+class HistoryChanged(errors.StoreUnavailable):
+    """The commit that was being read from is gone: deleted, or undone by a failover."""
+
+    def __init__(self) -> None:
+        super().__init__("the game changed while it was being read: try again")
+
+
+class GameStore:
+    def __init__(
+        self, nodes: Nodes, keys: Keys, keep_unfinished: timedelta, keep_finished: timedelta
+    ) -> None:
+        self._nodes = nodes
+        self._keys = keys
+        self._keep_unfinished = keep_unfinished // _MICROSECOND
+        self._keep_finished = keep_finished // _MICROSECOND
+
+    async def load(self, game_id: str, *, request: bytes = b"", tail: int = 0) -> Loaded:
+        """The game, with the receipt for `request` and the last `tail` events."""
+        state, receipt, events = await self._nodes.run(
+            _LOAD, partition_of(game_id), self._keys.game(game_id), (request, tail)
+        )
+        if state is None:
+            return Loaded(None, None, ())
+        snapshot = records.read_state(state)
+        version = snapshot.table.version
+        return Loaded(
+            snapshot,
+            None if receipt is None else records.read_receipt(receipt),
+            _read_log(events, range(max(version - tail, 0) + 1, version + 1)),
+        )
+
+    async def events(self, snapshot: Snapshot, first: int, count: int) -> list[Entry]:
+        """Up to `count` of the events that led to `snapshot`, from version `first` on."""
+        game_id, version = snapshot.table.lineup.game_id, snapshot.table.version
+        versions = range(first, min(first + count, version + 1))
+        if not versions:
+            return []
+        args = (version, snapshot.tag, first, versions[-1])
+        keys = self._keys.game(game_id)[:2]
+        stored = await self._nodes.run(_EVENTS, partition_of(game_id), keys, args)
+        if stored is None:
+            raise HistoryChanged
+        return _read_log(stored, versions)
+
+    async def commit(
+        self, before: Snapshot | None, change: Change, tag: bytes, filing: Filing | None
+    ) -> Snapshot | None:
+        """Stores a change, or returns None if `before` or `filing` is out of date."""
+        table = change.table
+        game_id = table.lineup.game_id
+        partition = partition_of(game_id)
+        leaves, enters = self._index_moves(before and before.table, table)
+
+        request = old_receipt = receipt = b""
+        if filing is not None:
+            request, receipt = filing.request, records.write_receipt(filing.receipt)
+            if filing.replaces is not None:
+                old_receipt = records.write_receipt(filing.replaces)
+
+        deadline = move_time = 0
+        if table.on_the_clock:
+            if before and change.keeps_deadline:
+                deadline = before.deadline
+            else:
+                move_time = table.lineup.move_time
+
+        # This worker takes up a bot's turn or an owed move at once, so it starts with the lease.
+        times = await self._nodes.run(
+            _COMMIT,
+            partition,
+            (*self._keys.game(game_id), *self._keys.partitions[partition], *leaves, *enters),
+            (
+                game_id,
+                table.version,
+                FORMAT + before.tag if before else b"",
+                FORMAT + tag,
+                records.seal(table.encode()),
+                records.seal(change.event.SerializeToString()),
+                request,
+                old_receipt,
+                receipt,
+                before.created if before else 0,
+                deadline,
+                move_time,
+                self._keep_finished if table.status == STATUS_FINISHED else self._keep_unfinished,
+                LEASE if table.owes_move else "",
+                LEASE,
+                ("bots" if table.lineup.people else "exhibitions") if table.bot_to_act else "",
+                len(leaves),
+            ),
+            durable=True,
+        )
+        return None if times is None else Snapshot(table, tag, *records.read_times(times))
+
+    async def confirm(self, snapshot: Snapshot) -> None:
+        """Returns once the snapshot is as safe as a commit that has just been acknowledged."""
+        if self._nodes.wait_replicas:
+            game_id = snapshot.table.lineup.game_id
+            partition = partition_of(game_id)
+            keys = (self._keys.game(game_id)[1], self._keys.partitions[partition].counter)
+            args = (snapshot.table.version, snapshot.tag)
+            if await self._nodes.run(_CONFIRM, partition, keys, args, durable=True) is None:
+                raise HistoryChanged
+
+    async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
+        """False if `snapshot` is out of date. None clears up after a game that has no state."""
+        partition = partition_of(game_id)
+        keys = [*self._keys.game(game_id), *self._keys.partitions[partition][1:]]
+        args: tuple[str | bytes, ...] = (game_id, b"", "")
+        if snapshot is not None:
+            keys += self._keys.indexes_of(snapshot.table)
+            args = (game_id, FORMAT + snapshot.tag, f"{snapshot.created:016}{game_id}")
+        return bool(await self._nodes.run(_DELETE, partition, keys, args, durable=True))
+
+    def _index_moves(self, before: Table | None, after: Table) -> tuple[set[str], set[str]]:
+        """The indexes that a game leaves, and those that it enters."""
+        if before and before.lineup is after.lineup and before.status == after.status:
+            return set(), set()
+        old = self._keys.indexes_of(before) if before else set()
+        new = self._keys.indexes_of(after)
+        return old - new, new - old
+
+
+def _read_log(stored: list[bytes], versions: range) -> list[Entry]:
+    entries = [records.read_entry(value) for value in stored]
+    if [entry.event.version for entry in entries] != list(versions):
+        raise records.damaged()
+    return entries

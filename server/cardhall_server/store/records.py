@@ -1,0 +1,97 @@
+"""The bytes of each stored value. The scripts write the times; the worker writes the rest.
+
+    state    format tag created updated deadline expires crc Table
+    event    format tag time                             crc Event
+    receipt  format                                      crc Receipt
+
+The format is 2 digits, a tag 16 hex digits, and a time 16 digits of microseconds since 1970 by
+Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, big-endian.
+"""
+
+from dataclasses import dataclass, field
+from secrets import token_hex
+from typing import Any, Final, NamedTuple
+from zlib import crc32
+
+from cardhall.v1.event_pb2 import Event
+from cardhall_server import errors, metrics
+from cardhall_server.records.v1.table_pb2 import Receipt
+from cardhall_server.table import Table
+
+FORMAT: Final = b"01"
+_TAG: Final = slice(2, 18)
+_STATE_TIMES: Final = slice(18, 82)
+_EVENT_TIME: Final = slice(18, 34)
+
+
+def new_tag() -> bytes:
+    """Names one commit. After a failover a version can come round again, but a tag cannot."""
+    return token_hex(8).encode()
+
+
+@dataclass(slots=True, eq=False)
+class Snapshot:
+    """A game as Redis held it after one commit."""
+
+    table: Table
+    tag: bytes
+    created: int
+    updated: int
+    deadline: int
+    """0 if no clock is running."""
+    expires: int
+    shown: dict[Any, Any] = field(default_factory=dict)
+    """Views already built from this snapshot, so that each is built once."""
+
+
+class Entry(NamedTuple):
+    """One event of a game's log."""
+
+    event: Event
+    tag: bytes
+    time: int
+
+
+def seal(message: bytes) -> bytes:
+    return crc32(message).to_bytes(4) + message
+
+
+def read_times(times: bytes) -> tuple[int, int, int, int]:
+    return int(times[:16]), int(times[16:32]), int(times[32:48]), int(times[48:])
+
+
+def read_state(stored: bytes) -> Snapshot:
+    message = _unseal(stored, _STATE_TIMES.stop)
+    return Snapshot(Table.decode(message), stored[_TAG], *read_times(stored[_STATE_TIMES]))
+
+
+def read_entry(stored: bytes) -> Entry:
+    message = _unseal(stored, _EVENT_TIME.stop)
+    return Entry(Event.FromString(message), stored[_TAG], int(stored[_EVENT_TIME]))
+
+
+def write_receipt(receipt: Receipt) -> bytes:
+    return FORMAT + seal(receipt.SerializeToString())
+
+
+def read_receipt(stored: bytes) -> Receipt:
+    return Receipt.FromString(_unseal(stored, len(FORMAT)))
+
+
+def damaged() -> errors.GameDamaged:
+    metrics.unreadable_games.inc()
+    return errors.GameDamaged("the stored game is damaged, and has been left as it is")
+
+
+def _unseal(stored: bytes, start: int) -> bytes:
+    format, times, message = stored[:2], stored[_TAG.stop : start], stored[start + 4 :]
+    if format > FORMAT and format.isdigit():
+        metrics.unreadable_games.inc()
+        raise errors.FormatTooNew(
+            f"the game is stored in format {int(format)}, and this worker reads up to "
+            f"{int(FORMAT)}: upgrade it"
+        )
+    intact = message and seal(message) == stored[start:] and (times.isdigit() or not times)
+    if format != FORMAT or not intact:
+        raise damaged()
+    return message

@@ -1,0 +1,10 @@
+-- Returns the number to resume from, and the first few games that changed after a number.
+
+local counter, changes = unpack(KEYS)
+local after, count = unpack(ARGV)
+
+local games = redis.call('ZRANGEBYSCORE', changes, '(' .. after, '+inf', 'LIMIT', 0, count)
+if #games == tonumber(count) then
+  return { redis.call('ZSCORE', changes, games[#games]), games }
+end
+return { redis.call('GET', counter) or '0', games }

@@ -1,0 +1,111 @@
+"""What a Redis URL says: where Redis is, how it is deployed, and how to log in."""
+
+import re
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any, NamedTuple
+from urllib.parse import parse_qsl, unquote
+
+from redis.asyncio import Connection, SSLConnection, UnixDomainSocketConnection
+from redis.asyncio.connection import AbstractConnection
+
+_URL = re.compile(
+    r"(?P<scheme>rediss?)(\+(?P<mode>sentinel|cluster))?://"
+    r"((?P<user>[^:@]*)(:(?P<password>.*))?@)?(?P<hosts>[^/?@]+)(?P<path>[^?@]*)(\?(?P<query>.*))?"
+)
+_HOST = re.compile(r"(\[(?P<ipv6>[^]]+)]|(?P<name>[\w.-]+))(:(?P<port>[0-9]{1,5}))?")
+_TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
+
+
+class Address(NamedTuple):
+    host: str
+    port: int
+    """0 if `host` is the path of a Unix socket."""
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}" if self.port else self.host
+
+
+@dataclass(frozen=True)
+class RedisUrl:
+    mode: str
+    """`single`, `sentinel` or `cluster`."""
+    seeds: tuple[Address, ...]
+    """The node, the sentinels, or some of the cluster's nodes."""
+    service: str = ""
+    db: int = 0
+    user: str | None = None
+    password: str | None = field(default=None, repr=False)
+    sentinel_password: str | None = field(default=None, repr=False)
+    tls: dict[str, str] | None = None
+
+    def __str__(self) -> str:
+        """Fit for a log: it has no password."""
+        return ",".join(map(str, self.seeds))
+
+    def connection(self, address: Address, *, sentinel: bool = False) -> AbstractConnection:
+        # A link times out by itself, and RESP2 delivers published messages as plain replies.
+        options: dict[str, Any] = {"socket_timeout": None, "protocol": 2}
+        if sentinel:
+            options |= {"password": self.sentinel_password}
+        else:
+            options |= {"username": self.user, "password": self.password, "db": self.db}
+        if not address.port:
+            return UnixDomainSocketConnection(path=address.host, **options)
+        options |= {"host": address.host, "port": address.port}
+        return Connection(**options) if self.tls is None else SSLConnection(**options | self.tls)
+
+
+def parse_url(
+    url: str, password: str | None = None, sentinel_password: str | None = None
+) -> RedisUrl:
+    """Raises `ValueError`, whose message never quotes the URL, since it may hold a password."""
+    url = url.strip()
+    if url.startswith("unix://"):
+        return RedisUrl("single", (Address(url.removeprefix("unix://"), 0),), password=password)
+    if not (parts := _URL.fullmatch(url)):
+        raise ValueError(
+            "expected redis://HOST:PORT, redis+sentinel://HOST:PORT,.../SERVICE, "
+            "redis+cluster://HOST:PORT,... or unix://PATH, with rediss for TLS"
+        )
+    mode = parts["mode"] or "single"
+    seeds = tuple(_address(host, mode) for host in parts["hosts"].split(","))
+    if mode == "single" and len(seeds) > 1:
+        raise ValueError("several hosts need redis+sentinel:// or redis+cluster://")
+
+    path = [unquote(step) for step in parts["path"].split("/") if step]
+    if mode == "sentinel" and not path:
+        raise ValueError("name the sentinels' service, as in redis+sentinel://HOST:PORT/mymaster")
+    service = path.pop(0) if mode == "sentinel" else ""
+    db = "/".join(path) or "0"
+    if not db.isdecimal() or (mode == "cluster" and int(db)):
+        raise ValueError("the path must be a database's number, and a cluster has only 0")
+
+    return RedisUrl(
+        mode,
+        seeds,
+        service,
+        int(db),
+        user=unquote(parts["user"] or "") or None,
+        password=unquote(parts["password"] or "") or password,
+        sentinel_password=sentinel_password,
+        tls=_tls(parts["scheme"], parts["query"] or ""),
+    )
+
+
+def _address(text: str, mode: str) -> Address:
+    parts = _HOST.fullmatch(text)
+    port = int((parts and parts["port"]) or (26379 if mode == "sentinel" else 6379))
+    if not parts or not 0 < port < 65536:
+        raise ValueError("each host must read HOST or HOST:PORT")
+    return Address(parts["ipv6"] or parts["name"], port)
+
+
+def _tls(scheme: str, query: str) -> dict[str, str] | None:
+    files = dict(parse_qsl(query, keep_blank_values=True))
+    if files and (scheme != "rediss" or not files.keys() <= set(_TLS_FILES)):
+        raise ValueError(f"the only options are {', '.join(_TLS_FILES)}, and they need rediss://")
+    for option, path in files.items():
+        if not Path(path).is_file():
+            raise ValueError(f"{option} names no file")
+    return files if scheme == "rediss" else None
