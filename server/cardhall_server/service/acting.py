@@ -1,0 +1,204 @@
+"""The calls that change a game. Each checks in the API's order: shape, credential, then the
+write path's request id, game over, version, turn and rule."""
+
+from hashlib import blake2b, sha256
+from secrets import token_bytes
+
+import orjson
+
+from cardhall.v1 import service_pb2 as api
+from cardhall_server import errors
+from cardhall_server.games import GAMES
+from cardhall_server.games.deal import new_seed
+from cardhall_server.records.v1.table_pb2 import Charter
+from cardhall_server.service import shapes
+from cardhall_server.service.access import (
+    Caller,
+    Credentials,
+    Gate,
+    check_operator_field,
+    invite_token,
+    seat_token,
+)
+from cardhall_server.service.rate_limit import RateLimit
+from cardhall_server.service.showing import event_for, game_for
+from cardhall_server.service.writer import ATTEMPTS, Request, Writer, Written, contended
+from cardhall_server.store.games import GameStore
+from cardhall_server.store.records import Snapshot
+from cardhall_server.table import Change, Lineup, Table, Viewer
+
+
+class Acting:
+    def __init__(self, gate: Gate, store: GameStore, writer: Writer, creates: RateLimit) -> None:
+        self._gate = gate
+        self._store = store
+        self._writer = writer
+        self._anonymous_creates = creates
+
+    async def create_game(
+        self, request: api.CreateGameRequest, credentials: Credentials
+    ) -> api.CreateGameResponse:
+        created = shapes.created(request)
+        caller = self._gate.caller(credentials)
+        self._gate.admit_to_lobby(caller, "creating a game")
+        check_operator_field(caller, "labels", request.labels)
+        check_operator_field(caller, "player_id", any(seat.player_id for seat in request.seats))
+        if not caller.operator:
+            self._anonymous_creates.spend(credentials.address())
+
+        positioned = GAMES[str(created.WhichOneof("options"))].has_position(created)
+        extras = orjson.dumps([request.seed, sorted(request.labels.items())])
+        charter = Charter(
+            # A retry makes the same id, so it finds its game on any worker and any Redis.
+            game_id=_request_key(f"create {_scope(caller)}", request.request_id).hex(),
+            created=created,
+            seed="" if positioned else request.seed or new_seed(),
+            preset=positioned or bool(request.seed),
+            secret=token_bytes(16),
+            fingerprint=_fingerprint(extras + created.SerializeToString()),
+            labels=request.labels,
+        )
+        snapshot = await self._create_once(charter)
+        lineup = snapshot.table.lineup
+        return api.CreateGameResponse(
+            game=game_for(snapshot, Viewer(operator=caller.operator)),
+            seat_tokens=[
+                api.SeatToken(seat=number, token=seat_token(lineup, number, occupant=b""))
+                for number, seat in enumerate(created.seats, start=1)
+                if not (seat.open or seat.bot)
+            ],
+            invite_token=invite_token(lineup),
+        )
+
+    async def submit_move(
+        self, request: api.SubmitMoveRequest, credentials: Credentials
+    ) -> api.SubmitMoveResponse:
+        snapshot, entry, viewer = await self.move(request, credentials)
+        return api.SubmitMoveResponse(
+            game=game_for(snapshot, viewer, request.include_legal_moves),
+            event=event_for(snapshot, entry, viewer),
+        )
+
+    async def move(self, request: api.SubmitMoveRequest, credentials: Credentials) -> Written:
+        """SubmitMove without its response, which a Play stream has no use for."""
+        move = shapes.move(request.move)
+        expected = None
+        if request.HasField("expected_version"):
+            expected = shapes.at_least("expected_version", request.expected_version, 1)
+        request_id = shapes.short_text("request_id", request.request_id, shapes.MAX_ID)
+        game_id = shapes.game_id(request.game_id)
+        caller = self._gate.caller(credentials)
+
+        def admit(lineup: Lineup) -> Viewer:
+            viewer = caller.player(lineup)
+            if (game := move.WhichOneof("game")) != lineup.rules.name:
+                raise errors.InvalidRequest(f"move.{game}", f"the game is {lineup.rules.name}")
+            return viewer
+
+        return await self._writer.write(
+            Request(
+                game_id,
+                _request_key(f"seat {caller.seat}", request_id),
+                _fingerprint(move.SerializeToString()),
+                admit,
+                lambda table: table.move(caller.seat, move, expected_version=expected),
+            )
+        )
+
+    async def resign(
+        self, request: api.ResignRequest, credentials: Credentials
+    ) -> api.ResignResponse:
+        request_id = shapes.short_text("request_id", request.request_id, shapes.MAX_ID)
+        game_id = shapes.game_id(request.game_id)
+        caller = self._gate.caller(credentials)
+
+        def resign(table: Table) -> Change:
+            if caller.seat in table.lineup.open_seats:
+                raise errors.GameNotStarted(f"seat {caller.seat} is open: nobody is there to leave")
+            return table.resign(caller.seat)
+
+        snapshot, entry, viewer = await self._writer.write(
+            Request(
+                game_id,
+                _request_key(f"seat {caller.seat}", request_id),
+                _fingerprint(b"resign"),
+                caller.player,
+                resign,
+                # A key outlives the leaver, and its retry must not turn out the next occupant.
+                outlives_occupant=caller.operator,
+            )
+        )
+        if entry.event.HasField("left"):
+            viewer = viewer._replace(seat=0)
+        return api.ResignResponse(
+            game=game_for(snapshot, viewer), event=event_for(snapshot, entry, viewer)
+        )
+
+    async def join_game(
+        self, request: api.JoinGameRequest, credentials: Credentials
+    ) -> api.JoinGameResponse:
+        name = shapes.name("name", request.name)
+        player_id = shapes.short_text("player_id", request.player_id, shapes.MAX_ID)
+        request_id = shapes.short_text("request_id", request.request_id, shapes.MAX_ID)
+        game_id = shapes.game_id(request.game_id)
+        caller = self._gate.caller(credentials)
+        check_operator_field(caller, "player_id", player_id)
+
+        occupant = token_bytes(8)
+        snapshot, entry, viewer = await self._writer.write(
+            Request(
+                game_id,
+                _request_key(f"join {_scope(caller)}", request_id),
+                _fingerprint(orjson.dumps([name, player_id])),
+                lambda lineup: self._gate.admit_joiner(caller, lineup),
+                lambda table: table.join(name, player_id, occupant),
+            )
+        )
+        lineup, seat = snapshot.table.lineup, entry.event.seat
+        return api.JoinGameResponse(
+            game=game_for(snapshot, viewer._replace(seat=seat)),
+            seat=seat,
+            seat_token=seat_token(lineup, seat, lineup[seat].occupant),
+        )
+
+    async def delete_game(
+        self, request: api.DeleteGameRequest, credentials: Credentials
+    ) -> api.DeleteGameResponse:
+        game_id = shapes.game_id(request.game_id)
+        self._gate.admit_operator(self._gate.caller(credentials), "deleting a game")
+        for attempt in range(ATTEMPTS):
+            snapshot = (await self._store.load(game_id)).snapshot
+            if snapshot is None and not attempt:
+                raise errors.GameNotFound
+            # If it has gone since the first attempt, that may be our doing, with the reply lost.
+            if await self._writer.delete(game_id, snapshot):
+                return api.DeleteGameResponse()
+        raise contended()
+
+    async def _create_once(self, charter: Charter) -> Snapshot:
+        change = Table.create(charter)
+        for _ in range(ATTEMPTS):
+            if snapshot := await self._writer.commit(None, change):
+                return snapshot
+            if snapshot := (await self._store.load(charter.game_id)).snapshot:
+                if snapshot.table.lineup.charter.fingerprint != charter.fingerprint:
+                    raise errors.RequestIdReused("this request_id made another game: use a new one")
+                await self._store.confirm(snapshot)
+                return snapshot
+        raise contended()
+
+
+def _scope(caller: Caller) -> str:
+    """Keeps a caller with no key from replaying an operator's request to get its tokens."""
+    return "operator" if caller.operator else "anonymous"
+
+
+def _request_key(scope: str, request_id: str) -> bytes:
+    """One-way, since a create's or join's id is a secret. Without an id, a random one."""
+    if not request_id:
+        return token_bytes(16)
+    return sha256(f"{scope}\n{request_id}".encode()).digest()[:16]
+
+
+def _fingerprint(content: bytes) -> bytes:
+    return blake2b(content, digest_size=8).digest()

@@ -1,0 +1,91 @@
+"""Playing the bots' turns, with tables where a person waits ahead of tables of bots alone."""
+
+import asyncio
+from collections.abc import Iterable
+from typing import Final
+
+from cardhall.v1.event_pb2 import CAUSE_BOT
+from cardhall_server import bots
+from cardhall_server.service.showing import event_for, game_for
+from cardhall_server.service.thinker import Thinker
+from cardhall_server.service.unattended import unattended
+from cardhall_server.service.writer import Writer
+from cardhall_server.store.games import GameStore
+from cardhall_server.store.records import Snapshot
+from cardhall_server.table import Viewer
+
+_BACKLOG: Final = 32
+"""Beyond this many turns in hand, a worker leaves its own games' turns in Redis, where the
+oldest is served first and other workers can help."""
+
+
+class _Line:
+    """Games in order of arrival, each once, with their snapshot if it is at hand."""
+
+    def __init__(self, players: int) -> None:
+        self.players = players
+        self.waiting: dict[str, Snapshot | None] = {}
+        self._order: asyncio.Queue[str] = asyncio.Queue()
+
+    def add(self, game_id: str, snapshot: Snapshot | None) -> None:
+        if game_id not in self.waiting:
+            self._order.put_nowait(game_id)
+        self.waiting[game_id] = snapshot
+
+    async def next(self) -> tuple[str, Snapshot | None]:
+        game_id = await self._order.get()
+        return game_id, self.waiting.pop(game_id)
+
+
+class BotTurns:
+    def __init__(self, store: GameStore, writer: Writer) -> None:
+        self._store = store
+        self._writer = writer
+        self._thinker = Thinker()
+        # The thinker serves players in turn, so a flood of exhibitions gets one share in nine.
+        self._with_people = _Line(players=8)
+        self._exhibitions = _Line(players=1)
+
+    def offer(self, snapshot: Snapshot) -> None:
+        lineup = snapshot.table.lineup
+        line = self._with_people if lineup.people else self._exhibitions
+        if len(line.waiting) < _BACKLOG:
+            line.add(lineup.game_id, snapshot)
+
+    def appetite(self) -> dict[str, int]:
+        """How many turns to claim from each of a partition's queues."""
+        lines = {"bots": self._with_people, "exhibitions": self._exhibitions}
+        return {name: 2 * (len(line.waiting) < 2 * _BACKLOG) for name, line in lines.items()}
+
+    def take(self, with_people: Iterable[str], exhibitions: Iterable[str]) -> None:
+        for line, game_ids in (self._with_people, with_people), (self._exhibitions, exhibitions):
+            for game_id in game_ids:
+                line.add(game_id, None)
+
+    async def run(self) -> None:
+        async with self._thinker, asyncio.TaskGroup() as players:
+            for line in self._with_people, self._exhibitions:
+                for _ in range(line.players):
+                    players.create_task(self._play(line))
+
+    async def _play(self, line: _Line) -> None:
+        while True:
+            game_id, snapshot = await line.next()
+            with unattended(game_id):
+                snapshot = snapshot or (await self._store.load(game_id)).snapshot
+                if snapshot is None:
+                    await self._writer.delete(game_id, None)
+                elif snapshot.table.bot_to_act:
+                    await self._move(snapshot)
+
+    async def _move(self, snapshot: Snapshot) -> None:
+        """If the commit loses a race, the worker that won it follows up."""
+        table, rules = snapshot.table, snapshot.table.lineup.rules
+        viewer = Viewer(table.bot_to_act)
+        recall = bots.recall(rules.kind)
+        entries = await self._store.events(snapshot, max(table.version - recall, 0) + 1, recall)
+        move = await self._thinker.choose(
+            game_for(snapshot, viewer, legal_moves=True),
+            [event_for(snapshot, entry, viewer) for entry in entries],
+        )
+        await self._writer.commit(snapshot, table.move(viewer.seat, rules.parse(move), CAUSE_BOT))

@@ -1,0 +1,156 @@
+"""One stream's place in one game."""
+
+import asyncio
+from collections.abc import Callable
+from time import monotonic
+from typing import Final
+
+from cardhall.v1.game_pb2 import REASON_CANCELLED
+from cardhall.v1.service_pb2 import StreamStateResponse
+from cardhall_server import errors
+from cardhall_server.service import cursors
+from cardhall_server.service.access import Caller
+from cardhall_server.service.hub import Hub
+from cardhall_server.service.showing import event_for, game_for
+from cardhall_server.store.games import HistoryChanged
+from cardhall_server.store.records import Entry, Snapshot
+
+MAX_EVENTS: Final = 1000
+
+
+class Update:
+    """A stream's message. Streams that are at the same place with the same eyes share one."""
+
+    __slots__ = ("_encoded", "message")
+
+    def __init__(self, message: StreamStateResponse) -> None:
+        self.message = message
+        self._encoded: dict[object, bytes] = {}
+
+    def encoded(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
+        if encode not in self._encoded:
+            self._encoded[encode] = encode(self.message)
+        return self._encoded[encode]
+
+
+class Follower:
+    """Holds a position and no queue: however slow its reader, it gets the newest game with the
+    events that it missed. Call `wait`, then `take`, until `done`."""
+
+    def __init__(
+        self,
+        hub: Hub,
+        snapshot: Snapshot,
+        caller: Caller,
+        *,
+        version: int,
+        tag: bytes | None,
+        legal_moves: bool,
+    ) -> None:
+        """`tag` is None if the caller named only a version."""
+        self.game_id = snapshot.table.lineup.game_id
+        self.version = version
+        """Of the last event delivered."""
+        self.done = False
+        self.last_sent = monotonic()
+        self._tag = tag
+        self._hub = hub
+        self._caller = caller
+        self._lineup = snapshot.table.lineup
+        self._viewer = caller.viewer(self._lineup)
+        self._legal_moves = legal_moves
+        self._owes_message = True
+        self._must_reload = False
+        self._stopped: Exception | None = None
+        self._waiter: asyncio.Future[None] | None = None
+        self._channel = hub.join(snapshot, self._wake)
+
+    @property
+    def has_news(self) -> bool:
+        return self._owes_message or self._tag != self._channel.latest.tag
+
+    async def wait(self) -> None:
+        """Returns once there is news, or the stream is done."""
+        while not (self.has_news or self.done):
+            self._waiter = asyncio.get_running_loop().create_future()
+            await self._waiter
+
+    async def take(self) -> Update:
+        """The next message. Raises a `Refusal` if the stream cannot go on."""
+        if self._stopped is not None:
+            raise self._stopped
+        if self._must_reload:
+            await self._hub.load(self.game_id)
+        self._owes_message = self._must_reload = False
+
+        snapshot, lost = self._channel.latest, False
+        entries = self._channel.since(self.version, self._tag)
+        if entries is None:
+            snapshot, entries, lost = await self._catch_up()
+        if snapshot.table.lineup is not self._lineup:  # A token dies when its seat is given up.
+            self._lineup = snapshot.table.lineup
+            self._caller.viewer(self._lineup)
+
+        last = entries[-1] if entries else None
+        self.version = last.event.version if last else snapshot.table.version
+        self._tag = last.tag if last else snapshot.tag
+        self.last_sent = monotonic()
+        if snapshot.table.outcome is not None and self._tag == snapshot.tag:
+            self.done = True
+            self._wake()
+
+        if lost or len(entries) > 1 or self._tag != snapshot.tag:
+            return self._update(snapshot, entries, lost)
+        key = (self._viewer, self._legal_moves, len(entries))
+        update: Update | None = snapshot.shown.get(key)
+        if update is None:
+            update = snapshot.shown[key] = self._update(snapshot, entries, lost)
+        return update
+
+    def heartbeat(self) -> None:
+        """Repeats the game, read afresh in case news of it was lost."""
+        self._owes_message = self._must_reload = True
+        self._wake()
+
+    def stop(self, why: Exception) -> None:
+        self._stopped, self._owes_message = why, True
+        self._wake()
+
+    def close(self) -> None:
+        self._hub.leave(self._channel, self._wake)
+
+    def _wake(self) -> None:
+        if self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    async def _catch_up(self) -> tuple[Snapshot, list[Entry], bool]:
+        """Reads missed events from Redis, and says whether a failover undid the position."""
+        channel, store = self._channel, self._hub.store
+        snapshot = channel.latest
+        if channel.gone:  # So are the missed events, but a cancellation can still be told.
+            if snapshot.table.cut_short != REASON_CANCELLED:
+                raise errors.GameNotFound
+            return snapshot, [], False
+        try:
+            if self._tag is None:
+                return snapshot, await store.events(snapshot, self.version + 1, MAX_EVENTS), False
+            entries = await store.events(snapshot, self.version, MAX_EVENTS + 1)
+            if entries and entries[0].tag == self._tag:
+                return snapshot, entries[1:], False
+            return snapshot, await store.events(snapshot, 1, MAX_EVENTS), True
+        except HistoryChanged:
+            await self._hub.load(self.game_id)
+            if channel.latest is snapshot and not channel.gone:
+                raise
+            return await self._catch_up()
+
+    def _update(self, snapshot: Snapshot, entries: list[Entry], lost: bool) -> Update:
+        assert self._tag is not None
+        return Update(
+            StreamStateResponse(
+                game=game_for(snapshot, self._viewer, self._legal_moves),
+                events=[event_for(snapshot, entry, self._viewer) for entry in entries],
+                cursor=cursors.for_stream(self.game_id, self.version, self._tag),
+                history_lost=lost,
+            )
+        )

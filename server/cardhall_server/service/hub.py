@@ -1,0 +1,125 @@
+"""Keeps a channel up to date for each game that this worker streams.
+
+News comes three ways: from this worker's own commits, from the feed, and from reading Redis.
+A commit that follows the channel's latest is simply taken. Anything else that the channel does
+not know sends it to Redis, which has the last word.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import Final
+
+from cardhall_server import errors
+from cardhall_server.service.channel import RECENT, Channel
+from cardhall_server.store.feed import Feed, News
+from cardhall_server.store.games import GameStore, Loaded
+from cardhall_server.store.records import Entry, Snapshot
+
+_RETRY: Final = 0.25
+
+
+class Hub:
+    def __init__(self, store: GameStore, feed: Feed) -> None:
+        self.store = store
+        self._feed = feed
+        self._channels: dict[str, Channel] = {}
+        self._doubted: set[str] = set()
+        self._readers: dict[str, asyncio.Task[None]] = {}
+        self._own: dict[bytes, str | None] = {}
+        """This worker's commits in flight, each with its game's id once the feed has echoed it."""
+
+    def join(self, snapshot: Snapshot, wake: Callable[[], None]) -> Channel:
+        """Has `wake` called whenever the game changes. `snapshot` has just come from `load`."""
+        game_id = snapshot.table.lineup.game_id
+        if game_id not in self._channels:
+            self._channels[game_id] = Channel(snapshot)
+            self._feed.follow(game_id)
+        self._channels[game_id].wakers.add(wake)
+        return self._channels[game_id]
+
+    def leave(self, channel: Channel, wake: Callable[[], None]) -> None:
+        channel.wakers.discard(wake)
+        if not channel.wakers:
+            self._close(channel)
+
+    def latest(self, game_id: str) -> Snapshot | None:
+        channel = self._channels.get(game_id)
+        return channel and channel.latest
+
+    async def load(self, game_id: str, *, request: bytes = b"", tail: int = 0) -> Loaded:
+        """Reads a game from Redis, and lets its channel, if it has one, learn from that."""
+        known = self.latest(game_id)
+        loaded = await self.store.load(game_id, request=request, tail=tail)
+        channel, snapshot = self._channels.get(game_id), loaded.snapshot
+        if channel is None or (snapshot and snapshot.tag == channel.latest.tag):
+            return loaded
+        undisturbed = channel.latest is known  # Otherwise the read may be the older of the two.
+        if snapshot and (undisturbed or snapshot.table.version > channel.latest.table.version):
+            channel.jump(snapshot, loaded.tail)
+        elif undisturbed:
+            self.on_delete(game_id)
+        elif not (snapshot and channel.knows(snapshot.tag)):
+            self.on_gap(game_id)
+        return loaded
+
+    def expect(self, tag: bytes) -> None:
+        """A commit is on its way. It will be announced or given up, so its echo can be ignored."""
+        self._own[tag] = None
+
+    def announce(self, before: Snapshot | None, snapshot: Snapshot, entry: Entry) -> None:
+        del self._own[snapshot.tag]
+        channel = self._channels.get(snapshot.table.lineup.game_id)
+        if channel is None or channel.knows(snapshot.tag):
+            return
+        if before and before.tag == channel.latest.tag:
+            channel.advance(snapshot, entry)
+        elif snapshot.table.version > channel.latest.table.version:
+            channel.jump(snapshot)
+        else:
+            self.on_gap(channel.game_id)
+
+    def give_up(self, tag: bytes) -> None:
+        if game_id := self._own.pop(tag):
+            self.on_gap(game_id)
+
+    def on_commit(self, game_id: str, news: News) -> None:
+        channel = self._channels[game_id]
+        if news.tag in self._own:
+            self._own[news.tag] = game_id
+        elif news.previous_tag == channel.latest.tag:
+            try:
+                channel.advance(*news.read())
+            except errors.Unreadable:
+                self.on_gap(game_id)
+        elif not channel.knows(news.tag):
+            self.on_gap(game_id)
+
+    def on_delete(self, game_id: str) -> None:
+        channel = self._channels[game_id]
+        self._close(channel)
+        channel.end()
+
+    def on_gap(self, game_id: str) -> None:
+        self._doubted.add(game_id)
+        if game_id not in self._readers:
+            self._readers[game_id] = asyncio.create_task(self._read_until_sure(game_id))
+
+    async def _read_until_sure(self, game_id: str) -> None:
+        try:
+            while game_id in self._doubted and game_id in self._channels:
+                self._doubted.remove(game_id)
+                try:
+                    await self.load(game_id, tail=RECENT + 1)
+                except errors.Unreadable:
+                    return  # Each stream meets this error itself, at its next heartbeat.
+                except errors.Retryable:
+                    self._doubted.add(game_id)
+                    await asyncio.sleep(_RETRY)
+        finally:
+            self._doubted.discard(game_id)
+            del self._readers[game_id]
+
+    def _close(self, channel: Channel) -> None:
+        if self._channels.get(channel.game_id) is channel:
+            del self._channels[channel.game_id]
+            self._feed.unfollow(channel.game_id)

@@ -1,0 +1,72 @@
+"""GetGame and ListEvents. Both always read Redis, never a cache."""
+
+from typing import Final
+
+from cardhall.v1.game_pb2 import Game
+from cardhall.v1.service_pb2 import (
+    GetGameRequest,
+    GetGameResponse,
+    ListEventsRequest,
+    ListEventsResponse,
+)
+from cardhall_server import errors
+from cardhall_server.service import cursors, shapes
+from cardhall_server.service.access import Credentials, Gate
+from cardhall_server.service.showing import event_for, game_for, set_times
+from cardhall_server.store.games import GameStore
+from cardhall_server.store.records import Snapshot
+from cardhall_server.table import Table, Viewer, replay, show_game
+
+DEFAULT_PAGE: Final = 100
+MAX_PAGE: Final = 1000
+_REPLAY_STEP: Final = 100
+"""Events replayed between reads, so that a long game never holds up the event loop."""
+
+
+class Reading:
+    def __init__(self, gate: Gate, store: GameStore) -> None:
+        self._gate = gate
+        self._store = store
+
+    async def get_game(self, request: GetGameRequest, credentials: Credentials) -> GetGameResponse:
+        if request.HasField("at_version"):
+            shapes.at_least("at_version", request.at_version, 1)
+        snapshot, viewer = await self._open(shapes.game_id(request.game_id), credentials)
+        current = snapshot.table.version
+        version = shapes.within("at_version", request.at_version or current, 1, current)
+        if version < current:
+            return GetGameResponse(game=await self._past(snapshot, version, viewer))
+        return GetGameResponse(game=game_for(snapshot, viewer, request.include_legal_moves))
+
+    async def list_events(
+        self, request: ListEventsRequest, credentials: Credentials
+    ) -> ListEventsResponse:
+        after = shapes.at_least("after_version", request.after_version, 0)
+        size = shapes.within("page_size", request.page_size or DEFAULT_PAGE, 1, MAX_PAGE)
+        game_id = shapes.game_id(request.game_id)
+        if request.page_token:
+            after = cursors.read_events(request.page_token, game_id)
+        snapshot, viewer = await self._open(game_id, credentials)
+        entries = await self._store.events(snapshot, after + 1, size)
+        more = after + size < snapshot.table.version
+        return ListEventsResponse(
+            events=[event_for(snapshot, entry, viewer) for entry in entries],
+            next_page_token=cursors.for_events(game_id, after + size) if more else "",
+        )
+
+    async def _open(self, game_id: str, credentials: Credentials) -> tuple[Snapshot, Viewer]:
+        caller = self._gate.caller(credentials)
+        snapshot = (await self._store.load(game_id)).snapshot
+        if snapshot is None:
+            raise errors.GameNotFound
+        return snapshot, caller.viewer(snapshot.table.lineup)
+
+    async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer) -> Game:
+        table, updated = Table.create(snapshot.table.lineup.charter).table, snapshot.created
+        while table.version < version:
+            count = min(version - table.version, _REPLAY_STEP)
+            for entry in await self._store.events(snapshot, table.version + 1, count):
+                table, updated = replay(table, entry.event).table, entry.time
+        game = show_game(table, viewer, revealed=snapshot.table.outcome is not None)
+        set_times(game, snapshot, updated=updated)
+        return game

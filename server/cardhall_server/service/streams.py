@@ -1,0 +1,106 @@
+"""Opening streams, keeping quiet ones alive, and ending them all when the worker drains."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from time import monotonic
+from typing import Final
+
+from cardhall.v1.service_pb2 import StreamChangesRequest, StreamChangesResponse, StreamStateRequest
+from cardhall_server import errors
+from cardhall_server.service import cursors, shapes
+from cardhall_server.service.access import Credentials, Gate
+from cardhall_server.service.follower import Follower
+from cardhall_server.service.hub import Hub
+from cardhall_server.service.listing import load_readable
+from cardhall_server.service.showing import game_for
+from cardhall_server.store.catalog import Catalog
+from cardhall_server.store.keys import PARTITIONS
+from cardhall_server.table import Viewer
+
+_CHANGES_POLL: Final = 0.2
+
+
+class Streams:
+    def __init__(self, gate: Gate, hub: Hub, catalog: Catalog, heartbeat: float) -> None:
+        self._gate = gate
+        self._hub = hub
+        self._catalog = catalog
+        self._heartbeat = heartbeat
+        self._followers: set[Follower] = set()
+        self._draining = asyncio.Event()
+
+    @asynccontextmanager
+    async def follow(
+        self, request: StreamStateRequest, credentials: Credentials
+    ) -> AsyncIterator[Follower]:
+        """StreamState, and the first step of Play."""
+        follower = await self._open(request, credentials)
+        self._followers.add(follower)
+        try:
+            yield follower
+        finally:
+            self._followers.discard(follower)
+            follower.close()
+
+    async def _open(self, request: StreamStateRequest, credentials: Credentials) -> Follower:
+        game_id = shapes.game_id(request.game_id)
+        version: int | None = None
+        tag: bytes | None = None
+        if request.HasField("after_version"):
+            if request.cursor:
+                raise errors.InvalidRequest("cursor", "cannot be combined with after_version")
+            version = shapes.at_least("after_version", request.after_version, 0)
+        elif request.cursor:
+            version, tag = cursors.read_stream(request.cursor, game_id)
+        caller = self._gate.caller(credentials)
+
+        snapshot = (await self._hub.load(game_id)).snapshot
+        if snapshot is None:
+            raise errors.GameNotFound
+        caller.viewer(snapshot.table.lineup)
+        current = snapshot.table.version
+        if version is None or (version == current and tag is None):
+            version, tag = current, snapshot.tag
+        elif tag is None:
+            shapes.within("after_version", version, 0, current)
+        if self._draining.is_set():
+            raise errors.Draining
+
+        legal_moves = request.include_legal_moves
+        return Follower(
+            self._hub, snapshot, caller, version=version, tag=tag, legal_moves=legal_moves
+        )
+
+    async def changes(
+        self, request: StreamChangesRequest, credentials: Credentials
+    ) -> AsyncGenerator[StreamChangesResponse]:
+        positions = cursors.read_changes(request.cursor) if request.cursor else [0] * PARTITIONS
+        self._gate.admit_operator(self._gate.caller(credentials), "streaming changes")
+        next_heartbeat = 0.0
+        while not self._draining.is_set():
+            game_ids, positions, more = await self._catalog.changed(positions)
+            snapshots = await load_readable(self._hub.store, game_ids)
+            if snapshots or monotonic() >= next_heartbeat:
+                games = [game_for(snapshot, Viewer(operator=True)) for snapshot in snapshots]
+                yield StreamChangesResponse(games=games, cursor=cursors.for_changes(positions))
+                next_heartbeat = monotonic() + self._heartbeat - _CHANGES_POLL
+            if not more:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._draining.wait(), _CHANGES_POLL)
+        raise errors.Draining
+
+    async def run(self) -> None:
+        """Sends heartbeats. One sweep for all is cheaper than a timer for each message."""
+        interval = self._heartbeat / 30
+        while True:
+            await asyncio.sleep(interval)
+            quiet_since = monotonic() - self._heartbeat + interval
+            for follower in self._followers:
+                if follower.last_sent <= quiet_since:
+                    follower.heartbeat()
+
+    def drain(self) -> None:
+        self._draining.set()
+        for follower in self._followers:
+            follower.stop(errors.Draining())

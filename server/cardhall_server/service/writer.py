@@ -1,0 +1,169 @@
+"""The write path: load, apply the rules, commit if nothing came between, else try again."""
+
+from collections import OrderedDict
+from collections.abc import Callable
+from functools import cache
+from typing import Final, NamedTuple
+
+from prometheus_client import Counter
+
+from cardhall.v1.event_pb2 import Cause
+from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING, Reason
+from cardhall_server import errors, metrics
+from cardhall_server.records.v1.table_pb2 import Receipt
+from cardhall_server.service.hub import Hub
+from cardhall_server.store.games import Filing, GameStore
+from cardhall_server.store.records import Entry, Snapshot, new_tag
+from cardhall_server.table import Change, Lineup, Table, Viewer
+
+ATTEMPTS: Final = 40
+"""Well above the number of seats, all of which may move at once."""
+_CACHED_GAMES: Final = 4096
+
+
+class Request(NamedTuple):
+    """A caller's wish to change a game."""
+
+    game_id: str
+    key: bytes
+    """The request id, within its scope."""
+    fingerprint: bytes
+    admit: Callable[[Lineup], Viewer]
+    apply: Callable[[Table], Change]
+    outlives_occupant: bool = False
+    """Whether a repeat is still known as one after the seat has changed hands."""
+
+
+class Written(NamedTuple):
+    snapshot: Snapshot
+    """The game now. After a repeat it may be newer than `entry`."""
+    entry: Entry
+    viewer: Viewer
+
+
+class Writer:
+    def __init__(self, store: GameStore, hub: Hub) -> None:
+        self.after_commit: Callable[[Snapshot], None] = lambda _: None
+        self._store = store
+        self._hub = hub
+        self._cache: OrderedDict[str, Snapshot] = OrderedDict()
+        """Guesses. Only a commit that succeeds shows that one was right."""
+
+    async def write(self, request: Request) -> Written:
+        """Carries out a request once, however often it is sent."""
+        game_id = request.game_id
+        guess = self._hub.latest(game_id) or self._cache.get(game_id)
+        sent: dict[bytes, Viewer] = {}
+        for _ in range(ATTEMPTS):
+            snapshot, receipt = (guess, None) if guess else await self._load(request)
+            guessed, guess = guess is not None, None
+            if receipt is not None and receipt.tag in sent:  # Ours; only the reply was lost.
+                return await self._repeat(snapshot, receipt, sent[receipt.tag])
+            try:
+                viewer = request.admit(snapshot.table.lineup)
+                if receipt is not None and _is_repeat(request, receipt, snapshot.table.lineup):
+                    return await self._repeat(snapshot, receipt, viewer)
+                change = request.apply(snapshot.table)
+            except errors.Refusal:
+                if guessed:
+                    continue
+                raise
+
+            tag = new_tag()
+            sent[tag] = viewer
+            filing = Filing(request.key, _receipt(request, change, tag), replaces=receipt)
+            if stored := await self.commit(snapshot, change, tag, filing):
+                return Written(stored, Entry(change.event, tag, stored.updated), viewer)
+        raise contended()
+
+    async def commit(
+        self,
+        before: Snapshot | None,
+        change: Change,
+        tag: bytes | None = None,
+        filing: Filing | None = None,
+    ) -> Snapshot | None:
+        """Stores a change, and only then tells anyone. None means that the race was lost."""
+        tag = tag or new_tag()
+        stored = None
+        self._hub.expect(tag)
+        try:
+            stored = await self._store.commit(before, change, tag, filing)
+        finally:
+            if stored is None:
+                self._hub.give_up(tag)
+        if stored is None:
+            metrics.lost_races.inc()
+            return None
+        self._hub.announce(before, stored, Entry(change.event, tag, stored.updated))
+        self._remember(stored)
+        _count(before, change)
+        self.after_commit(stored)
+        return stored
+
+    async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
+        self._cache.pop(game_id, None)
+        deleted = await self._store.delete(game_id, snapshot)
+        if deleted and snapshot and snapshot.table.outcome is None:
+            metrics.games_finished.labels(snapshot.table.lineup.rules.name, "cancelled").inc()
+        return deleted
+
+    async def _load(self, request: Request) -> tuple[Snapshot, Receipt | None]:
+        snapshot, receipt, _ = await self._hub.load(request.game_id, request=request.key)
+        if snapshot is None:
+            raise errors.GameNotFound
+        return snapshot, receipt
+
+    async def _repeat(self, snapshot: Snapshot, receipt: Receipt, viewer: Viewer) -> Written:
+        [entry] = await self._store.events(snapshot, receipt.version, 1)
+        await self._store.confirm(snapshot)
+        return Written(snapshot, entry, viewer)
+
+    def _remember(self, snapshot: Snapshot) -> None:
+        game_id = snapshot.table.lineup.game_id
+        self._cache.pop(game_id, None)
+        if snapshot.table.outcome is None:
+            self._cache[game_id] = snapshot
+            if len(self._cache) > _CACHED_GAMES:
+                self._cache.popitem(last=False)
+
+
+def contended() -> errors.Contended:
+    return errors.Contended("the game keeps changing: try again with the same request id")
+
+
+def _receipt(request: Request, change: Change, tag: bytes) -> Receipt:
+    seat = change.event.seat
+    return Receipt(
+        version=change.table.version,
+        fingerprint=request.fingerprint,
+        seat=seat,
+        # A leaver's receipt is dead from the start: no occupant has this for a mark.
+        occupant=tag if change.event.HasField("left") else change.table.lineup[seat].occupant,
+        tag=tag,
+    )
+
+
+def _is_repeat(request: Request, receipt: Receipt, lineup: Lineup) -> bool:
+    same = receipt.fingerprint == request.fingerprint
+    if lineup[receipt.seat].occupant != receipt.occupant:
+        return same and request.outlives_occupant
+    if not same:
+        raise errors.RequestIdReused("this request_id was used for something else: make a new one")
+    return True
+
+
+def _count(before: Snapshot | None, change: Change) -> None:
+    table, game = change.table, change.table.lineup.rules.name
+    if change.event.WhichOneof("change") == game:
+        _moves(game, change.event.cause).inc()
+    if table.status == STATUS_PLAYING and (not before or before.table.status == STATUS_WAITING):
+        metrics.games_started.labels(game).inc()
+    if table.outcome is not None:
+        reason = Reason.Name(table.outcome.reason).removeprefix("REASON_").lower()
+        metrics.games_finished.labels(game, reason).inc()
+
+
+@cache
+def _moves(game: str, cause: Cause.ValueType) -> Counter:
+    return metrics.moves.labels(game, Cause.Name(cause).removeprefix("CAUSE_").lower())
