@@ -1,0 +1,3 @@
+from cardhall_server.cli import main
+
+main(prog_name="cardhall")

@@ -1,0 +1,90 @@
+"""The Redis that a server starts for itself when it is given none."""
+
+import fcntl
+import shutil
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import IO, Final, NamedTuple
+
+from platformdirs import user_data_path
+
+from cardhall_server.launch import CannotStart
+from cardhall_server.launch.leash import leashed
+from cardhall_server.settings import Settings
+
+NO_REDIS: Final = (
+    "No redis-server or valkey-server is on PATH, so games live in memory and will not be kept. "
+    "To keep them, install Redis 7 or later: apt install redis-server, or brew install redis."
+)
+_LONGEST_SOCKET_FOLDER: Final = 70
+
+
+class OwnRedis(NamedTuple):
+    url: str
+    whereabouts: str
+    """Where games are kept, for a person to read."""
+    notice: str | None = None
+
+
+@contextmanager
+def own_redis(settings: Settings) -> Iterator[OwnRedis]:
+    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    if program is None:
+        command = [sys.executable, "-P", "-m", "cardhall_server.launch.memory_redis"]
+        with leashed(command, _scratch(), is_ready=lambda line: "redis://" in line) as said:
+            yield OwnRedis(said[-1], "in memory only", NO_REDIS)
+        return
+
+    kept = settings.data_dir
+    if kept is None and settings.grpc_port:
+        kept = user_data_path("cardhall") / f"port-{settings.grpc_port}"
+    scratch = _scratch()
+    folder, socket = (kept or scratch).absolute(), scratch / "redis.sock"
+    config = {
+        "port": 0,
+        "unixsocket": socket,
+        "dir": folder,
+        "appendonly": "yes",
+        "appendfsync": "always",
+        "save": "",
+    }
+    command = [program, *(word for key in config for word in (f"--{key}", str(config[key])))]
+    with (
+        _locked(folder) as lock,
+        leashed(command, scratch, is_ready=_accepts_connections, pass_fds=[lock.fileno()]),
+    ):
+        yield OwnRedis(f"unix://{socket}", f"in {kept}" if kept else "until this server stops")
+
+
+def _accepts_connections(line: str) -> bool:
+    return "ready to accept connections" in line.lower()
+
+
+def _scratch() -> Path:
+    """A private folder whose name is short enough for a Unix socket in it."""
+    short = len(tempfile.gettempdir()) <= _LONGEST_SOCKET_FOLDER
+    return Path(tempfile.mkdtemp(prefix="cardhall-", dir=None if short else "/tmp"))
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[IO[str]]:
+    """Two Redis servers on one file would ruin it. One that is just stopping gets a moment."""
+    try:
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+        lock = (folder / "lock").open("w")
+    except OSError as error:
+        raise CannotStart(f"cannot keep games in {folder}: {error.strerror}") from None
+    with lock:
+        for _ in range(30):
+            try:
+                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
+                break
+            except BlockingIOError:
+                time.sleep(0.1)
+        else:
+            raise CannotStart(f"another server keeps its games in {folder}: set --data-dir")
+        yield lock

@@ -1,0 +1,106 @@
+"""One worker, from its first open port to the end of its drain."""
+
+import asyncio
+import gc
+import signal
+import ssl
+from collections.abc import Callable
+from time import monotonic
+from typing import Final, NamedTuple
+
+import structlog
+
+from cardhall_server import metrics
+from cardhall_server.launch import CannotStart
+from cardhall_server.launch.ports import Ports, authority
+from cardhall_server.service.games import GameService
+from cardhall_server.settings import Settings
+from cardhall_server.store.url import RedisUrl
+from cardhall_server.tracing import Tracer
+from cardhall_server.transport.admin import Admin
+from cardhall_server.transport.calls import Calls
+from cardhall_server.transport.grpc.server import GrpcServer
+from cardhall_server.transport.rest.api import Api
+from cardhall_server.transport.rest.server import listen
+
+log = structlog.get_logger()
+
+GRACE: Final = 3.0
+"""Seconds for calls under way to finish, within the 5 that a drain may take."""
+_PULSE: Final = 0.1
+
+
+class Addresses(NamedTuple):
+    grpc: str
+    http: str
+    admin: str
+
+
+class Worker:
+    def __init__(self, settings: Settings, redis: RedisUrl) -> None:
+        self._settings = settings
+        self._service = GameService(settings, redis)
+        self._stopping = asyncio.Event()
+
+    async def run(self, ports: Ports, on_listening: Callable[[Addresses], None]) -> None:
+        """Serves until SIGTERM or SIGINT."""
+        settings, service = self._settings, self._service
+        for signum in signal.SIGTERM, signal.SIGINT:
+            asyncio.get_running_loop().add_signal_handler(signum, self._stopping.set)
+
+        tls, tracer = self._tls(), Tracer.from_environment()
+        calls = Calls(settings, tracer)
+        grpc = GrpcServer(service, calls, settings)
+        ports.grpc.close()
+        try:
+            grpc_port = await grpc.start(authority(settings.host, settings.grpc_port))
+        except RuntimeError:
+            raise CannotStart("cannot listen for gRPC: check --grpc-port and --tls-key") from None
+        http = await listen(Api(service, calls, settings), ports.http, tls=tls, grace=GRACE / 2)
+        admin = await listen(Admin(self._why_unready), ports.admin, grace=0.1)
+        on_listening(self._addresses(grpc_port, ports))
+        gc.freeze()  # All that is loaded by now stays, so the collector need not look at it.
+
+        async with asyncio.TaskGroup() as tasks:
+            jobs = [tasks.create_task(service.run()), tasks.create_task(self._pulse(grpc))]
+            await self._stopping.wait()
+            log.info("draining")
+            await grpc.set_ready(False)
+            service.streams.drain()
+            await asyncio.gather(grpc.stop(GRACE), http.cleanup())
+            for job in jobs:
+                job.cancel()
+        await admin.cleanup()
+        if tracer is not None:
+            tracer.flush(within=1.0)
+
+    def _why_unready(self) -> str | None:
+        return "draining" if self._stopping.is_set() else self._service.health.problem
+
+    async def _pulse(self, grpc: GrpcServer) -> None:
+        """Measures the event loop's lag, and keeps gRPC's health in step with /readyz."""
+        while True:
+            await grpc.set_ready(self._why_unready() is None)
+            began = monotonic()
+            await asyncio.sleep(_PULSE)
+            metrics.event_loop_lag.observe(max(monotonic() - began - _PULSE, 0))
+
+    def _tls(self) -> ssl.SSLContext | None:
+        cert, key = self._settings.tls_cert, self._settings.tls_key
+        if cert is None:
+            return None
+        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+        try:
+            context.load_cert_chain(cert, key, password="")
+        except OSError as error:
+            problem = "--tls-cert and --tls-key must be a matching, unencrypted PEM pair"
+            raise CannotStart(f"{problem}: {error.strerror}") from None
+        return context
+
+    def _addresses(self, grpc_port: int, ports: Ports) -> Addresses:
+        host, scheme = self._settings.host, "https" if self._settings.tls_cert else "http"
+        return Addresses(
+            grpc=authority(host, grpc_port),
+            http=f"{scheme}://{authority(host, ports.http.getsockname()[1])}",
+            admin=f"http://{authority(host, ports.admin.getsockname()[1])}",
+        )

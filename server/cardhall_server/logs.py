@@ -1,0 +1,39 @@
+"""One stream of log lines on stderr, ours and the libraries' alike."""
+
+import logging
+import os
+import sys
+
+import structlog
+from structlog.typing import Processor
+
+
+def configure(format: str, level: str = "info") -> None:
+    """Tracebacks never show local variables, which may hold a hand or a token."""
+    stamped: list[Processor] = [
+        structlog.stdlib.add_log_level,
+        structlog.processors.TimeStamper(fmt="iso" if format == "json" else "%H:%M:%S"),
+        structlog.processors.format_exc_info,
+    ]
+    render: Processor = structlog.processors.JSONRenderer()
+    if format == "text":
+        render = structlog.dev.ConsoleRenderer(
+            colors=sys.stderr.isatty() and not os.environ.get("NO_COLOR"),
+            exception_formatter=structlog.dev.plain_traceback,
+            pad_level=False,
+            sort_keys=False,
+        )
+    formatter = structlog.stdlib.ProcessorFormatter
+    handler = logging.StreamHandler()
+    handler.setFormatter(
+        formatter(foreign_pre_chain=stamped, processors=[formatter.remove_processors_meta, render])
+    )
+    # Libraries stay at warnings: at debug they log the commands and headers that they send.
+    logging.basicConfig(handlers=[handler], level=logging.WARNING, force=True)
+    logging.captureWarnings(True)
+    logging.getLogger("cardhall").setLevel(level.upper())
+    structlog.configure(
+        processors=[structlog.stdlib.filter_by_level, *stamped, formatter.wrap_for_formatter],
+        logger_factory=lambda *_: logging.getLogger("cardhall"),
+        wrapper_class=structlog.stdlib.BoundLogger,
+    )

@@ -1,0 +1,93 @@
+"""The Play stream: StreamState and SubmitMove over one call."""
+
+import asyncio
+from typing import Final
+from uuid import uuid4
+
+from cardhall.v1.service_pb2 import PlayRequest, PlayResponse, StreamStateRequest
+from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.service import shapes
+from cardhall_server.service.access import Credentials
+from cardhall_server.service.follower import Follower
+from cardhall_server.service.games import GameService
+from cardhall_server.transport.calls import Call, Method
+from cardhall_server.transport.grpc.wire import Context, decode, encode_update
+from cardhall_server.transport.status import rpc_status
+
+_ATTACH_WITHIN: Final = 10.0
+
+
+class Play:
+    """One task answers submits, and another sends the rest of the news. They take turns, and a
+    submit keeps the turn until it is answered, so its event and its answer share a message."""
+
+    def __init__(
+        self, service: GameService, submit: Method, context: Context, credentials: Credentials
+    ) -> None:
+        self._service = service
+        self._submit = submit
+        self._context = context
+        self._credentials = credentials
+        self._turn = asyncio.Lock()
+
+    async def run(self) -> None:
+        async with self._service.streams.follow(
+            await self._attach(), self._credentials
+        ) as follower:
+            await self._send_news(follower)
+            answering = asyncio.create_task(self._answer_submits(follower))
+            try:
+                while not follower.done:
+                    await follower.wait()
+                    await self._send_news(follower)
+            finally:
+                answering.cancel()
+
+    async def _attach(self) -> StreamStateRequest:
+        try:
+            first = await asyncio.wait_for(self._context.read(), _ATTACH_WITHIN)
+        except TimeoutError:
+            first = b""
+        step = decode(PlayRequest, first or b"")
+        if not step.HasField("attach"):
+            raise InvalidRequest("attach", "must be the first message, and come at once")
+        return step.attach
+
+    async def _send_news(self, follower: Follower) -> None:
+        async with self._turn:
+            if follower.has_news and not follower.done:
+                await self._context.write((await follower.take()).encoded(encode_update))
+
+    async def _answer_submits(self, follower: Follower) -> None:
+        try:
+            while isinstance(data := await self._context.read(), bytes):
+                async with self._turn:
+                    if follower.done:
+                        return
+                    answer = await self._answer(data, follower)
+                    update = await follower.take()
+                    while follower.version < answer.move_version and follower.has_news:
+                        await self._context.write(update.encoded(encode_update))
+                        update = await follower.take()
+                    # A PlayResponse begins as a StreamStateResponse does, and messages concatenate.
+                    news = update.encoded(encode_update)
+                    await self._context.write(news + answer.SerializeToString())
+        except Exception as error:
+            follower.stop(error)
+
+    async def _answer(self, data: bytes, follower: Follower) -> PlayResponse:
+        request_id = ""
+        try:
+            with Call(self._submit, {}):
+                step = decode(PlayRequest, data)
+                if not step.HasField("submit"):
+                    raise InvalidRequest("submit", "must be every message after the first")
+                submit = step.submit
+                request_id = submit.request_id = submit.request_id or str(uuid4())
+                submit.game_id = submit.game_id or follower.game_id
+                if shapes.game_id(submit.game_id) != follower.game_id:
+                    raise InvalidRequest("game_id", "is not the game that was attached")
+                written = await self._service.acting.move(submit, self._credentials)
+        except Refusal as refusal:
+            return PlayResponse(request_id=request_id or str(uuid4()), error=rpc_status(refusal))
+        return PlayResponse(request_id=request_id, move_version=written.entry.event.version)

@@ -1,0 +1,57 @@
+"""The gRPC server, with health checks and reflection."""
+
+from typing import Final
+
+import grpc
+from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_reflection.v1alpha import reflection
+
+from cardhall_server.service.games import GameService
+from cardhall_server.settings import Settings
+from cardhall_server.transport.calls import MAX_REQUEST_BYTES, Calls
+from cardhall_server.transport.grpc.handlers import SERVICE, Handlers
+
+_Health: Final = health_pb2.HealthCheckResponse
+
+
+class GrpcServer:
+    def __init__(self, service: GameService, calls: Calls, settings: Settings) -> None:
+        age = min(settings.max_connection_age.total_seconds() * 1000, 2**31 - 1)
+        self._settings = settings
+        self._server = grpc.aio.server(
+            handlers=[Handlers(service, calls, settings.trusted_proxies).generic()],
+            options=[
+                ("grpc.so_reuseport", 0),  # Or a second server would silently share the port.
+                ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
+                ("grpc.max_concurrent_streams", settings.max_streams + settings.max_calls),
+                ("grpc.max_connection_age_ms", int(age)),
+                ("grpc.keepalive_time_ms", 60_000),
+                ("grpc.http2.max_ping_strikes", 0),  # Clients ping to notice silence.
+                ("grpc.server.max_pending_requests", settings.max_streams),
+                ("grpc.server.max_pending_requests_hard_limit", 2 * settings.max_streams),
+                ("grpc.enable_channelz", 0),
+            ],
+        )
+        self._health = health.aio.HealthServicer()
+        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
+        reflection.enable_server_reflection(names, self._server)
+
+    async def start(self, address: str) -> int:
+        """Returns the port."""
+        cert, key = self._settings.tls_cert, self._settings.tls_key
+        if cert and key:
+            credentials = grpc.ssl_server_credentials([(key.read_bytes(), cert.read_bytes())])
+            port = self._server.add_secure_port(address, credentials)
+        else:
+            port = self._server.add_insecure_port(address)
+        await self.set_ready(False)
+        await self._server.start()
+        return port
+
+    async def set_ready(self, ready: bool) -> None:
+        for name in ("", SERVICE.full_name):
+            await self._health.set(name, _Health.SERVING if ready else _Health.NOT_SERVING)
+
+    async def stop(self, grace: float) -> None:
+        await self._server.stop(grace)

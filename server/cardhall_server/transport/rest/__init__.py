@@ -1,0 +1,1 @@
+"""The REST transport, with Server-Sent Events and the browser table."""
