@@ -3,10 +3,14 @@
 PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH):/usr/sbin
 BIN := .venv/bin
+COMPILE := $(BIN)/uv pip compile -q --no-header --no-annotate --universal --python-version 3.11
+DEPLOY_TOOLS := redis-server helm kubectl kube-apiserver etcd haproxy prometheus promtool docker-compose curl
+ENGINE ?= docker
+IMAGE ?= cardhall:$(shell sed -n 's/^appVersion: //p' deploy/helm/cardhall/Chart.yaml)
 
 .DEFAULT_GOAL := help
-.PHONY: help run demo test test-slow test-web deploy-test chaos bench lint proto proto-check \
-	web image lock redis
+.PHONY: help run demo test test-slow test-web deploy-check deploy-test chaos bench image web \
+	settings lint proto proto-check lock redis
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
@@ -19,6 +23,39 @@ demo: .venv/server redis ## Watch bots play both games
 
 test: .venv/dev redis ## Run the tests
 	$(BIN)/pytest -n 3 --dist loadfile -m "not slow and not deploy" $(ARGS)
+
+test-slow: .venv/dev ## Run the longer tests: installs, Redis 8, Valkey, more faults
+	@.ci/need redis-server redis-server-8 valkey-server
+	$(BIN)/pytest -n 2 --dist loadfile -m "slow and not deploy" $(ARGS)
+
+test-web: .venv/dev redis ## Test the TypeScript client and the browser table
+	@.ci/need node npm chromium
+	clients/web/check
+
+deploy-check: .venv/dev ## Test the chart, the proxy and the monitoring
+	@.ci/need $(DEPLOY_TOOLS)
+	$(BIN)/pytest -n 2 --dist loadfile -m "deploy and not slow" $(ARGS)
+
+deploy-test: .venv/dev ## The same, and build and run the image (as root)
+	@.ci/need $(DEPLOY_TOOLS) buildah mmdebstrap
+	$(BIN)/pytest -m deploy $(ARGS)
+
+chaos: .venv/dev redis ## Play 100,000 moves under faults on each Redis set-up, and check them
+	$(BIN)/python -m tests.chaos $(ARGS)
+
+bench: .venv/dev redis ## Measure speed and size, against boardgame.io and Colyseus (Linux)
+	@.ci/need node npm
+	$(BIN)/python -m tests.bench $(ARGS)
+
+image: ## Build the container image; ENGINE=podman, IMAGE=name:tag and BASE=image are optional
+	$(ENGINE) build -f deploy/Dockerfile $(if $(BASE),--build-arg BASE=$(BASE)) -t $(IMAGE) $(ARGS) .
+
+web: .venv/dev ## Regenerate the TypeScript types and rebuild the browser table
+	@.ci/need node npm
+	clients/web/build
+
+settings: .venv/dev ## Regenerate the table in docs/settings.md
+	$(BIN)/python -m tests.deploy.settings_table
 
 lint: .venv/dev proto-check ## Run ruff, mypy and buf
 	$(BIN)/ruff check .
@@ -34,8 +71,6 @@ proto-check: .venv/dev .tools/protoc/ready
 lock: $(BIN)/uv ## Pin the dependencies again, after a change to pyproject.toml
 	$(COMPILE) pyproject.toml --extra otel -o server/requirements.lock
 	$(COMPILE) pyproject.toml --extra otel --group dev -c server/requirements.lock -o tests/requirements.lock
-
-COMPILE := $(BIN)/uv pip compile -q --no-header --no-annotate --universal --python-version 3.11
 
 redis:
 	@command -v valkey-server >/dev/null || .ci/need redis-server

@@ -16,7 +16,7 @@ _UNITS: Final = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
 _LONGEST: Final = timedelta(days=3650)
 
 
-class _Parsed(click.ParamType):
+class _Parsed(click.ParamType[Any]):
     """A value read by a function that raises `ValueError`. It is never quoted: it may be secret."""
 
     def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
@@ -63,13 +63,18 @@ def _type(field: "Field[Any]") -> Any:
         return click.Choice(get_args(field.type), case_sensitive=False)
     kind = next(iter(get_args(field.type)), field.type)
     if kind is timedelta:
-        return _Parsed("duration", lambda text: _duration(text, timedelta(seconds=least)))
+        return duration(least)
     if kind is Path:
         is_folder = name.endswith("_dir")
         return click.Path(
             not is_folder, file_okay=not is_folder, dir_okay=is_folder, path_type=Path
         )
     return click.IntRange(least, 1_000_000) if kind is int else kind
+
+
+def duration(least: float) -> _Parsed:
+    """The type of a flag such as `30s`, of at least `least` seconds."""
+    return _Parsed("duration", lambda text: _duration(text, timedelta(seconds=least)))
 
 
 def _duration(text: str, least: timedelta) -> timedelta:

@@ -43,5 +43,5 @@ def _bind(host: str, port: int, name: str) -> socket.socket:
             raise CannotStart(
                 f"{where}: the port is in use; choose another --{name}-port"
             ) from None
-        why = os.strerror(error.errno) if (error.errno or 0) > 0 else "unknown host"
+        why = os.strerror(error.errno) if error.errno and error.errno > 0 else "unknown host"
         raise CannotStart(f"{where}: {why.lower()}; check --host and --{name}-port") from None

@@ -44,7 +44,7 @@ class Hub:
 
     def latest(self, game_id: str) -> Snapshot | None:
         channel = self._channels.get(game_id)
-        return channel and channel.latest
+        return channel.latest if channel else None
 
     async def load(self, game_id: str, *, request: bytes = b"", tail: int = 0) -> Loaded:
         """Reads a game from Redis, and lets its channel, if it has one, learn from that."""

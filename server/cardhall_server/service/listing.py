@@ -29,8 +29,8 @@ class Lobby:
     async def list_games(
         self, request: ListGamesRequest, credentials: Credentials
     ) -> ListGamesResponse:
-        shapes.known("kind", request.kind, GameKind)
-        shapes.known("status", request.status, Status)
+        shapes.known("kind", request.kind, GameKind.DESCRIPTOR)
+        shapes.known("status", request.status, Status.DESCRIPTOR)
         player_id = shapes.short_text("player_id", request.player_id, shapes.MAX_ID)
         size = shapes.within("page_size", request.page_size or DEFAULT_PAGE, 1, MAX_PAGE)
         filters = f"{request.kind} {request.status} {player_id}"

@@ -3,7 +3,7 @@
 import re
 from typing import Final
 
-from google.protobuf.internal.enum_type_wrapper import EnumTypeWrapper
+from google.protobuf.descriptor import EnumDescriptor
 
 from cardhall.v1 import game_pb2
 from cardhall.v1.event_pb2 import Event
@@ -60,9 +60,9 @@ def at_least(field: str, number: int, least: int) -> int:
     return number
 
 
-def known(field: str, value: int, enum: EnumTypeWrapper) -> None:
-    if value not in enum.DESCRIPTOR.values_by_number:
-        raise InvalidRequest(field, f"{value} is no {enum.DESCRIPTOR.name}")
+def known(field: str, value: int, enum: EnumDescriptor) -> None:
+    if value not in enum.values_by_number:
+        raise InvalidRequest(field, f"{value} is no {enum.name}")
 
 
 def move(given: Move) -> Move:
@@ -92,7 +92,7 @@ def created(request: CreateGameRequest) -> Event.Created:
         within("first_seat", request.first_seat, 1, len(request.seats))
     short_text("seed", request.seed, MAX_SEED)
     short_text("request_id", request.request_id, MAX_ID)
-    known("visibility", request.visibility, game_pb2.Visibility)
+    known("visibility", request.visibility, game_pb2.Visibility.DESCRIPTOR)
     _check_labels(request)
 
     asked = Event.Created(
@@ -115,7 +115,7 @@ def created(request: CreateGameRequest) -> Event.Created:
 
 
 def _check_seat(field: str, seat: SeatSpec) -> None:
-    known(f"{field}.bot", seat.bot, game_pb2.Bot)
+    known(f"{field}.bot", seat.bot, game_pb2.Bot.DESCRIPTOR)
     short_text(f"{field}.name", seat.name, MAX_NAME)
     short_text(f"{field}.player_id", seat.player_id, MAX_ID)
     if seat.open and (seat.bot or seat.player_id):
@@ -136,7 +136,7 @@ def _check_labels(request: CreateGameRequest) -> None:
 
 
 def _clock(clock: Clock) -> Clock:
-    known("clock.on_timeout", clock.on_timeout, game_pb2.OnTimeout)
+    known("clock.on_timeout", clock.on_timeout, game_pb2.OnTimeout.DESCRIPTOR)
     time = clock.move_time
     in_range = (1, 0) <= (time.seconds, time.nanos) <= (MAX_MOVE_SECONDS, 0)
     if not in_range or not 0 <= time.nanos < 1_000_000_000:

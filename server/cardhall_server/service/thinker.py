@@ -57,7 +57,7 @@ class Thinker:
         with theirs:
             # Popen needs no fork, which gRPC would not survive; asyncio's subprocesses do.
             process = subprocess.Popen(  # noqa: ASYNC220
-                [sys.executable, "-P", "-m", __name__], stdin=theirs, process_group=0
+                [sys.executable, "-P", "-m", __name__], stdin=theirs.fileno(), process_group=0
             )
         self._reader, self._writer = await asyncio.open_unix_connection(sock=ours)
         self._process = process

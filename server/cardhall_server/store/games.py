@@ -89,7 +89,7 @@ class GameStore:
         table = change.table
         game_id = table.lineup.game_id
         partition = partition_of(game_id)
-        leaves, enters = self._index_moves(before and before.table, table)
+        leaves, enters = self._index_moves(before.table if before else None, table)
 
         request = old_receipt = receipt = b""
         if filing is not None:

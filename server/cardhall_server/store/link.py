@@ -43,7 +43,7 @@ class _Wire:
     async def open(self) -> None:
         try:
             async with asyncio.timeout(CONNECT_TIMEOUT):
-                await self._connection.connect()
+                await self._connection.connect()  # type: ignore[no-untyped-call]
         except BaseException:
             self.close("could not connect")
             raise
@@ -58,7 +58,7 @@ class _Wire:
             self._on_close(why)
 
     def _post(self, command: tuple[Word, ...]) -> None:
-        self._outbox.append(hiredis.pack_command(command))
+        self._outbox.append(hiredis.pack_command(command))  # type: ignore[arg-type]
         self._has_mail.set()
 
     def _on_reply(self, reply: Any) -> None:

@@ -37,7 +37,7 @@ class RedisUrl:
     user: str | None = None
     password: str | None = field(default=None, repr=False)
     sentinel_password: str | None = field(default=None, repr=False)
-    tls: dict[str, str] | None = None
+    tls: dict[str, Any] | None = None
 
     def __str__(self) -> str:
         """Fit for a log: it has no password."""

@@ -58,7 +58,7 @@ class Call:
     def __init__(self, method: Method, headers: Mapping[str, str]) -> None:
         tracer = method.calls.tracer
         self._method = method
-        self._span = tracer and tracer.begin(method.name, method.transport, headers)
+        self._span = tracer.begin(method.name, method.transport, headers) if tracer else None
         self._began = perf_counter()
 
     def __enter__(self) -> None:
