@@ -20,8 +20,6 @@ from prompt_toolkit.widgets import TextArea
 from rich.console import Console, RenderableType
 from rich.text import Text
 
-from .text import printable
-
 PROMPT = "> "
 
 Picture = Callable[[], RenderableType]
@@ -30,7 +28,7 @@ Picture = Callable[[], RenderableType]
 
 class Desk(Protocol):
     takes_turns: bool
-    """Lines come from a script, so the next one must wait until a move is due."""
+    """Lines come from a script, so a move must wait until one is due."""
 
     def say(self, *lines: RenderableType) -> None:
         """Adds to the record of the game."""
@@ -114,9 +112,7 @@ class _LiveDesk:
         self._app.invalidate()
 
     async def read(self) -> str | None:
-        if line := await self._lines.get():
-            self.say(Text(PROMPT + printable(line), "dim"))
-        return line
+        return await self._lines.get()
 
     def _accept(self, buffer: Buffer) -> bool:
         self._lines.put_nowait(buffer.text)
@@ -131,43 +127,34 @@ class _LiveDesk:
 
 
 class _PlainDesk:
-    """Prints the table whenever a line is wanted."""
+    """Prints the table at the start, and then whenever a move is due."""
 
     takes_turns = True
 
     def __init__(self, console: Console) -> None:
         self._console = console
-        self._unseen: Picture | None = None
+        self._shown = False
 
     def say(self, *lines: RenderableType) -> None:
         for line in lines:
-            self._console.print(line, soft_wrap=True)
+            self._console.print(line, soft_wrap=isinstance(line, Text))
 
     def show(self, picture: Picture, choices: Sequence[str]) -> None:
-        self._unseen = picture
+        if choices or not self._shown:
+            self._console.print(picture())
+        self._shown = True
 
     async def read(self) -> str | None:
-        if self._unseen:
-            self._console.print(self._unseen())
-            self._unseen = None
-        self._console.print(PROMPT, end="")
-        line = await _read_line()
-        if line is None or not (sys.stdin.isatty() and sys.stdout.isatty()):
-            self._console.print(printable(line or ""))
-        return line
+        """Reads unbuffered on a daemon thread, so a line that never comes cannot stall the exit."""
+        read: Future[bytes] = Future()
 
+        def wait() -> None:
+            line = b""
+            with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as stdin:
+                line = stdin.readline()
+            if read.set_running_or_notify_cancel():
+                read.set_result(line)
 
-async def _read_line() -> str | None:
-    """Reads on a daemon thread, unbuffered, so that a line that never comes cannot stall exit."""
-    read: Future[bytes] = Future()
-
-    def wait() -> None:
-        line = b""
-        with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as stdin:
-            line = stdin.readline()
-        if read.set_running_or_notify_cancel():
-            read.set_result(line)
-
-    threading.Thread(target=wait, daemon=True).start()
-    line = await asyncio.wrap_future(read)
-    return line.decode(errors="replace").strip() if line else None
+        threading.Thread(target=wait, daemon=True).start()
+        line = await asyncio.wrap_future(read)
+        return line.decode(errors="replace") if line else None

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
+from rich.columns import Columns
 from rich.console import Console, RenderableType
 from rich.table import Table
 from rich.text import Text
@@ -22,7 +23,7 @@ from cardhall import (
 )
 
 from . import scene
-from .desk import Desk, open_desk
+from .desk import PROMPT, Desk, open_desk
 from .dialect import NotUnderstood
 from .text import printable
 from .watching import follow
@@ -33,6 +34,9 @@ _COMMANDS = (
     ("resign", "give up the game, or your seat if it has not begun"),
     ("quit", "close this terminal's table; Ctrl-C and Ctrl-D do the same"),
 )
+_HELP = ("help", "h", "?")
+_QUIT = ("quit", "q", "exit")
+_RESIGN = ("resign", "leave")
 _RECAP = 5
 """How many past events a player is told on sitting down."""
 _PATIENCE = 30.0
@@ -109,25 +113,26 @@ class _Sitting:
     async def _converse(self) -> None:
         while True:
             await self._until(lambda: self._heard and self.game.version >= self._unheard_version)
-            if self._desk.takes_turns:
-                await self._until(lambda: bool(self.game.legal_moves))
-            line = await self._desk.read()
-            match "quit" if line is None else line.strip().lower():
-                case "":
-                    pass
-                case "quit" | "q" | "exit":
-                    return
-                case "resign" | "leave":
-                    self.resigns = True
-                    return
-                case "help" | "h" | "?":
-                    self._desk.say(self._help())
-                case "rules":
-                    self._desk.say("", self._dialect.rules)
-                case "moves":
-                    self._desk.say(", ".join(self._choices()) or "It is not your move.")
-                case typed:
-                    await self._move(typed)
+            read = await self._desk.read()
+            line = "quit" if read is None else read.strip().lower()
+            if line in _QUIT or line in _RESIGN:
+                self.resigns = line in _RESIGN
+                return
+            if line:
+                await self._answer(line)
+
+    async def _answer(self, line: str) -> None:
+        if self._desk.takes_turns and line not in (*_HELP, "rules"):
+            await self._until(lambda: bool(self.game.legal_moves))
+        self._desk.say(Text(PROMPT + printable(line), "dim"))
+        if line in _HELP:
+            self._desk.say(self._help())
+        elif line == "rules":
+            self._desk.say(self._dialect.rules)
+        elif line == "moves":
+            self._desk.say(Columns(self._choices() or ["It is not your move."], padding=(0, 2)))
+        else:
+            await self._move(line)
 
     async def _move(self, line: str) -> None:
         game = self.game

@@ -1,0 +1,232 @@
+"""`cardhall play`: take a seat at a new table, at another's, or at one that you left."""
+
+import getpass
+from collections.abc import Callable
+from contextlib import nullcontext, suppress
+from dataclasses import dataclass, replace
+from datetime import timedelta
+from typing import Any
+
+import click
+from cardhall_server.cli.flags import duration
+
+import cardhall
+from cardhall import AsyncClient, Bot, GridlockOptions, OnTimeout, ShiftOptions, Visibility
+from cardhall_server.cli.calling import (
+    Access,
+    named,
+    own_server,
+    stacked,
+    text,
+    token_option,
+    value_of,
+    with_access,
+)
+from cardhall_server.terminal import scene
+from cardhall_server.terminal.playing import play
+from cardhall_server.terminal.seats import HeldSeat, find_seat
+from cardhall_server.terminal.text import open_console
+
+_PRIVATE = Visibility.VISIBILITY_PRIVATE
+
+
+@click.group()
+def command() -> None:
+    """Play in the terminal, against bots or friends."""
+
+
+def _login_name() -> str:
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return "Player"
+
+
+_name_option = click.option(
+    "--name", type=text, default=_login_name, help="Your name at the table. By default, your login."
+)
+
+
+@dataclass(frozen=True)
+class _Wishes:
+    """The options that a new table of either game takes."""
+
+    name: str
+    opponents: int | None
+    bots: str
+    invite: int
+    visibility: str | None
+    clock: timedelta | None
+    on_timeout: str | None
+    max_turns: int | None
+    seed: str
+
+
+def _table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    return stacked(
+        _name_option,
+        click.option(
+            "--opponents", type=click.IntRange(1, most), help="People and bots, besides you."
+        ),
+        click.option(
+            "--bots", type=named(Bot), default="greedy", show_default=True, help="Their strength."
+        ),
+        click.option(
+            "--invite",
+            type=click.IntRange(0, most),
+            default=0,
+            help="Seats to leave open for people. Takes --server.",
+        ),
+        click.option("--visibility", type=named(Visibility), help="By default, unlisted."),
+        click.option("--clock", type=duration(least=1), help="Time for each move, such as 30s."),
+        click.option("--on-timeout", type=named(OnTimeout), help="By default, a move is made."),
+        click.option("--max-turns", type=click.IntRange(1, 10_000), help="By default, 500."),
+        click.option("--seed", type=text, default="", help="The same text deals the same cards."),
+        with_access,
+    )
+
+
+@command.command()
+@click.option("--short-shift", is_flag=True, help="Three suits, and so three pairs.")
+@click.option("--perfect-knowledge", is_flag=True, help="All cards lie face up.")
+@click.option("--distinct-pairs", is_flag=True, help="No two pairs may share a suit.")
+@click.option("--skip-arranging", is_flag=True, help="Start with the hands as dealt.")
+@_table_options(most=9)
+def shift(access: Access, **options: Any) -> None:
+    """Start a game of Shift: get your row of suits into pairs."""
+    _host(access, ShiftOptions, options, least=2)
+
+
+@command.command()
+@click.option("--diagonals", is_flag=True, help="Diagonals count as lines.")
+@click.option("--aces-high", is_flag=True, help="The ace follows the king.")
+@_table_options(most=5)
+def gridlock(access: Access, **options: Any) -> None:
+    """Start a game of Gridlock: claim sets on a grid of cards."""
+    _host(access, GridlockOptions, options, least=1)
+
+
+@command.command()
+@click.argument("game_id", type=text)
+@_name_option
+@with_access
+@token_option
+def join(game_id: str, name: str, access: Access) -> None:
+    """Take an open seat. Unless the game is listed, that takes its invite token."""
+    joined = access.run(lambda client: client.join_game(game_id, name))
+    _keep_and_play(replace(access, token=joined.seat_token), game_id, joined.seat)
+
+
+@command.command()
+@click.argument("game_id", type=text, required=False)
+@click.option("--seat", type=click.IntRange(1, 10), help="Which, if you hold more than one.")
+@with_access
+@token_option
+def resume(game_id: str | None, seat: int | None, access: Access) -> None:
+    """Come back to a seat: by default, the one that you left last.
+
+    For a seat from elsewhere, give the game's id with --token, or with --api-key and --seat.
+    """
+    held = None if access.token else find_seat(game_id, seat, access.server)
+    if held:
+        if access.server in (None, held.server):
+            access = Access(held.server, held.tls, held.tls_ca)
+        access = replace(access, token=held.token)
+        access.run(lambda client: _confirm(client, held, at_home=access.server == held.server))
+        _keep_and_play(access, held.game_id, held.seat, held.invite)
+    elif game_id and (access.token or access.api_key):
+        access.run(lambda client: _play_as_given(client, game_id, None if access.token else seat))
+    else:
+        raise click.ClickException("no such seat is remembered here; see `play resume --help`")
+
+
+def _host(
+    access: Access, kind: type[ShiftOptions | GridlockOptions], options: dict[str, Any], least: int
+) -> None:
+    variants = kind(**{n: options.pop(n) for n in kind.DESCRIPTOR.fields_by_name if n in options})
+    wishes = _Wishes(**options)
+    opponents = wishes.opponents or max(least, wishes.invite)
+    if opponents < max(least, wishes.invite):
+        raise click.UsageError(f"--opponents must be at least {max(least, wishes.invite)} here")
+    if wishes.invite and access.server is None:
+        raise click.UsageError("--invite takes --server, one that your guests can reach")
+    if wishes.on_timeout and wishes.clock is None:
+        raise click.UsageError("--on-timeout takes --clock")
+    bots = [cardhall.bot(value_of(Bot, wishes.bots))] * (opponents - wishes.invite)
+
+    with own_server(open_console()) if access.server is None else nullcontext(access) as host:
+        made = host.run(
+            lambda client: client.create_game(
+                variants,
+                [wishes.name, *[cardhall.open_seat()] * wishes.invite, *bots],
+                max_turns=wishes.max_turns or 0,
+                seed=wishes.seed,
+                visibility=value_of(Visibility, wishes.visibility),
+                move_time=wishes.clock,
+                on_timeout=value_of(OnTimeout, wishes.on_timeout),
+            )
+        )
+        game_id, seated = made.game.game_id, replace(host, token=made.seat_tokens[0].token)
+        if access.server is None:
+            seated.run(lambda client: _play_as_given(client, game_id))
+        else:
+            _keep_and_play(seated, game_id, 1, made.invite_token)
+
+
+async def _confirm(client: AsyncClient, held: HeldSeat, at_home: bool) -> None:
+    """Forgets a seat that its own server no longer knows."""
+    try:
+        await client.get_game(held.game_id)
+    except (cardhall.NotFound, cardhall.Unauthenticated):
+        if not at_home:
+            raise
+        held.forget()
+        raise click.ClickException("that seat is gone: its game expired or was deleted") from None
+
+
+async def _play_as_given(client: AsyncClient, game_id: str, seat: int | None = None) -> None:
+    """Plays a seat that is not ours to remember."""
+    client = client.acting_for(seat) if seat else client
+    game = await client.get_game(game_id)
+    if not game.viewer_seat:
+        raise click.ClickException("playing takes a seat's token, or --api-key with --seat")
+    await play(client, game, open_console())
+
+
+def _keep_and_play(access: Access, game_id: str, seat: int, invite: str = "") -> None:
+    """Plays a seat, and remembers it until its game is over for this player."""
+    console = open_console()
+    held = HeldSeat(
+        server=access.address,
+        tls=access.tls,
+        tls_ca=access.tls_ca,
+        game_id=game_id,
+        seat=seat,
+        token=access.token or "",
+        invite=invite,
+    )
+
+    def offer(purpose: str, *words: str) -> None:
+        console.print(purpose)
+        console.print(f"  {access.command_line(*words)}", style="cyan", soft_wrap=True)
+
+    async def sit(client: AsyncClient) -> None:
+        game = await client.get_game(game_id)
+        commitment = ["--commitment", game.deal_commitment] if game.deal_commitment else []
+        if invite and not scene.started(game):
+            offer("To join, your guests run:", "play", "join", game_id, "--token", invite)
+        game, done = await play(client, game, console)
+        if not done:
+            offer("Your seat is kept. To come back:", *way_back)
+            return
+        held.forget()
+        if game.deal_seed:
+            ticket = ["--token", held.token] if game.visibility == _PRIVATE else []
+            offer("To check the deal:", "verify", game_id, *commitment, *ticket)
+
+    way_back = ["play", "resume", game_id, "--seat", str(seat)]
+    try:
+        held.remember()
+    except OSError as error:
+        way_back += ["--token", held.token]
+        offer(f"Your seat cannot be saved here ({error.strerror}). To come back:", *way_back)
+    access.run(sit)
