@@ -82,14 +82,14 @@ $(BIN)/uv:
 	$(BIN)/pip install -q --disable-pip-version-check uv
 
 .venv/server: pyproject.toml server/requirements.lock | $(BIN)/uv
-	$(BIN)/uv pip install -q -p .venv -r server/requirements.lock -e .
+	$(BIN)/uv pip install -q --compile-bytecode -p .venv -r server/requirements.lock -e .
 	@touch $@
 
 .venv/dev: .venv/server tests/requirements.lock
-	$(BIN)/uv pip install -q -p .venv -r tests/requirements.lock
+	$(BIN)/uv pip install -q --compile-bytecode -p .venv -r tests/requirements.lock
 	@touch $@
 
 .tools/protoc/ready: protos/requirements.lock | $(BIN)/uv
 	$(BIN)/uv venv -q --clear -p $(BIN)/python .tools/protoc
-	$(BIN)/uv pip install -q -p .tools/protoc -r protos/requirements.lock
+	$(BIN)/uv pip install -q --compile-bytecode -p .tools/protoc -r protos/requirements.lock
 	@touch $@

@@ -1,0 +1,76 @@
+"""Servers on core 0, the load and Redis on core 1, and what a stretch of play costs each."""
+
+import asyncio
+import os
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+from random import Random
+from time import perf_counter
+
+from tests.harness.redis_server import RedisServer
+from tests.harness.worker import Worker
+
+SERVER_CORE, LOAD_CORE = 0, 1
+
+
+@contextmanager
+def deployment(workers=1):
+    """A fresh Redis, with no persistence as in the peers' runs, and workers on it."""
+    with ExitStack() as running:
+        os.sched_setaffinity(0, {LOAD_CORE})
+        redis = running.enter_context(RedisServer())
+        os.sched_setaffinity(0, {SERVER_CORE})  # Children, and all their threads, inherit it.
+        try:
+            started = [running.enter_context(Worker(redis.url)) for _ in range(workers)]
+        finally:
+            os.sched_setaffinity(0, {LOAD_CORE})
+        yield redis, started
+
+
+def cpu_us(*processes):
+    """CPU time so far, of every thread."""
+    threads = (t for process in processes for t in Path(f"/proc/{process.pid}/task").iterdir())
+    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1000
+
+
+async def cost(redis, workers, work):
+    """Server and Redis CPU for each of the operations that `work` says it did."""
+    server, store = cpu_us(*workers), cpu_us(redis)
+    count = await work
+    return {
+        "server_us": (cpu_us(*workers) - server) / count,
+        "redis_us": (cpu_us(redis) - store) / count,
+    }
+
+
+async def play(redis, workers, room, *, warm, seconds, rate=0):
+    """Plays flat out, or paced as the peers are, and measures the last `seconds`."""
+    latencies, playing = [], True
+    gap = len(room) / rate if rate else 0
+    chance = Random(0)
+
+    async def keep_playing(table):
+        while playing:
+            if gap:
+                await asyncio.sleep(gap * (0.5 + chance.random()))
+            began = perf_counter()
+            await table.move()
+            latencies.append(perf_counter() - began)
+
+    async def window():
+        latencies.clear()
+        await asyncio.sleep(seconds)
+        return len(latencies)
+
+    async with asyncio.TaskGroup() as group:
+        for table in room:
+            group.create_task(keep_playing(table))
+        await asyncio.sleep(warm)
+        began = perf_counter()
+        result = await cost(redis, workers, window())
+        elapsed, times, playing = perf_counter() - began, sorted(latencies), False
+    return result | {
+        "ops_s": len(times) / elapsed,
+        "p50_ms": times[len(times) // 2] * 1000,
+        "p99_ms": times[len(times) * 99 // 100] * 1000,
+    }

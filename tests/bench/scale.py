@@ -1,0 +1,155 @@
+"""What grows, and what must not, with streams, stored games and the length of a game."""
+
+import asyncio
+import resource
+from contextlib import AsyncExitStack
+from statistics import median
+from time import perf_counter
+
+from tests.bench import measure
+from tests.bench.http import Http
+from tests.bench.seats import PlaySeat, RestSeat, UnarySeat, own_channel
+from tests.bench.workload import create, tables
+
+ROUNDS = 7
+STREAMS_PER_CHANNEL = 100
+
+
+async def idle_streams():
+    """Resident memory for each of 10,000 streams, two to a game, cached games included."""
+    figures = {}
+    for name, way in ("SSE", RestSeat), ("StreamState", UnarySeat), ("Play", PlaySeat):
+        with measure.deployment() as (_, [worker]):
+            before = worker.rss
+            games = await _fill(worker, 5000)
+            places = [(g.game.game_id, given.token) for g in games for given in g.seat_tokens]
+            async with AsyncExitStack() as stack:
+                await _sit_all(stack, worker, way, places)
+                assert worker.metric("cardhall_open_streams") == len(places)
+                figures[f"KB per idle stream, {name}"] = (worker.rss - before) / len(places) / 1000
+    return figures
+
+
+async def spectators():
+    """From sending a move until the last of 1,000 watchers has it; the median and the worst."""
+    figures = {}
+    for name, way in ("SSE", RestSeat), ("StreamState", UnarySeat):
+        with measure.deployment() as (_, workers):
+            async with tables(workers, PlaySeat, count=1) as [table], AsyncExitStack() as stack:
+                places = [(table.seats[0].game_id, None)] * 1000
+                crowd, times = await _sit_all(stack, workers[0], way, places), []
+                for _ in range(30):
+                    began = perf_counter()
+                    await table.move()
+                    for watcher in crowd:
+                        await watcher.reach(table.seats[0].version)
+                    times.append((perf_counter() - began) * 1000)
+        figures[f"ms to reach 1,000 spectators, {name}, median"] = median(times)
+        figures[f"ms to reach 1,000 spectators, {name}, worst of 30"] = max(times)
+    return figures
+
+
+async def stored_games():
+    """Server plus Redis CPU with 100,000 games stored, over the same with 1,000."""
+
+    async def moves(redis, workers):
+        async with tables(workers, PlaySeat) as room:
+            return await measure.cost(redis, workers, _play(room, 50))
+
+    async def pages(redis, workers):
+        async def read(http):
+            for _ in range(100):
+                assert len((await http.call("/v1/games", workers[0].api_key)).games) == 50
+            http.close()
+            return 100
+
+        return await measure.cost(redis, workers, read(await Http.to(workers[0])))
+
+    async def ticks(redis, workers):
+        """An idle worker does next to nothing else."""
+        return await measure.cost(redis, workers, asyncio.sleep(2, result=10))
+
+    with measure.deployment() as few, measure.deployment() as many:
+        await _fill(few[1][0], 1000)
+        await _fill(many[1][0], 100_000)
+        figures = {}
+        for name, work in ("timer tick", ticks), ("listing page", pages), ("move", moves):
+            pairs = [(await work(*few), await work(*many)) for _ in range(ROUNDS)]
+            figures[f"µs for a {name} with 1,000 games"] = median(_total(a) for a, _ in pairs)
+            figures[f"A {name}, 100,000 games over 1,000"] = _ratio(pairs)
+        return figures
+
+
+async def long_games():
+    """Server plus Redis CPU for moves 5,000 on, over moves 1 to 100, in 16 games at once."""
+    with measure.deployment() as (redis, workers):
+        async with tables(workers, PlaySeat, count=24) as room:
+            await _play(room, 5000)
+            old = [table for table in room if table.games == 1][:16]
+            assert len(old) == 16, "too many games ended early"
+            pairs = []
+            for _ in range(ROUNDS):
+                async with tables(workers, PlaySeat, count=16) as young:
+                    early = await measure.cost(redis, workers, _play(young, 100))
+                pairs.append((early, await measure.cost(redis, workers, _play(old, 100))))
+    return {"Move 5,000 over move 50": _ratio(pairs)}
+
+
+async def redis_memory():
+    """The growth of used_memory over 1,280 finished games of 30 moves."""
+    with measure.deployment() as (redis, workers):
+        before = redis.client.info("memory")["used_memory"]
+        async with tables(workers, PlaySeat, max_turns=30) as room:
+            await _play(room, 20 * 30)
+            games = sum(table.games for table in room)
+        grown = redis.client.info("memory")["used_memory"] - before
+    return {"KB of Redis for a finished game of 30 moves": grown / games / 1000}
+
+
+CHECKS = [idle_streams, spectators, stored_games, long_games, redis_memory]
+
+
+async def _play(room, moves):
+    async def play(table):
+        for _ in range(moves):
+            await table.move()
+
+    await asyncio.gather(*map(play, room))
+    return len(room) * moves
+
+
+async def _fill(worker, count):
+    """Each game has a long clock, so that it has a timer as well."""
+
+    async def share():
+        http = await Http.to(worker)
+        made = [
+            await create(http, worker, clock={"moveTime": "86400s"}) for _ in range(count // 50)
+        ]
+        http.close()
+        return made[:100]
+
+    return [game for made in await asyncio.gather(*(share() for _ in range(50))) for game in made]
+
+
+async def _sit_all(stack, worker, way, places):
+    """An SSE stream has a connection of its own; gRPC streams share, as a back end's would."""
+    _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
+    seats = []
+    for start in range(0, len(places), STREAMS_PER_CHANNEL):
+        shared = {} if way is RestSeat else {"channel": own_channel(worker)}
+        batch = [(way(worker, **shared), at) for at in places[start : start + STREAMS_PER_CHANNEL]]
+        for seat, _ in batch:
+            stack.push_async_callback(seat.close)
+            seats.append(seat)
+        await asyncio.gather(*(seat.sit(*place) for seat, place in batch))
+    return seats
+
+
+def _total(cost):
+    return cost["server_us"] + cost["redis_us"]
+
+
+def _ratio(pairs):
+    return median(_total(second) / _total(first) for first, second in pairs)

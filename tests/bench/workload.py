@@ -1,0 +1,118 @@
+"""Games that play themselves. One operation is a move sent and every seat updated."""
+
+import asyncio
+from contextlib import asynccontextmanager
+from functools import cache
+from itertools import cycle
+from random import Random
+from uuid import uuid4
+
+from cardhall.v1.game_pb2 import Move
+from cardhall.v1.shift_pb2 import (
+    END_LEFT,
+    END_RIGHT,
+    SHIFT_PHASE_GIVE,
+    SHIFT_PHASE_TURN,
+    SUIT_HEARTS,
+)
+from tests.bench.http import Http
+
+GAMES = 64
+_CELLS = [column + row for row in "12345" for column in "abcde"]
+_TOUCHING = [(a, b) for a in range(25) for b in (a + 1, a + 5) if b < 25 and (b % 5 or b > a + 1)]
+
+
+@cache
+def _move(game, action, **fields):
+    return Move(**{game: {action: fields}})
+
+
+def gridlock_move(game, chance):
+    """Mostly swaps, and a replace one turn in eight while that leaves the deck a card."""
+    view = game.gridlock
+    owners = view.owners[:]
+    held = view.hands[game.viewer_seat - 1].cards
+    if len(held) > 4:
+        return _move("gridlock", "discard", card=held[0])
+    start = chance.randrange(len(_TOUCHING))
+    for a, b in _TOUCHING[start:] + _TOUCHING[:start]:
+        if not owners[a] and not owners[b]:
+            if start % 8 == 0 and view.deck_size > 1:
+                return _move("gridlock", "replace", cell=_CELLS[a], card=held[0])
+            return _move("gridlock", "swap", first=_CELLS[a], second=_CELLS[b])
+    return _move("gridlock", "draw" if view.deck_size else "skip")
+
+
+def shift_move(game, chance):
+    """Rotates and swipes, evenly."""
+    view, seat = game.shift, game.viewer_seat
+    if view.phase == SHIFT_PHASE_GIVE:
+        left = view.hands[seat - 1].suits[0] == view.swipe.suit
+        return _move("shift", "give", end=END_LEFT if left else END_RIGHT)
+    if view.phase != SHIFT_PHASE_TURN:
+        return _move("shift", "place", end=END_LEFT)
+    if chance.random() < 0.5:
+        return _move("shift", "swipe", target=seat % 3 + 1, suit=SUIT_HEARTS)
+    return _move("shift", "rotate", from_end=END_LEFT, count=1)
+
+
+_KINDS = {"gridlock": (2, {}, gridlock_move), "shift": (3, {"skipArranging": True}, shift_move)}
+
+
+async def create(http, worker, kind="gridlock", max_turns=10_000, **fields):
+    """A listed game whose players have ids, so that it is in every kind of index."""
+    count, options, _ = _KINDS[kind]
+    seats = [{"name": f"Player {n + 1}", "playerId": uuid4().hex} for n in range(count)]
+    body = {"seats": seats, kind: options, "maxTurns": max_turns, "requestId": str(uuid4())}
+    return await http.call("/v1/games", worker.api_key, body | {"visibility": "listed"} | fields)
+
+
+class Table:
+    """Starts another game whenever one ends. Its seats go to `workers` in turn."""
+
+    def __init__(self, workers, way, *, seed, kind="gridlock", legal_moves=False, **game):
+        count, _, self._choose = _KINDS[kind]
+        self.seats = [way(w, legal_moves) for w, _ in zip(cycle(workers), range(count))]
+        self.games = 0
+        self._worker, self._game = workers[0], {"kind": kind, **game}
+        self._chance = Random(seed)
+        self._http = None
+
+    @property
+    def over(self):
+        return not self.seats[0].game.to_act
+
+    async def deal(self):
+        self._http = self._http or await Http.to(self._worker)
+        created = await create(self._http, self._worker, **self._game)
+        for seat, given in zip(self.seats, created.seat_tokens, strict=True):
+            await seat.sit(created.game.game_id, given.token)
+        self.games += 1
+
+    async def move(self):
+        if self.over:
+            await self.deal()
+        mover = self.seats[self.seats[0].game.to_act[0] - 1]
+        version = mover.version + 1
+        await mover.submit(self._choose(mover.game, self._chance))
+        for seat in self.seats:
+            await seat.reach(version)
+
+    async def close(self):
+        for seat in self.seats:
+            await seat.close()
+        if self._http:
+            self._http.close()
+
+
+@asynccontextmanager
+async def tables(workers, way, count=GAMES, **options):
+    room = [
+        Table(workers[n % len(workers) :] + workers, way, seed=n, **options) for n in range(count)
+    ]
+    try:
+        await asyncio.gather(*(table.deal() for table in room))
+        yield room
+    finally:
+        for table in room:
+            await table.close()
