@@ -5,8 +5,9 @@ import pytest
 import cardhall
 from cardhall import Event, Game, Status, gridlock
 from cardhall.v1 import service_pb2 as api
-from tests.clients.scripted import RECEIVE, status
+from tests.clients.scripted import RECEIVE, ScriptedServer, status
 from tests.clients.tables import versions
+from tests.harness.wait import until
 
 DRAINING = status("UNAVAILABLE", "DRAINING", retry_after=0)
 GONE = status("NOT_FOUND", "GAME_NOT_FOUND")
@@ -65,6 +66,15 @@ def test_an_unknown_outcome_is_never_reported_as_a_refusal(client, scripted):
     assert raised.value.request_id == scripted.requests[0].request_id
 
 
+def test_calls_take_turns_over_all_addresses(connect, scripted):
+    with ScriptedServer() as other:
+        for server in [scripted, other] * 2000:
+            server.then(api.GetGameResponse(game=Game(game_id=server.address)))
+        client = connect(f"ipv4:{scripted.address},{other.address}")
+        until(lambda: client.get_game("g").game_id != client.get_game("g").game_id)
+    assert {client.get_game("g").game_id for _ in range(4)} == {scripted.address}
+
+
 def test_a_delete_whose_answer_was_lost_succeeds(client, scripted):
     scripted.then(DRAINING).then(GONE)
     client.delete_game("g")
@@ -98,16 +108,19 @@ def test_a_stream_gives_up_after_the_longest_outage(connect, scripted):
 
 def test_a_submit_is_sent_again_until_it_has_a_verdict(client, scripted):
     scripted.then(played(1), RECEIVE)
-    busy = api.PlayResponse(request_id="mine", error=DRAINING)
+    busy = api.PlayResponse(request_id="mine", error=status("RESOURCE_EXHAUSTED", "BUSY", 0))
     done = played(3, 3, request_id="mine", move_version=2)
-    scripted.then(played(2, 2), RECEIVE, busy, RECEIVE, done)
+    unsure = api.PlayResponse(request_id="mine", error=DRAINING)
+    scripted.then(played(2, 2), RECEIVE, unsure, RECEIVE).then(
+        played(2), RECEIVE, busy, RECEIVE, done
+    )
     with client.play("g") as player:
         assert player.submit(gridlock.draw(), request_id="mine").event.version == 2
         assert versions([next(player.updates())]) == [2, 3]
-    _, first, attach, second, third = scripted.requests
-    assert attach.attach.cursor == "after 1"
-    assert first == second == third
-    assert first.submit.expected_version == 1
+    cursors = [step.attach.cursor for step in scripted.requests if step.HasField("attach")]
+    submits = [step.submit for step in scripted.requests if step.HasField("submit")]
+    assert cursors == ["", "after 1", "after 2"]
+    assert [(s.request_id, s.expected_version) for s in submits] == [("mine", 1)] * 4
 
 
 def test_a_last_move_is_confirmed_though_the_stream_ends_first(client, scripted):

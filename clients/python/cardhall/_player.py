@@ -9,7 +9,14 @@ from cardhall._requests import move_request
 from cardhall._retry import Attempts, Caller
 from cardhall._status import from_status
 from cardhall._streams import Feed
-from cardhall.errors import CardhallError, GameOver, NotYourTurn, SeatResigned, VersionConflict
+from cardhall.errors import (
+    CardhallError,
+    GameOver,
+    NotYourTurn,
+    OutcomeUnknown,
+    SeatResigned,
+    VersionConflict,
+)
 from cardhall.v1.game_pb2 import Game, Move
 from cardhall.v1.service_pb2 import (
     PlayRequest,
@@ -112,6 +119,10 @@ class AsyncPlayer:
         """The version that the move made, or None if the stream came to its end first."""
         while True:
             try:
+                # On a new stream, listen first. A game that is over ends it at once, and in
+                # grpc.aio a write that fails takes the unread messages with it.
+                if not self._feed.is_open and (first := await self._feed.read(attempts.patience)):
+                    self._take(first)
                 self._feed.send(PlayRequest(submit=request))
                 while message := await self._feed.read(attempts.patience):
                     self._take(message)
@@ -121,6 +132,8 @@ class AsyncPlayer:
                         return int(message.move_version)
                 return None
             except CardhallError as error:
+                if isinstance(error, OutcomeUnknown):
+                    self._feed.hang_up()  # This worker has lost Redis, or is leaving: try the next.
                 await attempts.failed(error)
 
     async def _attach(self) -> None:

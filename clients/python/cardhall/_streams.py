@@ -34,7 +34,11 @@ class Feed:
         self._stream: Stream | None = None
         self._heard = False
         self._complete = False
-        self.ended = False
+        self._ended = False
+
+    @property
+    def is_open(self) -> bool:
+        return self._stream is not None
 
     async def messages(self) -> AsyncGenerator[Any, None]:
         try:
@@ -56,7 +60,7 @@ class Feed:
 
     async def read(self, timeout: float) -> Any:
         """One try at `next`."""
-        if self.ended:
+        if self._ended:
             return None
         try:
             longest = _FAREWELL if self._complete else self._caller.silence
@@ -72,11 +76,11 @@ class Feed:
         return message
 
     def send(self, request: Message) -> None:
-        if not self.ended:
-            self._open().send(request)
+        if self._stream and not self._complete:
+            self._stream.send(request)
 
     def hang_up(self) -> None:
-        self.ended = self._complete
+        self._ended = self._complete
         if self._stream:
             self._stream.cancel()
             self._stream = None

@@ -124,6 +124,10 @@ class _AsyncStream:
     def cancel(self) -> None:
         self._call.cancel()
 
+    def __del__(self) -> None:
+        with suppress(RuntimeError):  # Its event loop may have closed.
+            self.cancel()
+
 
 class BlockingWire:
     def __init__(self, target: Target) -> None:
