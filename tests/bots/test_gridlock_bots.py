@@ -47,7 +47,7 @@ def test_no_legal_move_gives_a_larger_lead_than_greedys(seats):
 
 @pytest.mark.parametrize("bot", ["greedy", "strong"])
 def test_it_takes_a_rivals_long_run_on_its_last_turn(bot):
-    assert drawn("9² 10² J² Q² 3", holding="K 5", deck=0).always_plays(bot, "replace e1 K")
+    assert drawn("9² 10² J² Q² 3", holding="K 5 5 5", deck=0).always_plays(bot, "replace e1 K")
 
 
 def test_strong_closes_its_own_run_before_the_rivals_last_turn():
