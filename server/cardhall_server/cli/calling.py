@@ -9,10 +9,10 @@ from dataclasses import dataclass, field
 from typing import Any, TypeVar
 
 import click
-from cardhall_server.local import local_server
 from rich.console import Console
 
 from cardhall import AsyncClient, CardhallError, OutcomeUnknown
+from cardhall_server.local import local_server
 from cardhall_server.terminal.text import printable
 
 _T = TypeVar("_T")

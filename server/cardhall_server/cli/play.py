@@ -8,10 +8,9 @@ from datetime import timedelta
 from typing import Any
 
 import click
-from cardhall_server.cli.flags import duration
 
 import cardhall
-from cardhall import AsyncClient, Bot, GridlockOptions, OnTimeout, ShiftOptions, Visibility
+from cardhall import AsyncClient, Bot, Game, GridlockOptions, OnTimeout, ShiftOptions, Visibility
 from cardhall_server.cli.calling import (
     Access,
     named,
@@ -22,6 +21,7 @@ from cardhall_server.cli.calling import (
     value_of,
     with_access,
 )
+from cardhall_server.cli.flags import duration
 from cardhall_server.terminal import scene
 from cardhall_server.terminal.playing import play
 from cardhall_server.terminal.seats import HeldSeat, find_seat
@@ -113,7 +113,7 @@ def gridlock(access: Access, **options: Any) -> None:
 def join(game_id: str, name: str, access: Access) -> None:
     """Take an open seat. Unless the game is listed, that takes its invite token."""
     joined = access.run(lambda client: client.join_game(game_id, name))
-    _keep_and_play(replace(access, token=joined.seat_token), game_id, joined.seat)
+    _keep_and_play(_hold(access, joined.game, joined.seat, joined.seat_token))
 
 
 @command.command()
@@ -128,11 +128,11 @@ def resume(game_id: str | None, seat: int | None, access: Access) -> None:
     """
     held = None if access.token else find_seat(game_id, seat, access.server)
     if held:
-        if access.server in (None, held.server):
-            access = Access(held.server, held.tls, held.tls_ca)
-        access = replace(access, token=held.token)
-        access.run(lambda client: _confirm(client, held, at_home=access.server == held.server))
-        _keep_and_play(access, held.game_id, held.seat, held.invite)
+        at_home = access.server in (None, held.server)
+        if not at_home:
+            held = replace(held, server=access.address, tls=access.tls, tls_ca=access.tls_ca)
+        _access_to(held).run(lambda client: _confirm(client, held, at_home))
+        _keep_and_play(held)
     elif game_id and (access.token or access.api_key):
         access.run(lambda client: _play_as_given(client, game_id, None if access.token else seat))
     else:
@@ -165,11 +165,11 @@ def _host(
                 on_timeout=value_of(OnTimeout, wishes.on_timeout),
             )
         )
-        game_id, seated = made.game.game_id, replace(host, token=made.seat_tokens[0].token)
+        held = _hold(host, made.game, 1, made.seat_tokens[0].token, made.invite_token)
         if access.server is None:
-            seated.run(lambda client: _play_as_given(client, game_id))
+            _access_to(held).run(lambda client: _play_as_given(client, held.game_id))
         else:
-            _keep_and_play(seated, game_id, 1, made.invite_token)
+            _keep_and_play(held)
 
 
 async def _confirm(client: AsyncClient, held: HeldSeat, at_home: bool) -> None:
@@ -189,21 +189,32 @@ async def _play_as_given(client: AsyncClient, game_id: str, seat: int | None = N
     game = await client.get_game(game_id)
     if not game.viewer_seat:
         raise click.ClickException("playing takes a seat's token, or --api-key with --seat")
-    await play(client, game, open_console())
-
-
-def _keep_and_play(access: Access, game_id: str, seat: int, invite: str = "") -> None:
-    """Plays a seat, and remembers it until its game is over for this player."""
     console = open_console()
-    held = HeldSeat(
+    _, done = await play(client, game, console)
+    if not done:
+        console.print("You left the table.")
+
+
+def _hold(access: Access, game: Game, seat: int, token: str, invite: str = "") -> HeldSeat:
+    return HeldSeat(
         server=access.address,
         tls=access.tls,
         tls_ca=access.tls_ca,
-        game_id=game_id,
+        game_id=game.game_id,
+        commitment=game.deal_commitment,
         seat=seat,
-        token=access.token or "",
+        token=token,
         invite=invite,
     )
+
+
+def _access_to(held: HeldSeat) -> Access:
+    return Access(held.server, held.tls, held.tls_ca, token=held.token)
+
+
+def _keep_and_play(held: HeldSeat) -> None:
+    """Plays a seat, and remembers it until its game is over for this player."""
+    console, access, game_id = open_console(), _access_to(held), held.game_id
 
     def offer(purpose: str, *words: str) -> None:
         console.print(purpose)
@@ -211,19 +222,19 @@ def _keep_and_play(access: Access, game_id: str, seat: int, invite: str = "") ->
 
     async def sit(client: AsyncClient) -> None:
         game = await client.get_game(game_id)
-        commitment = ["--commitment", game.deal_commitment] if game.deal_commitment else []
-        if invite and not scene.started(game):
-            offer("To join, your guests run:", "play", "join", game_id, "--token", invite)
+        if held.invite and not scene.started(game):
+            offer("To join, your guests run:", "play", "join", game_id, "--token", held.invite)
         game, done = await play(client, game, console)
         if not done:
             offer("Your seat is kept. To come back:", *way_back)
             return
         held.forget()
         if game.deal_seed:
+            commitment = ["--commitment", held.commitment] if held.commitment else []
             ticket = ["--token", held.token] if game.visibility == _PRIVATE else []
             offer("To check the deal:", "verify", game_id, *commitment, *ticket)
 
-    way_back = ["play", "resume", game_id, "--seat", str(seat)]
+    way_back = ["play", "resume", game_id, "--seat", str(held.seat)]
     try:
         held.remember()
     except OSError as error:

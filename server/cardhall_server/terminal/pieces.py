@@ -59,7 +59,7 @@ def nameplate(game: Game, seat: int) -> Text:
     return Text.assemble((arrow, "bold"), name, (note, "dim"))
 
 
-def listed(items: Iterable[Text]) -> Text:
+def listed(items: Iterable[Text], link: str = "and") -> Text:
     """`a, b and c`."""
     *most, last = items
-    return Text.assemble(Text(", ").join(most), " and ", last) if most else last
+    return Text.assemble(Text(", ").join(most), f" {link} ", last) if most else last

@@ -50,7 +50,7 @@ async def play(client: AsyncClient, game: Game, console: Console) -> tuple[Game,
     async with open_desk(console) as desk:
         sitting = _Sitting(client, game, desk)
         await sitting.run()
-    game, resigned = sitting.game, sitting.resigns
+    game, resigned = sitting.game, sitting.resigns and not sitting.is_out
     if resigned:
         try:
             answer = await client.resign(game.game_id, timeout=_PATIENCE)
@@ -99,8 +99,8 @@ class _Sitting:
     async def _listen(self) -> None:
         since = max(1, self.game.version - _RECAP)
         async for update in follow(self._client, self.game.game_id, self._desk.say, since):
+            self.game = update.game
             if update.events or not self._heard:
-                self.game = update.game
                 self.latest = update.events[-1] if update.events else None
                 self._desk.say(*(scene.narrate(self.game, event) for event in update.events))
                 self._desk.show(lambda: scene.draw(self.game, self.latest), self._choices())

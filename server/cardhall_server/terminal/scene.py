@@ -5,6 +5,7 @@ import time
 from rich.console import Group, RenderableType
 from rich.text import Text
 
+from cardhall import CardhallError
 from cardhall.v1 import event_pb2, game_pb2
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
@@ -32,6 +33,8 @@ _ENDINGS = {
 
 
 def dialect(game: Game) -> Dialect:
+    if game.kind not in DIALECTS:
+        raise CardhallError("the server has a card game that is new to this version of cardhall")
     return DIALECTS[game.kind]
 
 

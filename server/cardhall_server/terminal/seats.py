@@ -20,6 +20,8 @@ class HeldSeat:
     tls: bool
     tls_ca: str | None
     game_id: str
+    commitment: str
+    """As the game showed it when the seat was taken."""
     seat: int
     token: str = field(repr=False)
     invite: str = field(default="", repr=False)

@@ -25,7 +25,8 @@ def open_console() -> Console:
     if isinstance(sys.stdout, io.TextIOWrapper):
         codecs.register_error("cardhall-ascii", _spell_in_ascii)
         sys.stdout.reconfigure(errors="cardhall-ascii")
-    return Console(markup=False, emoji=False, highlight=False)
+    redraws = None if sys.stdout.isatty() else False  # FORCE_COLOR asks for colour alone.
+    return Console(markup=False, emoji=False, highlight=False, force_interactive=redraws)
 
 
 def _spell_in_ascii(error: UnicodeError) -> tuple[str, int]:

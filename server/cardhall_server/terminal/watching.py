@@ -1,6 +1,7 @@
 """Following a game without playing in it."""
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Iterator, Sequence
 from contextlib import aclosing, contextmanager
 
@@ -57,10 +58,11 @@ async def watch(client: AsyncClient, game_id: str, console: Console) -> None:
 async def replay(client: AsyncClient, game_id: str, console: Console, pause: float) -> None:
     """Shows each version so far. On a terminal, they are `pause` seconds apart."""
     with _gallery(console) as show:
+        began = time.monotonic()
         async for event in client.list_events(game_id):
-            beat = asyncio.sleep(pause if console.is_interactive else 0)
-            game, _ = await asyncio.gather(client.get_game(game_id, at_version=event.version), beat)
-            show(game, [event])
+            show(await client.get_game(game_id, at_version=event.version), [event])
+            if console.is_interactive:
+                await asyncio.sleep(began + event.version * pause - time.monotonic())
 
 
 @contextmanager

@@ -8,8 +8,9 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
 from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_DISCARD, GridlockView
 
-from ..pieces import BACK, PAPER, card, face, ink, nameplate, seat_colour
+from ..pieces import BACK, PAPER, card, face, ink, listed, nameplate, seat_colour
 from ..text import count, printable
+from .moves import spell
 
 _COLUMNS = "abcde"
 _CELL_WIDTH = 7
@@ -55,11 +56,11 @@ def narrate(game: Game, event: Event) -> Text:
 
 
 def question(game: Game) -> Text:
-    held = printable(game.gridlock.hands[game.viewer_seat - 1].cards[-1].lower())
+    one_of_each = {move.gridlock.WhichOneof("action"): move for move in game.legal_moves}
+    examples = listed((Text(f"`{spell(move)}`") for move in one_of_each.values()), "or")
     if game.gridlock.phase == GRIDLOCK_PHASE_DISCARD:
-        return Text(f"Let one card go, such as `discard {held}`.")
-    third = "draw" if game.gridlock.deck_size else "skip"
-    return Text(f"Your turn, such as `swap a1 b1`, `{held} c3` or `{third}`.")
+        return Text.assemble("Let one card go, such as ", examples, ".")
+    return Text.assemble("Your turn. Try ", examples, ".")
 
 
 def _grid(view: GridlockView, changed: set[str]) -> Text:

@@ -68,7 +68,7 @@ def question(game: Game) -> Text:
             example = "".join(_LETTERS[suit] for suit in reversed(order)).lower()
             return Text(f"Order your hand: `keep` it, or list it anew, such as `{example}`.")
         case pb.SHIFT_PHASE_TURN:
-            return Text(f"Your turn, such as `shift left 2` or `{spell(game.legal_moves[-1])}`.")
+            return Text(f"Your turn. Try `shift left 2` or `{spell(game.legal_moves[-1])}`.")
         case pb.SHIFT_PHASE_GIVE:
             asker = player(game, swipe.asker)
             return Text.assemble(asker, " asks for ", _suit(swipe.suit), f": {choices}.")
