@@ -1,4 +1,4 @@
-"""OpenTelemetry spans, one for each call. While tracing is off, none of it is even imported."""
+"""OpenTelemetry spans, one for each call. While tracing is off, no tracer or exporter is loaded."""
 
 import os
 from collections.abc import Callable, Mapping

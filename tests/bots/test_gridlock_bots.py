@@ -15,7 +15,7 @@ def drawn(*arguments, **settings):
 
 def lead_after(sitting, move):
     state = sitting.table.move(sitting.seat, move).table.state
-    scores = sitting.table.lineup.rules.scores(state)
+    scores = [state.owners.count(seat) for seat in range(1, len(state.hands) + 1)]
     return scores.pop(sitting.seat - 1) - max(scores)
 
 

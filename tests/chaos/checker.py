@@ -154,7 +154,7 @@ def _change_in(event):
 def _essence(table):
     """All of a table but the random part of its tokens, which no event records."""
     seats = [(seat.name, seat.open, seat.resigned, seat.timeouts) for seat in table.lineup.seats]
-    return table.version, table.cut_short, seats, table.state
+    return table.version, seats, table.state
 
 
 def _brief(event):

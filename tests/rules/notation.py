@@ -90,7 +90,8 @@ class Playthrough:
 
     def view(self, viewer=ALL_SEEING):
         game = Game()
-        self.rules.show(self.state, viewer, game)
+        self.rules.show(self.state, game)
+        self.rules.reveal(self.state, viewer, game)
         return getattr(game, self.rules.name)
 
     def event(self, viewer=ALL_SEEING):

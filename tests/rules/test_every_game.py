@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import RESULT_LOSS, Game, Move
+from cardhall.v1.game_pb2 import REASON_ABANDONED, RESULT_LOSS, RESULT_NONE, Game, Move
 from cardhall_server.errors import IllegalMove
 from cardhall_server.games import GAMES
 from cardhall_server.games.rules import ALL_SEEING, WATCHER
@@ -74,7 +74,8 @@ class RandomGame:
 
     def view(self, state, viewer):
         game = Game()
-        self.rules.show(state, viewer, game)
+        self.rules.show(state, game)
+        self.rules.reveal(state, viewer, game)
         return getattr(game, self.rules.name)
 
     def event(self, state, seat, move, viewer):
@@ -140,9 +141,18 @@ def test_a_game_ends_with_a_result_for_every_seat(game):
         assert turns[-1] - max(turn, 1) < game.view(state, WATCHER).turns_left
     results = game.rules.outcome(game.end).results
     assert [each.seat for each in results] == list(game.seats)
-    assert [each.score for each in results] == list(game.rules.scores(game.end))
     losers = {each.seat for each in results if each.result == RESULT_LOSS}
     assert game.resigned <= losers < set(game.seats)
+
+
+@in_random_games
+def test_a_game_that_is_stopped_has_no_result(game):
+    for state in game.some(game.states[:-1], 3):
+        stopped = game.rules.decode(game.rules.encode(game.rules.stop(state, REASON_ABANDONED)))
+        outcome = game.rules.outcome(stopped)
+        assert (outcome.winner, outcome.reason) == (0, REASON_ABANDONED)
+        assert [each.result for each in outcome.results] == [RESULT_NONE] * len(game.seats)
+        assert not game.rules.to_act(stopped)
 
 
 @in_random_games

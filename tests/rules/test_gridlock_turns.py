@@ -135,7 +135,7 @@ def test_the_last_seat_left_wins_whatever_the_score():
 def test_a_resigned_leader_loses():
     game = GridlockGame("3¹ 3¹ 3¹ 9² K", seats=3, deck=0).resign(1).play("skip", "skip")
     assert game.result == "completed: loss win loss"
-    assert game.rules.scores(game.state) == [3, 1, 0]
+    assert [hand.score for hand in game.view(0).hands] == [3, 1, 0]
 
 
 def test_a_resigned_seats_claims_stay_and_can_be_taken():

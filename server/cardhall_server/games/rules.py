@@ -5,7 +5,7 @@ from random import Random
 from typing import Final, Protocol, TypeVar
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import Game, GameKind, Move, Outcome
+from cardhall.v1.game_pb2 import Game, GameKind, Move, Outcome, Reason
 
 State = TypeVar("State")
 
@@ -64,14 +64,17 @@ class Rules(Protocol[State]):
     def resign(self, state: State, seat: int) -> State:
         """Takes a seat that has not yet resigned out of a game that is not over."""
 
+    def stop(self, state: State, reason: Reason.ValueType) -> State:
+        """Ends the game as it stands, with no result: it was abandoned or cancelled."""
+
     def outcome(self, state: State) -> Outcome | None:
         """How the game ended, or None while it goes on."""
 
-    def scores(self, state: State) -> Sequence[int]:
-        """Each seat's score as the game stands."""
+    def show(self, state: State, into: Game) -> None:
+        """Fills this game's view, field by field, with what is never a secret."""
 
-    def show(self, state: State, viewer: int, into: Game) -> None:
-        """Fills this game's view, field by field, with what the viewer may know."""
+    def reveal(self, state: State, viewer: int, into: Game) -> None:
+        """Adds to what `show` filled in the secrets that the viewer may know."""
 
     def show_options(self, state: State, into: Game) -> None:
         """Fills this game's view with the variants alone, for a game that has not started."""

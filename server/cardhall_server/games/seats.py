@@ -2,7 +2,16 @@
 
 from collections.abc import Sequence
 
-from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN, Outcome, Reason
+from cardhall.v1.game_pb2 import (
+    REASON_ABANDONED,
+    REASON_CANCELLED,
+    RESULT_DRAW,
+    RESULT_LOSS,
+    RESULT_NONE,
+    RESULT_WIN,
+    Outcome,
+    Reason,
+)
 
 
 def all_seats(count: int) -> bytes:
@@ -32,10 +41,13 @@ def with_hand(hands: tuple[bytes, ...], seat: int, hand: bytes) -> tuple[bytes, 
 
 
 def outcome_for(leaders: Sequence[int], reason: Reason.ValueType, scores: Sequence[int]) -> Outcome:
-    """A sole leader wins, several draw, and every other seat loses."""
-    alone = len(leaders) == 1
+    """A sole leader wins, several draw, and every other seat loses. A game that was cut short
+    has no result."""
+    cut_short = reason in (REASON_ABANDONED, REASON_CANCELLED)
+    alone = len(leaders) == 1 and not cut_short
     outcome = Outcome(winner=leaders[0] if alone else 0, reason=reason)
     lead = RESULT_WIN if alone else RESULT_DRAW
     for seat, score in enumerate(scores, 1):
-        outcome.results.add(seat=seat, result=lead if seat in leaders else RESULT_LOSS, score=score)
+        result = RESULT_NONE if cut_short else lead if seat in leaders else RESULT_LOSS
+        outcome.results.add(seat=seat, result=result, score=score)
     return outcome

@@ -3,7 +3,7 @@
 import hmac
 import re
 from collections.abc import Callable, Sequence
-from hashlib import sha256
+from functools import lru_cache
 from typing import Final, NamedTuple
 
 from cardhall.v1.game_pb2 import VISIBILITY_LISTED, VISIBILITY_PRIVATE
@@ -15,6 +15,7 @@ _SEAT: Final = re.compile(r"[1-9][0-9]?")
 _SEND_ONE: Final = "send it as `authorization: Bearer ...`"
 
 
+@lru_cache(maxsize=8192)
 def seat_token(lineup: Lineup, seat: int, occupant: bytes) -> str:
     return _token(lineup, f"seat{seat}", occupant)
 
@@ -73,14 +74,15 @@ class Caller(NamedTuple):
     def _true_token(self, lineup: Lineup) -> str:
         if not self.seat:
             return invite_token(lineup)
-        if self.seat > len(lineup.seats) or lineup[self.seat].open or lineup[self.seat].bot:
+        seat = self.seat
+        if seat > len(lineup.seats) or seat in lineup.open_seats or seat in lineup.bots:
             return ""
-        return seat_token(lineup, self.seat, lineup[self.seat].occupant)
+        return seat_token(lineup, seat, lineup.seats[seat - 1].occupant)
 
 
 class Gate:
     def __init__(self, api_keys: Sequence[str], anonymous_use: bool) -> None:
-        self._keys = [sha256(key.encode()).digest() for key in api_keys]
+        self._keys = api_keys
         self._anonymous_use = anonymous_use
 
     def caller(self, credentials: Credentials) -> Caller:
@@ -100,9 +102,9 @@ class Gate:
         if scheme.lower() != "bearer":
             raise errors.BadCredential("the authorization must read `Bearer ...`")
         secret = secret.strip()
-        digest = sha256(secret.encode(errors="replace")).digest()
-        if sum(hmac.compare_digest(digest, key) for key in self._keys):
-            return Caller(operator=True, seat=seat)
+        for key in self._keys:
+            if secret.isascii() and hmac.compare_digest(key, secret):
+                return Caller(operator=True, seat=seat)
 
         if not (token := _TOKEN.fullmatch(secret)):
             raise errors.BadCredential("that is no API key of this server, nor a game's token")

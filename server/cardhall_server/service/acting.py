@@ -74,10 +74,10 @@ class Acting:
         self, request: api.SubmitMoveRequest, credentials: Credentials
     ) -> api.SubmitMoveResponse:
         snapshot, entry, viewer = await self.move(request, credentials)
-        return api.SubmitMoveResponse(
-            game=game_for(snapshot, viewer, request.include_legal_moves),
-            event=event_for(snapshot, entry, viewer),
-        )
+        response = api.SubmitMoveResponse()
+        game_for(snapshot, viewer, request.include_legal_moves, response.game)
+        event_for(snapshot, entry, viewer, response.event)
+        return response
 
     async def move(self, request: api.SubmitMoveRequest, credentials: Credentials) -> Written:
         """SubmitMove without its response, which a Play stream has no use for."""

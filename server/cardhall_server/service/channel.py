@@ -1,10 +1,10 @@
 """What this worker knows of one game that it streams."""
 
 from collections import deque
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Hashable, Sequence
 from itertools import islice, pairwise
 from time import time
-from typing import Final
+from typing import Any, Final
 
 from cardhall_server.store.records import Entry, Snapshot, new_tag
 
@@ -13,12 +13,14 @@ RECENT: Final = 8
 
 
 class Channel:
-    __slots__ = ("_recent", "game_id", "gone", "latest", "wakers")
+    __slots__ = ("_recent", "game_id", "gone", "latest", "updates", "wakers")
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.game_id = snapshot.table.lineup.game_id
         self.latest = snapshot
         self.gone = False
+        self.updates: dict[Hashable, Any] = {}
+        """Messages about `latest` that its streams can share."""
         self.wakers: set[Callable[[], None]] = set()
         self._recent: deque[tuple[bytes, Entry]] = deque(maxlen=RECENT)
         """The events that led to `latest`, each with the tag of the one before."""
@@ -58,5 +60,6 @@ class Channel:
 
     def _show(self, snapshot: Snapshot) -> None:
         self.latest = snapshot
+        self.updates.clear()
         for wake in self.wakers:
             wake()

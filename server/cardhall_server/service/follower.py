@@ -5,7 +5,6 @@ from collections.abc import Callable
 from time import monotonic
 from typing import Final
 
-from cardhall.v1.game_pb2 import REASON_CANCELLED
 from cardhall.v1.service_pb2 import StreamStateResponse
 from cardhall_server import errors
 from cardhall_server.service import cursors
@@ -19,7 +18,7 @@ MAX_EVENTS: Final = 1000
 
 
 class Update:
-    """A stream's message. Streams that are at the same place with the same eyes share one."""
+    """A stream's message, encoded once for each transport however many streams share it."""
 
     __slots__ = ("_encoded", "message")
 
@@ -99,12 +98,13 @@ class Follower:
             self.done = True
             self._wake()
 
-        if lost or len(entries) > 1 or self._tag != snapshot.tag:
+        # A crowd of watchers shares its messages. A seat seldom has company.
+        if self._viewer.seat or lost or len(entries) > 1 or self._tag != self._channel.latest.tag:
             return self._update(snapshot, entries, lost)
-        key = (self._viewer, self._legal_moves, len(entries))
-        update: Update | None = snapshot.shown.get(key)
+        key = (self._viewer, len(entries))
+        update: Update | None = self._channel.updates.get(key)
         if update is None:
-            update = snapshot.shown[key] = self._update(snapshot, entries, lost)
+            update = self._channel.updates[key] = self._update(snapshot, entries, lost)
         return update
 
     def heartbeat(self) -> None:
@@ -128,7 +128,7 @@ class Follower:
         channel, store = self._channel, self._hub.store
         snapshot = channel.latest
         if channel.gone:  # So are the missed events, but a cancellation can still be told.
-            if snapshot.table.cut_short != REASON_CANCELLED:
+            if not snapshot.table.cancelled:
                 raise errors.GameNotFound
             return snapshot, [], False
         try:
@@ -146,11 +146,10 @@ class Follower:
 
     def _update(self, snapshot: Snapshot, entries: list[Entry], lost: bool) -> Update:
         assert self._tag is not None
-        return Update(
-            StreamStateResponse(
-                game=game_for(snapshot, self._viewer, self._legal_moves),
-                events=[event_for(snapshot, entry, self._viewer) for entry in entries],
-                cursor=cursors.for_stream(self.game_id, self.version, self._tag),
-                history_lost=lost,
-            )
-        )
+        message = StreamStateResponse()
+        game_for(snapshot, self._viewer, self._legal_moves, message.game)
+        for entry in entries:
+            event_for(snapshot, entry, self._viewer, message.events.add())
+        message.cursor = cursors.for_stream(self.game_id, self.version, self._tag)
+        message.history_lost = lost
+        return Update(message)

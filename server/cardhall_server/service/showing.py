@@ -5,23 +5,26 @@ from google.protobuf.timestamp_pb2 import Timestamp
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
 from cardhall_server.store.records import Entry, Snapshot
-from cardhall_server.table import Viewer, show_event, show_game
+from cardhall_server.table import Viewer, show_common, show_event, show_own
 
 
-def game_for(snapshot: Snapshot, viewer: Viewer, legal_moves: bool = False) -> Game:
-    """Built once for each viewer, and shared: do not change it."""
-    key = (viewer, legal_moves and viewer.seat in snapshot.table.to_act)
-    game: Game | None = snapshot.shown.get(key)
-    if game is None:
-        game = snapshot.shown[key] = show_game(snapshot.table, viewer, legal_moves=legal_moves)
-        set_times(game, snapshot, updated=snapshot.updated)
+def game_for(
+    snapshot: Snapshot, viewer: Viewer, legal_moves: bool = False, into: Game | None = None
+) -> Game:
+    """`into` is a field of the response, which spares a copy."""
+    if snapshot.common is None:
+        snapshot.common = show_common(snapshot.table)
+        set_times(snapshot.common, snapshot, updated=snapshot.updated)
         if snapshot.deadline:
-            _set_time(game.deadline, snapshot.deadline)
+            _set_time(snapshot.common.deadline, snapshot.deadline)
+    game = Game() if into is None else into
+    game.CopyFrom(snapshot.common)
+    show_own(snapshot.table, viewer, game, legal_moves=legal_moves)
     return game
 
 
-def event_for(snapshot: Snapshot, entry: Entry, viewer: Viewer) -> Event:
-    event = show_event(snapshot.table, entry.event, viewer)
+def event_for(snapshot: Snapshot, entry: Entry, viewer: Viewer, into: Event | None = None) -> Event:
+    event = show_event(snapshot.table, entry.event, viewer, into)
     _set_time(event.time, entry.time)
     return event
 

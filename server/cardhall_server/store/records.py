@@ -8,12 +8,13 @@ The format is 2 digits, a tag 16 hex digits, and a time 16 digits of microsecond
 Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, big-endian.
 """
 
-from dataclasses import dataclass, field
-from secrets import token_hex
-from typing import Any, Final, NamedTuple
+from dataclasses import dataclass
+from random import Random
+from typing import Final, NamedTuple
 from zlib import crc32
 
 from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game
 from cardhall_server import errors, metrics
 from cardhall_server.records.v1.table_pb2 import Receipt
 from cardhall_server.table import Table
@@ -22,11 +23,13 @@ FORMAT: Final = b"01"
 _TAG: Final = slice(2, 18)
 _STATE_TIMES: Final = slice(18, 82)
 _EVENT_TIME: Final = slice(18, 34)
+_chance: Final = Random()
+"""Seeded by the system. A tag must be unique, not secret."""
 
 
 def new_tag() -> bytes:
     """Names one commit. After a failover a version can come round again, but a tag cannot."""
-    return token_hex(8).encode()
+    return b"%016x" % _chance.getrandbits(64)
 
 
 @dataclass(slots=True, eq=False)
@@ -40,8 +43,8 @@ class Snapshot:
     deadline: int
     """0 if no clock is running."""
     expires: int
-    shown: dict[Any, Any] = field(default_factory=dict)
-    """Views already built from this snapshot, so that each is built once."""
+    common: Game | None = None
+    """The part of its view that every viewer shares, once it has been built."""
 
 
 class Entry(NamedTuple):

@@ -6,6 +6,16 @@ All of it is pure. A change returns a new table and its event, or raises a `Refu
 from cardhall_server.table.lineup import Lineup
 from cardhall_server.table.replay import replay
 from cardhall_server.table.table import Change, Table
-from cardhall_server.table.views import Viewer, show_event, show_game
+from cardhall_server.table.views import Viewer, show_common, show_event, show_game, show_own
 
-__all__ = ["Change", "Lineup", "Table", "Viewer", "replay", "show_event", "show_game"]
+__all__ = [
+    "Change",
+    "Lineup",
+    "Table",
+    "Viewer",
+    "replay",
+    "show_common",
+    "show_event",
+    "show_game",
+    "show_own",
+]

@@ -15,14 +15,10 @@ from cardhall.v1.game_pb2 import (
     ON_TIMEOUT_RESIGN,
     REASON_ABANDONED,
     REASON_CANCELLED,
-    REASON_UNSPECIFIED,
-    RESULT_NONE,
     STATUS_FINISHED,
     STATUS_PLAYING,
     STATUS_WAITING,
     Move,
-    Outcome,
-    Reason,
     Status,
 )
 from cardhall_server import errors
@@ -44,22 +40,14 @@ class Change(NamedTuple):
 class Table:
     """Never changed once made."""
 
-    __slots__ = ("cut_short", "lineup", "outcome", "state", "status", "to_act", "version")
+    __slots__ = ("lineup", "outcome", "state", "status", "to_act", "version")
 
-    def __init__(
-        self,
-        lineup: Lineup,
-        version: int,
-        state: Any,
-        cut_short: Reason.ValueType = REASON_UNSPECIFIED,
-    ) -> None:
+    def __init__(self, lineup: Lineup, version: int, state: Any) -> None:
         self.lineup = lineup
         self.version = version
         self.state = state
         """The rules' state. The cards are dealt at creation, and shown from the start of play."""
-        self.cut_short = cut_short
-        """Why the game ended, if the rules did not end it."""
-        self.outcome = self._no_result() if cut_short else lineup.rules.outcome(state)
+        self.outcome = lineup.rules.outcome(state)
         self.status: Status.ValueType
         self.to_act: tuple[int, ...]
         if self.outcome is not None:
@@ -68,6 +56,10 @@ class Table:
             self.status, self.to_act = STATUS_WAITING, ()
         else:
             self.status, self.to_act = STATUS_PLAYING, lineup.rules.to_act(state)
+
+    @property
+    def cancelled(self) -> bool:
+        return self.outcome is not None and self.outcome.reason == REASON_CANCELLED
 
     @property
     def turn_number(self) -> int:
@@ -156,23 +148,22 @@ class Table:
 
     def cancel(self) -> Change:
         """What open streams are told when an unfinished game is deleted. Never stored."""
+        state = self.lineup.rules.stop(self.state, REASON_CANCELLED)
         event = Event(cancelled=Event.Cancelled())
-        return self._then(self.lineup, self.state, event, 0, CAUSE_UNSPECIFIED, REASON_CANCELLED)
+        return self._then(self.lineup, state, event, 0, CAUSE_UNSPECIFIED)
 
     def encode(self) -> bytes:
         return records.Table(
             lineup=self.lineup.encoded,
             version=self.version,
             state=self.lineup.rules.encode(self.state),
-            abandoned=self.cut_short == REASON_ABANDONED,
         ).SerializeToString()
 
     @staticmethod
     def decode(encoded: bytes) -> "Table":
         record = records.Table.FromString(encoded)
         lineup = Lineup.decode(record.lineup)
-        cut_short = REASON_ABANDONED if record.abandoned else REASON_UNSPECIFIED
-        return Table(lineup, record.version, lineup.rules.decode(record.state), cut_short)
+        return Table(lineup, record.version, lineup.rules.decode(record.state))
 
     def _force(self, seat: int, cause: Cause.ValueType, chance: Random) -> Change:
         return self.move(seat, self.lineup.rules.forced_move(self.state, seat, chance), cause)
@@ -187,7 +178,8 @@ class Table:
             return change._replace(keeps_deadline=True)
         all_away = all(lineup[person].timeouts >= TIMEOUTS_TO_ABANDON for person in lineup.people)
         if all_away and change.table.outcome is None:
-            return self._then(lineup, state, event, seat, CAUSE_TIMEOUT, REASON_ABANDONED)
+            state = lineup.rules.stop(state, REASON_ABANDONED)
+            return self._then(lineup, state, event, seat, CAUSE_TIMEOUT)
         return change
 
     def _then(
@@ -197,9 +189,8 @@ class Table:
         event: Event,
         seat: int,
         cause: Cause.ValueType,
-        cut_short: Reason.ValueType = REASON_UNSPECIFIED,
     ) -> Change:
-        table = Table(lineup, self.version + 1, state, cut_short)
+        table = Table(lineup, self.version + 1, state)
         event.version, event.seat, event.cause = table.version, seat, cause
         if table.outcome is not None:
             event.outcome.CopyFrom(table.outcome)
@@ -209,13 +200,6 @@ class Table:
             and set(table.to_act) - lineup.resigned <= set(self.to_act) - {seat}
         )
         return Change(table, event, keeps_deadline)
-
-    def _no_result(self) -> Outcome:
-        outcome = Outcome(reason=self.cut_short)
-        for (seat, _), score in zip(self.lineup, self.lineup.rules.scores(self.state), strict=True):
-            score = 0 if self.lineup.open_seats else score
-            outcome.results.add(seat=seat, result=RESULT_NONE, score=score)
-        return outcome
 
     def _check_not_over(self) -> None:
         if self.outcome is not None:

@@ -6,7 +6,7 @@ Both are built field by field, so a new stored field is secret until it is added
 from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import REASON_CANCELLED, Game
+from cardhall.v1.game_pb2 import Game
 from cardhall_server.games.rules import ALL_SEEING, WATCHER
 from cardhall_server.table.table import Table
 
@@ -18,47 +18,62 @@ class Viewer(NamedTuple):
 
 
 def is_revealed(table: Table) -> bool:
-    return table.outcome is not None and table.cut_short != REASON_CANCELLED
+    return table.outcome is not None and not table.cancelled
 
 
 def show_game(
     table: Table, viewer: Viewer, *, legal_moves: bool = False, revealed: bool = False
 ) -> Game:
     """The viewer's view, without times. `revealed` says that the game has since ended."""
-    lineup, rules = table.lineup, table.lineup.rules
+    game = show_common(table)
+    show_own(table, viewer, game, legal_moves=legal_moves, revealed=revealed)
+    return game
+
+
+def show_common(table: Table) -> Game:
+    """The part of a view that is the same for everyone."""
+    lineup = table.lineup
     game = Game()
     game.CopyFrom(lineup.public)
     game.version = table.version
     game.status = table.status
     game.to_act.extend(table.to_act)
     game.turn_number = table.turn_number
-    game.viewer_seat = viewer.seat
-
     if table.outcome is not None:
         game.outcome.CopyFrom(table.outcome)
-        if is_revealed(table):
-            game.deal_seed, revealed = lineup.charter.seed, True
-
     if lineup.open_seats:
-        rules.show_options(table.state, game)
+        lineup.rules.show_options(table.state, game)
     else:
-        rules.show(table.state, ALL_SEEING if revealed else viewer.seat, game)
-
-    if legal_moves and viewer.seat in table.to_act and viewer.seat not in lineup.resigned:
-        game.legal_moves.extend(rules.legal_moves(table.state, viewer.seat))
-
-    if viewer.operator:
-        game.labels.update(lineup.charter.labels)
-        for shown, seat in zip(game.seats, lineup.seats, strict=True):
-            shown.player_id = seat.player_id
+        lineup.rules.show(table.state, game)
     return game
 
 
-def show_event(table: Table, event: Event, viewer: Viewer) -> Event:
+def show_own(
+    table: Table, viewer: Viewer, into: Game, *, legal_moves: bool, revealed: bool = False
+) -> None:
+    """Adds to the common part all that depends on who is looking."""
+    lineup, seat = table.lineup, viewer.seat
+    into.viewer_seat = seat
+    if is_revealed(table):
+        into.deal_seed, revealed = lineup.charter.seed, True
+    if not lineup.open_seats:
+        lineup.rules.reveal(table.state, ALL_SEEING if revealed else seat, into)
+    if legal_moves and seat in table.to_act and seat not in lineup.resigned:
+        into.legal_moves.extend(lineup.rules.legal_moves(table.state, seat))
+    if viewer.operator:
+        into.labels.update(lineup.charter.labels)
+        for shown, occupant in zip(into.seats, lineup.seats, strict=True):
+            shown.player_id = occupant.player_id
+
+
+def show_event(table: Table, event: Event, viewer: Viewer, into: Event | None = None) -> Event:
     """A stored event as the viewer may know it, now that the game stands at `table`."""
     rules = table.lineup.rules
     eyes = ALL_SEEING if is_revealed(table) else viewer.seat
-    shown = Event(version=event.version, seat=event.seat, cause=event.cause)
+    shown = Event() if into is None else into
+    shown.version = event.version
+    shown.seat = event.seat
+    shown.cause = event.cause
     if event.HasField("outcome"):
         shown.outcome.CopyFrom(event.outcome)
 

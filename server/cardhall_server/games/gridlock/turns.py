@@ -41,11 +41,11 @@ def end_turn(state: State) -> State:
     if state.last_round:
         last_round = state.last_round[1:]
         if not last_round:
-            return _end_game(state, REASON_COMPLETED)
+            return stop(state, REASON_COMPLETED)
     else:
         last_round = b"" if state.deck else round_from(following, state.playing)
     if state.turn >= state.max_turns:
-        return _end_game(state, REASON_TURN_LIMIT)
+        return stop(state, REASON_TURN_LIMIT)
     return state._replace(
         phase=GRIDLOCK_PHASE_TURN, turn=state.turn + 1, turn_seat=following, last_round=last_round
     )
@@ -58,9 +58,9 @@ def resign(state: State, seat: int) -> State:
         playing=without(state.playing, seat), last_round=without(state.last_round, seat)
     )
     if len(state.playing) == 1:
-        return _end_game(state, REASON_LAST_SEAT_LEFT)
+        return stop(state, REASON_LAST_SEAT_LEFT)
     if was_last_to_play:
-        return _end_game(state, REASON_COMPLETED)
+        return stop(state, REASON_COMPLETED)
     if seat != state.turn_seat:
         return state
     if state.phase == GRIDLOCK_PHASE_DISCARD:
@@ -81,5 +81,5 @@ def outcome(state: State) -> Outcome | None:
     return outcome_for(leaders, state.ending, scores(state))
 
 
-def _end_game(state: State, reason: Reason.ValueType) -> State:
+def stop(state: State, reason: Reason.ValueType) -> State:
     return state._replace(phase=GRIDLOCK_PHASE_OVER, last_round=b"", ending=reason)

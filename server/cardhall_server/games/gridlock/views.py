@@ -9,7 +9,7 @@ from cardhall_server.games.gridlock.turns import turns_left
 from cardhall_server.games.rules import ALL_SEEING
 
 
-def show(state: State, viewer: int, into: Game) -> None:
+def show(state: State, into: Game) -> None:
     show_options(state, into)
     view = into.gridlock
     view.board.extend(names(state.board))
@@ -19,15 +19,19 @@ def show(state: State, viewer: int, into: Game) -> None:
         hand.seat = seat
         hand.size = len(cards)
         hand.score = state.owners.count(seat)
-        if viewer in (seat, ALL_SEEING):
-            hand.cards.extend(names(cards))
     view.deck_size = len(state.deck)
-    if viewer == ALL_SEEING:
-        view.deck.extend(names(state.deck))
     view.discards.extend(names(state.discards))
     view.phase = state.phase
     view.turns_left = turns_left(state)
     view.last_round = bool(state.last_round)
+
+
+def reveal(state: State, viewer: int, into: Game) -> None:
+    for seat, cards in enumerate(state.hands, 1):
+        if viewer in (seat, ALL_SEEING):
+            into.gridlock.hands[seat - 1].cards.extend(names(cards))
+    if viewer == ALL_SEEING:
+        into.gridlock.deck.extend(names(state.deck))
 
 
 def show_options(state: State, into: Game) -> None:

@@ -37,10 +37,11 @@ class Shift:
     to_act = staticmethod(turns.to_act)
     turn_number = staticmethod(turns.turn_number)
     resign = staticmethod(turns.resign)
-    scores = staticmethod(turns.scores)
+    stop = staticmethod(turns.stop)
     outcome = staticmethod(turns.outcome)
 
     show = staticmethod(views.show)
+    reveal = staticmethod(views.reveal)
     show_options = staticmethod(views.show_options)
     show_event = staticmethod(views.show_event)
     show_created = staticmethod(views.show_created)

@@ -5,6 +5,7 @@ from cardhall.v1.game_pb2 import (
     REASON_LAST_SEAT_LEFT,
     REASON_TURN_LIMIT,
     Outcome,
+    Reason,
 )
 from cardhall.v1.shift_pb2 import (
     SHIFT_PHASE_ARRANGE,
@@ -44,9 +45,9 @@ def end_turn(state: State) -> State:
     if state.target:
         state = state._replace(target=0, asked=SUIT_UNSPECIFIED, in_transit=SUIT_UNSPECIFIED)
     if seat in state.playing and is_paired(state.hands[seat - 1], state.distinct_pairs):
-        return state._replace(phase=SHIFT_PHASE_OVER, ending=REASON_COMPLETED)
+        return stop(state, REASON_COMPLETED)
     if state.turn >= state.max_turns:
-        return state._replace(phase=SHIFT_PHASE_OVER, ending=REASON_TURN_LIMIT)
+        return stop(state, REASON_TURN_LIMIT)
     return state._replace(
         phase=SHIFT_PHASE_TURN, turn=state.turn + 1, turn_seat=seat_after(seat, state.playing)
     )
@@ -57,19 +58,18 @@ def resign(state: State, seat: int) -> State:
     state = state._replace(playing=without(state.playing, seat))
     if len(state.playing) == 1:
         # A swipe that this cuts short stays in the state, so that no card goes missing.
-        return state._replace(phase=SHIFT_PHASE_OVER, ending=REASON_LAST_SEAT_LEFT)
+        return stop(state, REASON_LAST_SEAT_LEFT)
     if seat == state.turn_seat and not state.target:
         return state._replace(turn_seat=seat_after(seat, state.playing))
     return state
 
 
-def scores(state: State) -> list[int]:
-    """Shift keeps no score."""
-    return [0] * len(state.hands)
+def stop(state: State, reason: Reason.ValueType) -> State:
+    return state._replace(phase=SHIFT_PHASE_OVER, ending=reason)
 
 
 def outcome(state: State) -> Outcome | None:
     if not state.ending:
         return None
     leaders = [state.turn_seat] if state.ending == REASON_COMPLETED else list(state.playing)
-    return outcome_for(leaders, state.ending, scores(state))
+    return outcome_for(leaders, state.ending, scores=[0] * len(state.hands))

@@ -13,15 +13,13 @@ from cardhall_server.games.shift.state import State
 from cardhall_server.games.shift.turns import turns_left
 
 
-def show(state: State, viewer: int, into: Game) -> None:
+def show(state: State, into: Game) -> None:
     show_options(state, into)
     view = into.shift
     for seat, cards in enumerate(state.hands, 1):
         hand = view.hands.add()
         hand.seat = seat
         hand.size = len(cards)
-        if _shares_secret(state, viewer, seat):
-            hand.suits.extend(as_suits(cards))
     view.phase = state.phase
     view.turn_seat = 0 if state.ending else state.turn_seat
     view.turns_left = turns_left(state)
@@ -30,9 +28,16 @@ def show(state: State, viewer: int, into: Game) -> None:
         swipe.asker = state.turn_seat
         swipe.target = state.target
         swipe.suit = state.asked
-        asked_for = state.phase == SHIFT_PHASE_ASKER_PLACE
-        if asked_for or _shares_secret(state, viewer, state.turn_seat, state.target):
-            swipe.in_transit = state.in_transit
+        if state.phase == SHIFT_PHASE_ASKER_PLACE:
+            swipe.in_transit = state.in_transit  # The card that was asked for aloud.
+
+
+def reveal(state: State, viewer: int, into: Game) -> None:
+    for seat, cards in enumerate(state.hands, 1):
+        if _shares_secret(state, viewer, seat):
+            into.shift.hands[seat - 1].suits.extend(as_suits(cards))
+    if state.target and _shares_secret(state, viewer, state.turn_seat, state.target):
+        into.shift.swipe.in_transit = state.in_transit
 
 
 def show_options(state: State, into: Game) -> None:

@@ -159,24 +159,20 @@ class Table(google.protobuf.message.Message):
     LINEUP_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
-    ABANDONED_FIELD_NUMBER: builtins.int
     lineup: builtins.bytes
     """A Lineup. It is kept as bytes so that a move need not encode or decode it again."""
     version: builtins.int
     """The version."""
     state: builtins.bytes
     """The cards: the state message of the game that the charter names."""
-    abandoned: builtins.bool
-    """Every person walked away."""
     def __init__(
         self,
         *,
         lineup: builtins.bytes = ...,
         version: builtins.int = ...,
         state: builtins.bytes = ...,
-        abandoned: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["abandoned", b"abandoned", "lineup", b"lineup", "state", b"state", "version", b"version"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["lineup", b"lineup", "state", b"state", "version", b"version"]) -> None: ...
 
 global___Table = Table
 
