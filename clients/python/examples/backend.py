@@ -9,6 +9,7 @@ import argparse
 import os
 import sqlite3
 from collections.abc import Iterator
+from contextlib import suppress
 
 import cardhall
 
@@ -59,7 +60,8 @@ def main() -> None:
 
     db = sqlite3.connect(arguments.state)
     db.executescript(SCHEMA)
-    with cardhall.Client(arguments.address, credential=api_key) as client:
+    client = cardhall.Client(arguments.address, credential=api_key)
+    with client, suppress(KeyboardInterrupt):
         follow(client, db)
 
 
