@@ -140,37 +140,38 @@ class Rest:
 
     def call(self, rpc, request, headers):
         with self._send(rpc, request, headers) as response:
-            return _parse(rpc, response.read())
+            return self.parse(rpc, response.read())
 
     def stream(self, rpc, request, headers):
         with self._send(rpc, request, headers) as response:
             for event in server_sent_events(response):
                 if event.get("event") == "error":
                     raise Refused.from_json(event["data"])
-                message = _parse(rpc, event["data"])
+                message = self.parse(rpc, event["data"])
                 assert event["id"] == message.cursor
                 yield message
 
-    @contextmanager
-    def _send(self, rpc, request, headers):
+    def prepare(self, rpc, request):
+        """The verb, target and body."""
         verb, path = ROUTES[rpc]
         fields = json_format.MessageToDict(request)
         path = path.format(quote(fields.pop("gameId", ""), safe=""))
         if verb == "POST":
-            exchange = self.open(verb, path, json.dumps(fields), headers)
-        else:
-            query = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
-            exchange = self.open(verb, f"{path}?{urlencode(query)}", None, headers)
-        with exchange as response:
+            return verb, path, json.dumps(fields)
+        query = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}
+        return verb, f"{path}?{urlencode(query)}", None
+
+    def parse(self, rpc, text):
+        return json_format.Parse(text, getattr(service_pb2, f"{rpc}Response")())
+
+    @contextmanager
+    def _send(self, rpc, request, headers):
+        with self.open(*self.prepare(rpc, request), headers) as response:
             if response.status != 200:
                 error = Refused.from_json(response.read())
                 assert response.status == HTTP_STATUSES[error.status]
                 raise error
             yield response
-
-
-def _parse(rpc, text):
-    return json_format.Parse(text, getattr(service_pb2, f"{rpc}Response")())
 
 
 def server_sent_events(response):

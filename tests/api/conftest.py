@@ -3,6 +3,7 @@ from contextlib import closing
 import pytest
 
 from tests.api.callers import Caller, Grpc, Rest
+from tests.api.contract import Contract
 
 
 @pytest.fixture(scope="session")
@@ -41,3 +42,8 @@ def elsewhere(api, wires):
 def connect(cleanup):
     """A caller for a worker of the test's own: `connect(start_worker(...), Rest)`."""
     return lambda worker, transport=Grpc: Caller(cleanup.enter_context(closing(transport(worker))))
+
+
+@pytest.fixture(scope="session")
+def contract(wires):
+    return Contract(wires[2])
