@@ -17,7 +17,7 @@ def test_both_games_are_drawn_and_won(user):
 
 def test_without_redis_it_says_so_and_ctrl_c_leaves_nothing(user):
     terminal = user.open("demo", PATH=str(user.home))
-    terminal.shows("Shift · turn 2")
+    terminal.shows("Shift · turn")
     assert "Redis" in terminal.text
     terminal.press("\x03")
     assert terminal.exits() != 0

@@ -1,14 +1,17 @@
 """`cardhall watch`, `games` and `verify`. The last two need no terminal, so they run in-process."""
 
+import io
 import json
 import uuid
 
 import pytest
 import trustme
 from click.testing import CliRunner
+from rich.console import Console
 
-from cardhall import GridlockOptions, ShiftOptions, Visibility, gridlock, open_seat
+from cardhall import AsyncClient, GridlockOptions, ShiftOptions, Visibility, gridlock, open_seat
 from cardhall_server.cli import calling, games, play, verify, watch
+from cardhall_server.terminal.watching import replay
 
 NO_CREDENTIALS = {"CARDHALL_API_KEY": None, "CARDHALL_TOKEN": None}
 
@@ -136,3 +139,16 @@ def test_bad_input_is_named(run, module, words, cause):
     result = run(module, *words)
     assert result.exit_code != 0
     assert cause in result.stderr.splitlines()[-1]
+
+
+async def test_a_replay_that_falls_behind_tells_every_move(worker, operator):
+    game = operator.create_game(GridlockOptions(), ["North", "East"], max_turns=20, seed="a").game
+    while game.to_act:
+        game = operator.acting_for(game.to_act[0]).submit_move(game, gridlock.swap("a1", "b1")).game
+    console = Console(file=io.StringIO(), force_terminal=True, force_interactive=True, width=80)
+    async with AsyncClient(worker.grpc) as client:
+        await replay(client, game.game_id, console, pause=-1)
+    shown = console.file.getvalue()
+    assert shown.count("swapped a1 and b1") == 20
+    assert "turn 2 " not in shown
+    assert "after 20 turns" in shown

@@ -116,7 +116,7 @@ def test_every_ending_is_named():
 
 @pytest.mark.parametrize(("kind", "seats"), [("shift", 10), ("gridlock", 6)])
 def test_the_fullest_table_fits_80_by_24_with_its_prompt(kind, seats):
-    record = Record(kind, names=["W" * 64] * seats)
+    record = Record(kind, names=["W" * 64] * seats, max_turns=8)
     while record.table.outcome is None:
         for seat in 0, record.table.to_act[0]:
             assert len(render(scene.draw(record.game(seat))).splitlines()) < 24

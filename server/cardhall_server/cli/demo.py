@@ -18,7 +18,7 @@ _SEATS = (
     SeatSpec(name="East", bot=Bot.BOT_GREEDY),
     SeatSpec(name="South", bot=Bot.BOT_GREEDY),
 )
-_SHOW_TIME = 13.0
+_SHOW_TIME = 12.0
 """Seconds from the start by which the pauses are over, however slow the rest was."""
 _LONGEST_PAUSE = 0.4
 _MAX_TURNS = 60

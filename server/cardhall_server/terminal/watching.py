@@ -16,6 +16,9 @@ from . import scene
 
 _Show = Callable[[Game, Sequence[Event]], None]
 
+_LATE = 0.5
+_STRIDE = 8
+
 
 async def follow(
     client: AsyncClient, game_id: str, say: Callable[[Text], None], after_version: int | None = None
@@ -56,13 +59,21 @@ async def watch(client: AsyncClient, game_id: str, console: Console) -> None:
 
 
 async def replay(client: AsyncClient, game_id: str, console: Console, pause: float) -> None:
-    """Shows each version so far. On a terminal, they are `pause` seconds apart."""
+    """Shows each version so far. On a terminal they are `pause` seconds apart, and a replay
+    that falls behind tells every event but draws fewer tables."""
+    began = time.monotonic()
+    events = [event async for event in client.list_events(game_id)]
+    shown = 0
     with _gallery(console) as show:
-        began = time.monotonic()
-        async for event in client.list_events(game_id):
-            show(await client.get_game(game_id, at_version=event.version), [event])
+        while shown < len(events):
+            version = shown + 1
             if console.is_interactive:
-                await asyncio.sleep(began + event.version * pause - time.monotonic())
+                late = time.monotonic() - (began + shown * pause)
+                await asyncio.sleep(-late)
+                if shown and late > _LATE:
+                    version = min(shown + _STRIDE, len(events))
+            show(await client.get_game(game_id, at_version=version), events[shown:version])
+            shown = version
 
 
 @contextmanager
@@ -80,8 +91,9 @@ def _gallery(console: Console) -> Iterator[_Show]:
         nonlocal game, latest
         new_turn = not game or (game.turn_number, game.status) != (now.turn_number, now.status)
         game, latest = now, events[-1] if events else latest
-        for event in events:
-            console.print(scene.narrate(game, event), soft_wrap=not console.is_interactive)
+        if events:
+            told = Text("\n").join(scene.narrate(game, event) for event in events)
+            console.print(told, soft_wrap=not console.is_interactive)
         if console.is_interactive:
             live.start()
             live.refresh()
