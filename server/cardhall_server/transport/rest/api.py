@@ -54,7 +54,7 @@ class Api:
         ]
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
-        verb, path, cors = request.method, request.path, self._cors.headers(request)
+        verb, path, cors = request.method, request.rel_url.path_safe, self._cors.headers(request)
         for route, pattern, method in self._routes:
             if route.verb == verb and (match := pattern.fullmatch(path)):
                 answer = self._stream if route.streams else self._unary
