@@ -11,6 +11,7 @@ export type ErrorStatus =
   | "UNAVAILABLE"
   | "DEADLINE_EXCEEDED"
   | "DATA_LOSS"
+  | "UNIMPLEMENTED"
   | "INTERNAL"
   | "UNKNOWN";
 
@@ -29,6 +30,8 @@ export type ErrorReason =
   | "BAD_CREDENTIAL"
   | "NOT_ALLOWED"
   | "GAME_NOT_FOUND"
+  | "NO_SUCH_ROUTE"
+  | "METHOD_NOT_ALLOWED"
   | "GAME_DAMAGED"
   | "FORMAT_TOO_NEW"
   | "OVERLOADED"

@@ -51,7 +51,8 @@ test("two people and a bot finish Shift, across a reload and a worker's death", 
   for (const visitor of [host, guest]) {
     await visitor.hasMove();
     await visitor.audit();
-    await visitor.move(() => visitor.button("Keep this order").click());
+    await visitor.button("Keep this order").click();
+    await visitor.button("Keep this order").waitFor({ state: "detached" });
   }
   await Promise.all([
     playShift(host, async () => {

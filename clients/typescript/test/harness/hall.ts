@@ -13,8 +13,10 @@ export const ROOT = fileURLToPath(new URL("../../../../", import.meta.url));
 const PATH = [join(ROOT, ".venv/bin"), join(ROOT, ".tools/bin"), process.env.PATH].join(delimiter);
 
 const children = new Set<ChildProcess>();
+const scratch = mkdtempSync(join(tmpdir(), "cardhall-"));
 process.on("exit", () => {
   for (const child of children) child.kill("SIGKILL");
+  rmSync(scratch, { recursive: true });
 });
 for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exit(1));
 
@@ -22,7 +24,7 @@ for (const signal of ["SIGINT", "SIGTERM"]) process.on(signal, () => process.exi
 export class Hall {
   url = "";
   readonly apiKey = crypto.randomUUID();
-  readonly #folder = mkdtempSync(join(tmpdir(), "cardhall-"));
+  readonly #folder = mkdtempSync(join(scratch, "redis-"));
   readonly #socket = join(this.#folder, "redis.sock");
   #redis?: ChildProcess;
   #worker?: ChildProcess;
@@ -89,7 +91,6 @@ export class Hall {
   async close(): Promise<void> {
     await this.stopWorker("SIGTERM");
     await stop(this.#redis);
-    rmSync(this.#folder, { recursive: true });
   }
 
   async #startRedis(): Promise<void> {

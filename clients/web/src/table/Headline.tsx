@@ -8,7 +8,7 @@ import { Who } from "./Who.js";
 
 const ENDINGS: Partial<Record<Reason, string>> = {
   [Reason.TURN_LIMIT]: "The turns ran out.",
-  [Reason.LAST_SEAT_LEFT]: "Everyone else resigned.",
+  [Reason.LAST_SEAT_LEFT]: "Only one player was left.",
   [Reason.CANCELLED]: "The game was deleted, or it expired.",
   [Reason.ABANDONED]: "Every player kept running out of time.",
 };

@@ -1,4 +1,5 @@
 import { Bot, type Game, Result } from "cardhall-client";
+import { classes } from "../page/wording.js";
 import { nameAt } from "./Who.js";
 
 /** A seat's number on its colour, so that neither has to do alone. */
@@ -13,14 +14,16 @@ export function SeatMark({ seat }: { seat: number }) {
 export function Nameplate({ game, seat }: { game: Game; seat: number }) {
   const bot = game.seats[seat - 1]?.bot;
   const role = seat === game.viewerSeat ? "you" : bot && `${Bot[bot]?.toLowerCase() ?? ""} bot`;
+  const name = nameAt(game, seat);
+  const namedForRole = bot && name.toLowerCase().startsWith(String(role));
   const state = stateOf(game, seat);
   return (
     <div class="nameplate">
       <SeatMark seat={seat} />
-      <bdi class="name">{nameAt(game, seat)}</bdi>
+      <bdi class="name">{name}</bdi>
       <span class="notes">
-        {role ? <span class="role">{role}</span> : null}
-        {state && <span class="state">{state}</span>}
+        {role && !namedForRole ? <span class="role">{role}</span> : null}
+        {state && <span class={classes("state", state === "resigned" && state)}>{state}</span>}
       </span>
     </div>
   );

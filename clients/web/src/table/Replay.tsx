@@ -1,5 +1,3 @@
-import { Reason } from "cardhall-client";
-import { LOBBY } from "../page/address.js";
 import type { Feed } from "./useFeed.js";
 
 interface Props {
@@ -32,26 +30,19 @@ export function Replay({ feed: { game, events }, version, pin }: Props) {
   };
   return (
     <fieldset class="replay" aria-label="Replay">
-      {game.outcome?.reason !== Reason.CANCELLED && (
-        <>
-          {step("The deal", "M12 3 7 8l5 5M4 3v10", first)}
-          {step("Previous move", "M10 3 5 8l5 5", version - 1)}
-          <input
-            type="range"
-            aria-label="Move"
-            aria-valuetext={`Move ${version - first} of ${last - first}`}
-            min={first}
-            max={last}
-            value={version}
-            onInput={({ currentTarget }) => pin(currentTarget.valueAsNumber)}
-          />
-          {step("Next move", "m6 3 5 5-5 5", version + 1)}
-          {step("The end", "m4 3 5 5-5 5M12 3v10", last)}
-        </>
-      )}
-      <a class="button primary" href={LOBBY}>
-        New game
-      </a>
+      {step("The deal", "M12 3 7 8l5 5M4 3v10", first)}
+      {step("Previous move", "M10 3 5 8l5 5", version - 1)}
+      <input
+        type="range"
+        aria-label="Move"
+        aria-valuetext={`Move ${version - first} of ${last - first}`}
+        min={first}
+        max={last}
+        value={version}
+        onInput={({ currentTarget }) => pin(currentTarget.valueAsNumber)}
+      />
+      {step("Next move", "m6 3 5 5-5 5", version + 1)}
+      {step("The end", "m4 3 5 5-5 5M12 3v10", last)}
     </fieldset>
   );
 }

@@ -1,9 +1,10 @@
-import { type Client, type Game, type Move, Status } from "cardhall-client";
+import { type Client, type Game, type Move, Reason, Status } from "cardhall-client";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Flights } from "../cards/Flights.js";
 import type { CardGame } from "../games/CardGame.js";
 import { variantsOf } from "../games/catalog.js";
 import { RulesDialog } from "../games/RulesDialog.js";
+import { LOBBY } from "../page/address.js";
 import { Dialog } from "../page/Dialog.js";
 import { Masthead } from "../page/Masthead.js";
 import { Problem } from "../page/Problem.js";
@@ -46,6 +47,7 @@ export function Table({
 
   const own = feed.game.seats[feed.game.viewerSeat - 1];
   const mayResign = feed.game.status === Status.PLAYING && own && !own.resigned;
+  const replayable = pinned || (game.outcome && game.outcome.reason !== Reason.CANCELLED);
   const dealt = !!game.view.value?.hands.length;
   const moved = event?.change.case === game.view.case;
   const variants = variantsOf(game);
@@ -65,6 +67,11 @@ export function Table({
             <p>You will lose, and can stay to watch.</p>
           </Dialog>
         )}
+        {replayable && (
+          <a class="button primary" href={LOBBY}>
+            New game
+          </a>
+        )}
       </Masthead>
       {game.status === Status.WAITING ? (
         <Waiting game={game} errand={errand} {...admission} />
@@ -72,9 +79,7 @@ export function Table({
         <main class="table" data-version={game.version} aria-busy={errand.busy}>
           <div class="felt">
             <Headline game={game} event={event} cardGame={cardGame} skewMs={feed.skewMs} />
-            {(pinned || game.outcome) && (
-              <Replay feed={feed} version={pinned ?? game.version} pin={pin} />
-            )}
+            {replayable && <Replay feed={feed} version={pinned ?? game.version} pin={pin} />}
             <Flights
               version={game.version}
               flights={event && moved ? cardGame.flights(event, game) : []}

@@ -1,8 +1,10 @@
 import type { Game } from "cardhall-client";
 
 export function nameAt(game: Game, seat: number): string {
-  const { name, open, bot } = game.seats[seat - 1] ?? {};
-  return open ? "Open seat" : name || `${bot ? "Bot" : "Player"} ${seat}`;
+  const { name = "", open } = game.seats[seat - 1] ?? {};
+  if (open) return "Open seat";
+  const shared = game.seats.some((other) => other.seat !== seat && other.name === name);
+  return shared ? `${name} ${seat}` : name;
 }
 
 /** A seat within a sentence. `bdi` keeps a right-to-left name from reordering the words round it. */

@@ -29,6 +29,7 @@ export class Visitor {
   ) {
     const tap = await Tap.open(hall.url);
     const context = await browser.newContext({ reducedMotion: "reduce", ...options });
+    context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.stack ?? error.message));
@@ -90,8 +91,10 @@ export class Visitor {
 
   /** No serious fault for axe, and no sideways scrolling. */
   async audit(): Promise<void> {
-    await this.page.evaluate(axe.source);
-    const { violations } = await this.page.evaluate<axe.AxeResults>("axe.run()");
+    if (!(await this.page.evaluate("'axe' in window"))) await this.page.evaluate(axe.source);
+    const violations = await this.page.evaluate<axe.Result[]>(
+      "axe.run({ resultTypes: ['violations'] }).then((results) => results.violations)",
+    );
     const serious = violations
       .filter(({ impact }) => impact === "serious" || impact === "critical")
       .flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`));

@@ -21,14 +21,14 @@ export function Piles({ game, offers, play }: Props) {
       <div class="pile">
         <span class="pile-card">{deckSize ? <Card spot={DECK} /> : <Vacancy />}</span>
         <span class="caption">{lastRound ? "Last round" : `Deck: ${deckSize}`}</span>
-        {game.viewerSeat > 0 && (
+        {game.viewerSeat > 0 && !game.outcome && (
           <button
             type="button"
             class="button primary"
             aria-disabled={!pass}
             onClick={() => pass && play(pass)}
           >
-            {offers.skip ? "Skip" : "Draw"}
+            {deckSize ? "Draw" : "Skip"}
           </button>
         )}
       </div>

@@ -12,7 +12,11 @@ export function instruction(game: Game) {
 
 export function narrate(event: Event) {
   const { move, claimed, replaced, drawn } = moveOf(event);
-  const claim = claimed.length > 0 && <b>, claiming {claimed.length}</b>;
+  const claim = claimed.length > 0 && (
+    <>
+      , <b>claiming&nbsp;{claimed.length}</b>
+    </>
+  );
   const action = move?.action;
   switch (action?.case) {
     case "swap":

@@ -12,6 +12,7 @@ export function Transit({ game, event }: { game: Game; event?: Event }) {
     const missed = last?.case === "swipe" && faceOf(last.value.suit);
     return (
       <div class="transit" aria-hidden="true">
+        {!missed && !game.outcome && <span class="goal">Pair up every card to win</span>}
         {missed && (
           <span key={event?.version} class="miss">
             <SeatMark seat={last.value.target} /> has no <Mention face={missed} /> at an end
