@@ -1,6 +1,6 @@
 # Build from the repository's root, with `make image`.
 
-# Any glibc image with Python 3.11 or later and its venv module.
+# Any glibc image with Python 3.11 or later, its venv module, and libstdc++ for gRPC.
 ARG BASE=python:3.11-slim
 
 FROM ${BASE} AS build
@@ -21,6 +21,8 @@ ENV PATH=/opt/cardhall/bin:/usr/local/bin:/usr/bin:/bin \
     CARDHALL_LOG_FORMAT=json
 # A number, because Kubernetes cannot tell whether a name is root.
 USER 10001:10001
+# A base that lacks a library fails here, and not in a pod.
+RUN cardhall serve --help >/dev/null
 EXPOSE 50051 8080 9090
 ENTRYPOINT ["cardhall"]
 CMD ["serve"]

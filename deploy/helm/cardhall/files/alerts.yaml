@@ -39,19 +39,20 @@ groups:
         annotations:
           summary: Workers cannot write to Redis.
           description: >-
-            Their logs give the cause. Check that Redis is up, is a primary, has disk space and
-            takes the password. Do not restart the workers: they reconnect by themselves.
+            Their logs give the cause. Check that Redis is up, is a primary, has memory and disk
+            space, and takes the password. Leave the workers: they reconnect by themselves.
 
       - alert: CardhallRedisFull
         expr: >-
           sum by (namespace, job)
-          (rate(cardhall_refusals_total{job="cardhall", reason="STORE_FULL"}[5m])) > 0
+          (rate(cardhall_redis_errors_total{job="cardhall", kind="full"}[5m])) > 0
         labels: {severity: critical}
         annotations:
           summary: Redis is out of memory, and moves are refused.
           description: >-
-            No game is lost. Raise maxmemory and the memory limit with it, or delete games, and
-            shorten keep-finished so that it does not recur. Never turn eviction on: it drops games.
+            No game is lost, but workers are unready until there is room. Raise maxmemory with
+            CONFIG SET, then for good, with the memory limit. Or call a worker directly and delete
+            games. Never turn eviction on: it drops games.
 
       - alert: CardhallRedisSlow
         expr: >-

@@ -1,0 +1,107 @@
+# For each alert, the series under which it fires at minute 20, and those under which it does not.
+# A value is one minute, and "a+bxN" starts at a and adds b, N times.
+
+CardhallDown:
+  fires:
+    - up{job="cardhall", instance="a"}: 0x20
+      up{job="cardhall", instance="b"}: 1x15 0x4
+    - up{job="other"}: 1x20
+  quiet:
+    - up{job="cardhall", instance="a"}: 0x20
+      up{job="cardhall", instance="b"}: 1x20
+    - up{job="cardhall"}: 1x19 0
+
+CardhallWorkerDown:
+  fires:
+    - up{job="cardhall", instance="a"}: 1x10 0x9
+      up{job="cardhall", instance="b"}: 1x20
+  quiet:
+    - up{job="cardhall"}: 1x17 0x2
+      up{job="other"}: 0x20
+
+CardhallWorkerRestarting:
+  fires:
+    - process_start_time_seconds{job="cardhall"}: 0x5 360x4 660x4 960x4
+  quiet:
+    - process_start_time_seconds{job="cardhall"}: 0x10 660x9
+
+CardhallRedisUnavailable:
+  fires:
+    - cardhall_redis_up{job="cardhall", instance="a"}: 1x17 0x2
+      cardhall_redis_up{job="cardhall", instance="b"}: 1x20
+  quiet:
+    - cardhall_redis_up{job="cardhall"}: 1x19 0
+
+CardhallRedisFull:
+  fires:
+    - cardhall_redis_errors_total{job="cardhall", kind="full"}: 0x18 3 3
+  quiet:
+    - cardhall_redis_errors_total{job="cardhall", kind="full"}: 0 9x19
+      cardhall_redis_errors_total{job="cardhall", kind="connection"}: 0+9x20
+
+CardhallRedisSlow:
+  fires:
+    - cardhall_redis_duration_seconds_bucket{job="cardhall", le="0.1"}: 0+950x20
+      cardhall_redis_duration_seconds_bucket{job="cardhall", le="0.25"}: 0+1000x20
+      cardhall_redis_duration_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+  quiet:
+    - cardhall_redis_duration_seconds_bucket{job="cardhall", le="0.1"}: 0+995x20
+      cardhall_redis_duration_seconds_bucket{job="cardhall", le="0.25"}: 0+1000x20
+      cardhall_redis_duration_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+
+CardhallCallsFailing:
+  fires:
+    - cardhall_calls_total{job="cardhall", code="OK"}: 0+970x20
+      cardhall_calls_total{job="cardhall", code="INTERNAL"}: 0+15x20
+      cardhall_calls_total{job="cardhall", code="UNAVAILABLE"}: 0+15x20
+  quiet:
+    # Illegal moves are the callers' own.
+    - cardhall_calls_total{job="cardhall", code="OK"}: 0+500x20
+      cardhall_calls_total{job="cardhall", code="FAILED_PRECONDITION"}: 0+490x20
+      cardhall_calls_total{job="cardhall", code="INTERNAL"}: 0+10x20
+    # A rollout ends every stream at once.
+    - cardhall_calls_total{job="cardhall", code="OK"}: 0+500x20
+      cardhall_calls_total{job="cardhall", code="UNAVAILABLE"}: 0x17 5000x2
+
+CardhallCallsSlow:
+  fires:
+    - cardhall_call_duration_seconds_bucket{job="cardhall", le="0.25"}: 0+950x20
+      cardhall_call_duration_seconds_bucket{job="cardhall", le="0.5"}: 0+1000x20
+      cardhall_call_duration_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+  quiet:
+    - cardhall_call_duration_seconds_bucket{job="cardhall", le="0.25"}: 0+995x20
+      cardhall_call_duration_seconds_bucket{job="cardhall", le="0.5"}: 0+1000x20
+      cardhall_call_duration_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+
+CardhallOverloaded:
+  fires:
+    - cardhall_refusals_total{job="cardhall", reason="OVERLOADED"}: 0+5x20
+  quiet:
+    - cardhall_refusals_total{job="cardhall", reason="OVERLOADED"}: 0x17 50x2
+      cardhall_refusals_total{job="cardhall", reason="RATE_LIMITED"}: 0+5x20
+
+CardhallEventLoopLagging:
+  fires:
+    - cardhall_event_loop_lag_seconds_bucket{job="cardhall", le="0.1"}: 0+950x20
+      cardhall_event_loop_lag_seconds_bucket{job="cardhall", le="0.25"}: 0+1000x20
+      cardhall_event_loop_lag_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+  quiet:
+    - cardhall_event_loop_lag_seconds_bucket{job="cardhall", le="0.1"}: 0+995x20
+      cardhall_event_loop_lag_seconds_bucket{job="cardhall", le="0.25"}: 0+1000x20
+      cardhall_event_loop_lag_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+
+CardhallTimersLate:
+  fires:
+    - cardhall_timer_lag_seconds_bucket{job="cardhall", le="1.0"}: 0+950x20
+      cardhall_timer_lag_seconds_bucket{job="cardhall", le="2.5"}: 0+1000x20
+      cardhall_timer_lag_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+  quiet:
+    - cardhall_timer_lag_seconds_bucket{job="cardhall", le="1.0"}: 0+995x20
+      cardhall_timer_lag_seconds_bucket{job="cardhall", le="2.5"}: 0+1000x20
+      cardhall_timer_lag_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+
+CardhallUnreadableGames:
+  fires:
+    - cardhall_unreadable_games_total{job="cardhall"}: 0x15 1x4
+  quiet:
+    - cardhall_unreadable_games_total{job="cardhall"}: 0 1x19

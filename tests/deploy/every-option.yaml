@@ -1,0 +1,53 @@
+# Every value but externalRedis, which would leave the chart's own Redis out.
+image: {repository: registry.example.com/cardhall, tag: "7", pullPolicy: Always, pullSecrets: [pull]}
+replicas: 3
+resources: {limits: {cpu: 2}}
+preStopSeconds: 20
+apiKeys: {existingSecret: my-keys}
+settings:
+  redisPrefix: hall
+  waitReplicas: 0
+  allowAnonymous: true
+  corsOrigins: ["https://a.example.com", "https://b.example.com"]
+  web: false
+  keepUnfinished: 12h
+  keepFinished: 90d
+  heartbeat: 500ms
+  maxStreams: 1000000
+  maxCalls: 50
+  anonymousCreates: 0
+  trustedProxies: [10.0.0.0/8]
+  maxConnectionAge: 5m
+  logFormat: text
+  logLevel: debug
+extraEnv: [{name: OTEL_SERVICE_NAME, value: hall}]
+redis:
+  image: valkey/valkey:9-alpine
+  existingSecret: my-password
+  maxMemory: 100mb
+  extraConfig: |
+    appendfsync everysec
+  resources: {limits: {memory: 1Gi}}
+  storage: {size: 1Gi, className: fast}
+service: {type: LoadBalancer, annotations: {example.com/internal: "true"}}
+autoscaling: {enabled: true, minReplicas: 3, maxReplicas: 30, targetCPU: 700m}
+ingress:
+  enabled: true
+  className: nginx
+  host: cards.example.com
+  grpcHost: grpc.cards.example.com
+  tlsSecret: cards-tls
+  annotations: {cert-manager.io/cluster-issuer: public}
+networkPolicy:
+  enabled: true
+  clients: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress}}}]
+  scrapers: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: monitoring}}}]
+monitoring: {serviceMonitor: true, prometheusRule: true, dashboard: true, labels: {release: prom}}
+podAnnotations: {example.com/team: games}
+podLabels: {tier: api}
+affinity:
+  nodeAffinity:
+    requiredDuringSchedulingIgnoredDuringExecution:
+      nodeSelectorTerms: [{matchExpressions: [{key: pool, operator: Exists}]}]
+nodeSelector: {kubernetes.io/os: linux}
+tolerations: [{key: games, operator: Exists, effect: NoSchedule}]

@@ -1,0 +1,164 @@
+"""What the chart renders."""
+
+import json
+import tomllib
+
+import pytest
+import yaml
+
+from tests.deploy.chart import (
+    EVERY_OPTION,
+    EXTERNAL_REDIS,
+    VARIANTS,
+    container_of,
+    parse,
+    pod_of,
+    render,
+    selects,
+)
+from tests.deploy.programs import CHART, ROOT, CommandError, run
+
+pytestmark = pytest.mark.deploy
+
+
+@pytest.fixture(scope="module")
+def everything():
+    return parse(render(*EVERY_OPTION))
+
+
+@pytest.mark.parametrize("flags", VARIANTS.values(), ids=VARIANTS)
+def test_it_fits_the_schemas_of_the_oldest_kubernetes_that_it_claims(flags, tmp_path):
+    oldest = yaml.safe_load((CHART / "Chart.yaml").read_text())["kubeVersion"][2:6]
+    built_in = [each for each in parse(render(*flags)).values() if not _is_custom(each)]
+    (tmp_path / "chart.yaml").write_text(yaml.safe_dump_all(built_in))
+    report = run("kubernetes-validate", "--strict", "-k", oldest, tmp_path / "chart.yaml")
+    assert report.count(" passed ") == len(built_in)
+    run("helm", "lint", "--strict", CHART, *flags)
+
+
+def _is_custom(resource):
+    return resource["apiVersion"].startswith("monitoring.coreos.com/")
+
+
+def test_the_default_image_is_the_one_that_make_builds():
+    version = tomllib.loads((ROOT / "pyproject.toml").read_text())["project"]["version"]
+    worker = container_of(parse(render())["Deployment/cardhall"])
+    assert (worker["image"], worker["imagePullPolicy"]) == (f"cardhall:{version}", "IfNotPresent")
+    assert f"-t cardhall:{version} " in run("make", "-n", "image", cwd=ROOT)
+
+
+@pytest.mark.parametrize(
+    ("value", "named"),
+    [
+        ("replica=3", "replica"),
+        ("image.repo=cardhall", "repo"),
+        ("settings.allowAnonymus=true", "allowAnonymus"),
+        ("settings.keepFinished=a week", "keepFinished"),
+        ("redis.storage.class=fast", "class"),
+        ("resources.limit.cpu=1", "limit"),
+        ("resources.limits.mem=1Gi", "mem"),
+        ("service.type=Loadbalancer", "service/type"),
+        ("ingress.enabled=true", "ingress.host"),
+        ("settings.waitReplicas=1", "externalRedis"),
+    ],
+)
+def test_a_bad_value_is_refused_by_name(value, named):
+    with pytest.raises(CommandError, match=named):
+        render("--set", value)
+
+
+def test_no_part_of_the_schema_takes_any_key_it_is_given():
+    def lax(schema, path):
+        if "properties" in schema and schema.get("additionalProperties") is not False:
+            yield path
+        for key, part in schema.items():
+            if isinstance(part, dict):
+                yield from lax(part, f"{path}/{key}")
+
+    assert list(lax(json.loads((CHART / "values.schema.json").read_text()), "")) == []
+
+
+def test_the_admin_port_is_only_on_the_headless_service(everything):
+    carriers = [
+        each["spec"].get("clusterIP")
+        for each in everything.values()
+        if each["kind"] == "Service"
+        and any(port["targetPort"] in ("admin", 9090) for port in each["spec"]["ports"])
+    ]
+    assert carriers == ["None"]
+
+
+@pytest.mark.parametrize("port", ["http", "grpc"])
+def test_an_ingress_leads_to_its_own_port_and_streams_pass_at_once(everything, port):
+    ingress = everything[f"Ingress/cardhall-{port}"]
+    ((path,),) = [rule["http"]["paths"] for rule in ingress["spec"]["rules"]]
+    assert path["backend"]["service"] == {"name": "cardhall", "port": {"name": port}}
+    key, value = {"http": ("proxy-buffering", "off"), "grpc": ("backend-protocol", "GRPC")}[port]
+    assert ingress["metadata"]["annotations"][f"nginx.ingress.kubernetes.io/{key}"] == value
+
+
+def test_each_selector_finds_its_own_pods_and_no_others(everything):
+    workers, redis, test = "Deployment/cardhall", "StatefulSet/cardhall-redis", "Pod/cardhall-test"
+
+    def found(selector):
+        labels = selector.get("matchLabels", selector)
+        return [name for name in (workers, redis, test) if selects(labels, everything[name])]
+
+    for name in ("Service/cardhall", "Service/cardhall-headless", "PodDisruptionBudget/cardhall"):
+        assert found(everything[name]["spec"]["selector"]) == [workers]
+    for rule in pod_of(everything[workers])["spec"]["topologySpreadConstraints"]:
+        assert found(rule["labelSelector"]) == [workers]
+
+    to_redis = everything["NetworkPolicy/cardhall-redis"]["spec"]
+    assert found(to_redis["podSelector"]) == [redis]
+    assert [found(peer["podSelector"]) for peer in to_redis["ingress"][0]["from"]] == [[workers]]
+    to_workers = everything["NetworkPolicy/cardhall"]["spec"]
+    assert found(to_workers["podSelector"]) == [workers]
+    assert found(to_workers["ingress"][0]["from"][-1]["podSelector"]) == [test]
+
+    monitor = everything["ServiceMonitor/cardhall"]["spec"]["selector"]["matchLabels"]
+    assert [
+        name
+        for name, each in everything.items()
+        if each["kind"] == "Service" and monitor.items() <= each["metadata"]["labels"].items()
+    ] == ["Service/cardhall-headless"]
+
+
+def test_the_grace_period_covers_the_pause_and_a_workers_exit(everything):
+    workers = everything["Deployment/cardhall"]
+    pause = container_of(workers)["lifecycle"]["preStop"]["sleep"]["seconds"]
+    assert pod_of(workers)["spec"]["terminationGracePeriodSeconds"] > pause + 5
+
+
+def test_services_cannot_inject_variables_that_look_like_settings(everything):
+    assert pod_of(everything["Deployment/cardhall"])["spec"]["enableServiceLinks"] is False
+
+
+def test_an_upgrade_leaves_the_number_of_workers_to_the_autoscaler(everything):
+    assert "replicas" not in everything["Deployment/cardhall"]["spec"]
+
+
+def test_with_existing_secrets_every_render_is_the_same():
+    assert render() != render()
+    assert render(*EVERY_OPTION) == render(*EVERY_OPTION)
+
+
+def test_an_external_redis_leaves_the_charts_own_out():
+    names = parse(render(*EXTERNAL_REDIS, "--set", "networkPolicy.enabled=true"))
+    assert [name for name in names if "redis" in name] == []
+
+
+def test_the_rules_watch_the_job_that_the_monitor_makes(tmp_path):
+    objects = parse(render(*EVERY_OPTION, "--namespace", "games", release="east"))
+    (endpoint,) = objects["ServiceMonitor/east-cardhall"]["spec"]["endpoints"]
+    (job,) = [rule["replacement"] for rule in endpoint["relabelings"]]
+    rules = objects["PrometheusRule/east-cardhall"]["spec"]
+    for rule in rules["groups"][0]["rules"]:
+        assert rule["expr"].count(f'{{namespace="games", job="{job}"') == rule["expr"].count("{")
+    (tmp_path / "rules.yaml").write_text(yaml.safe_dump(rules))
+    run("promtool", "check", "rules", tmp_path / "rules.yaml")
+
+
+def test_the_dashboard_is_shipped_as_it_is(everything):
+    shipped = everything["ConfigMap/cardhall-dashboard"]["data"]["cardhall.json"]
+    assert json.loads(shipped) == json.loads((CHART / "files/dashboard.json").read_text())

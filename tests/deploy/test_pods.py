@@ -1,0 +1,103 @@
+"""The chart's pods, run from their own commands, variables, files and probes."""
+
+import json
+from base64 import b64encode
+from urllib.error import HTTPError
+
+import pytest
+import redis
+
+from tests.deploy.chart import EVERY_OPTION, EXTERNAL_REDIS, render
+from tests.deploy.node import Node
+from tests.deploy.programs import CommandError
+from tests.harness.access import Access
+from tests.harness.certificates import Certificates
+from tests.harness.cluster import Cluster
+from tests.harness.ports import HOST
+from tests.harness.sentinel import SERVICE, Sentinel
+from tests.harness.wait import until
+
+pytestmark = pytest.mark.deploy
+
+REDIS, WORKERS, HELM_TEST = "StatefulSet/cardhall-redis", "Deployment/cardhall", "Pod/cardhall-test"
+
+
+def secret(name, data):
+    encoded = {key: b64encode(text.encode()).decode() for key, text in data.items()}
+    return f"\n---\n{json.dumps({'kind': 'Secret', 'metadata': {'name': name}, 'data': encoded})}"
+
+
+def test_with_no_values_the_probes_answer_and_helm_test_passes(cleanup):
+    node = Node(cleanup, render())
+    store, worker = node.start(REDIS), node.start(WORKERS)
+    assert node.probe(store, "livenessProbe")
+    assert node.probe(worker, "startupProbe")
+    assert "Finished" in node.complete(HELM_TEST)
+
+    store.kill()
+    with pytest.raises(HTTPError, match="503"):
+        until(lambda: not node.probe(worker, "readinessProbe"))
+    assert node.probe(worker, "livenessProbe")
+    with pytest.raises(CommandError):
+        node.probe(store, "readinessProbe")
+
+    store.start()
+    until(worker.ready, ignoring=HTTPError)
+    assert worker.terminate() == 0
+
+
+def test_redis_has_a_password_never_evicts_and_survives_a_kill(cleanup):
+    node = Node(cleanup, render())
+    store = node.start(REDIS)
+    with (
+        redis.Redis(HOST, node.places["6379"]) as stranger,
+        pytest.raises(redis.AuthenticationError),
+    ):
+        stranger.ping()
+
+    with redis.Redis(HOST, node.places["6379"], password=store.env["REDISCLI_AUTH"]) as client:
+        assert client.config_get("maxmemory", "maxmemory-policy", "appendfsync") == {
+            "maxmemory": str(2**30),
+            "maxmemory-policy": "noeviction",
+            "appendfsync": "always",
+        }
+        client.set("kept", "yes")
+        store.restart()
+        assert client.get("kept") == b"yes"
+
+
+def test_a_worker_takes_every_setting_and_any_password(cleanup):
+    own = secret("my-keys", {"api-keys": f"{'a' * 32},{'b' * 32}"})
+    own += secret("my-password", {"password": "p@ss /#'\"$word"})
+    node = Node(cleanup, render(*EVERY_OPTION) + own)
+    node.start(REDIS)
+    node.start(WORKERS)
+    assert "Finished" in node.complete(HELM_TEST)
+
+
+def test_an_external_sentinel_with_passwords_and_tls(cleanup, tmp_path):
+    tls = Certificates(tmp_path)
+    access = Access(password="for-data", tls=tls)
+    outside = cleanup.enter_context(Sentinel(access=access, sentinel_password="for-sentinels"))
+    files = {"ssl_ca_certs": tls.ca, "ssl_certfile": tls.cert, "ssl_keyfile": tls.key}
+    query = "&".join(f"{key}=/etc/cardhall/redis/{file.name}" for key, file in files.items())
+    hosts = ",".join(sentinel.address for sentinel in outside.sentinels)
+    _plays_with(
+        cleanup,
+        {
+            "url": f"rediss+sentinel://{hosts}/{SERVICE}?{query}",
+            "password": "for-data",
+            "sentinel-password": "for-sentinels",
+            **{file.name: file.read_text() for file in files.values()},
+        },
+    )
+
+
+def test_an_external_cluster_from_a_url_alone(cleanup):
+    _plays_with(cleanup, {"url": cleanup.enter_context(Cluster(replicas=0)).url})
+
+
+def _plays_with(cleanup, external):
+    node = Node(cleanup, render(*EXTERNAL_REDIS) + secret("my-redis", external))
+    node.start(WORKERS)
+    assert "Finished" in node.complete(HELM_TEST)
