@@ -20,6 +20,8 @@ from tests.chaos.transports import Grpc, Play, Refused, Rest, Unknown
 
 TRANSPORTS = ("grpc", "play", "rest")
 
+_SHARES = (1, 2, 1)
+"""Of viewers, by transport. Play costs least, which leaves time for more moves."""
 _BACKOFF = (0.05, 0.4)
 _OVERTAKEN = {
     "VERSION_CONFLICT",
@@ -113,7 +115,7 @@ class _Viewer:
     def __init__(self, match, seat, token):
         self.match, self.seat, self.token = match, seat, token
         self.chance = match.chance
-        self.transport = self.chance.choice(TRANSPORTS)
+        (self.transport,) = self.chance.choices(TRANSPORTS, _SHARES)
         self.stream = Stream(seat, self.transport)
         match.history.streams.append(self.stream)
         # With `expected_version`, a second copy of a move would be refused whatever became of

@@ -4,7 +4,7 @@ import asyncio
 import time
 
 import uvloop
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeElapsedColumn
+from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
 from tests.chaos.checker import check
 from tests.chaos.crowd import Crowd
@@ -18,7 +18,8 @@ from tests.harness.wait import until
 def run(topology, *, seed, moves, games, console, logs=None):
     report = Report(topology, seed)
     columns = "{task.description}", BarColumn(), MofNCompleteColumn(), TimeElapsedColumn()
-    progress = Progress(*columns, "[red]{task.fields[faults]}", console=console, auto_refresh=False)
+    faults = TextColumn("{task.fields[faults]}", style="red")
+    progress = Progress(*columns, faults, console=console, auto_refresh=False)
     with progress:
         with set_stage(topology, logs) as stage:
             crowd = Crowd(stage.addresses, games=games, seed=seed)
