@@ -113,9 +113,10 @@ class Feed:
                 listener.on_commit(game_id, News(previous[2:], payload[2:18], int(size), payload))
             case [b"ssubscribe", *_]:
                 listener.on_gap(game_id)
-            case [b"sunsubscribe", *_]:  # Its slot has moved to another node.
-                del self._placed[game_id]
-                self.follow(game_id)
+            case [b"sunsubscribe", channel, _]:
+                # Either we left the game and came back, or its slot has moved. In the second case
+                # the node refuses, which closes the subscriber and has its games placed again.
+                self._subscribers[address].subscribe(channel.decode())
 
     def _on_close(self, address: Address) -> None:
         """Its games are placed again at the next round, not at once, which could spin."""

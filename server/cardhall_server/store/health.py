@@ -5,7 +5,7 @@ from contextlib import suppress
 from typing import Final
 
 import structlog
-from redis.exceptions import RedisError
+from redis.exceptions import AskError, RedisError, TryAgainError
 
 from cardhall_server import errors, metrics
 from cardhall_server.store.keys import PARTITIONS, Keys
@@ -38,6 +38,8 @@ class Health:
                 log.error("cannot use Redis; not ready, and trying again", redis=redis, why=problem)
             elif self.problem and not problem and not first:
                 log.info("Redis is available", redis=redis)
+            if problem:
+                self._nodes.topology.doubt()
             self.problem = problem
             metrics.redis_up.set(problem is None)
             self.checked.set()
@@ -55,8 +57,7 @@ class Health:
             key = self._keys.layout(partition)
             laid_out = await self._nodes.run(_PROBE, partition, [key], [PARTITIONS], durable=True)
         except errors.Refusal as refusal:
-            cause = refusal.__cause__
-            return (str(cause) or "no answer") if cause else refusal.message
+            return _explain(refusal)
         if laid_out != str(PARTITIONS).encode():
             return f"{key} says that games are not laid out in {PARTITIONS} partitions"
         await self._inspect(partition)
@@ -84,3 +85,14 @@ class Health:
                 "Redis lacks persistence, so its restart loses moves: set appendonly yes",
                 redis=str(address),
             )
+
+
+def _explain(refusal: errors.Refusal) -> str | None:
+    match refusal.__cause__:
+        case None:
+            return refusal.message
+        case AskError() | TryAgainError():
+            return None  # One slot is moving. That is no reason to turn every caller away.
+        case cause:
+            # Redis quotes a command that it does not know, and that command may be a login.
+            return str(cause).partition(", with args beginning with")[0] or "no answer"

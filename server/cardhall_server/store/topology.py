@@ -29,6 +29,9 @@ class Topology:
     async def refresh(self) -> None:
         """Asks where the primaries are now."""
 
+    def doubt(self) -> None:
+        """Has the next `refresh` ask another guide: this one may have missed a failover."""
+
     def moved(self, partition: int, to: Address) -> None:
         """Takes a cluster node's word that another serves the partition."""
         to = to._replace(host=to.host or self.primaries[partition].host)
@@ -45,8 +48,11 @@ class _Discovered(Topology):
         super().__init__(url)
         self._guides = deque(url.seeds)
         self._link: Link | None = None
+        self._doubted = False
 
     async def refresh(self) -> None:
+        if self._doubted:
+            self._change_guide()
         for guides_left in reversed(range(len(self._guides))):
             try:
                 if self._link is None or self._link.closed:
@@ -55,8 +61,7 @@ class _Discovered(Topology):
                     await self._link.open()
                 primaries = await self._ask(self._link)
             except (*UNREACHABLE, exceptions.ResponseError):
-                self.close()
-                self._guides.rotate(-1)
+                self._change_guide()
                 if not guides_left:
                     raise
             else:
@@ -64,9 +69,17 @@ class _Discovered(Topology):
                     self.primaries = primaries
                 return
 
+    def doubt(self) -> None:
+        self._doubted = True
+
     def close(self) -> None:
         if self._link is not None:
             self._link.close("closed")
+
+    def _change_guide(self) -> None:
+        self.close()
+        self._guides.rotate(-1)
+        self._doubted = False
 
     async def _ask(self, guide: Link) -> tuple[Address, ...]:
         raise NotImplementedError

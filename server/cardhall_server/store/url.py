@@ -13,6 +13,7 @@ _URL = re.compile(
     r"(?P<scheme>rediss?)(\+(?P<mode>sentinel|cluster))?://"
     r"((?P<user>[^:@]*)(:(?P<password>.*))?@)?(?P<hosts>[^/?@]+)(?P<path>[^?@]*)(\?(?P<query>.*))?"
 )
+_UNIX = re.compile(r"unix://(?P<path>/[^?]+)")
 _HOST = re.compile(r"(\[(?P<ipv6>[^]]+)]|(?P<name>[\w.-]+))(:(?P<port>[0-9]{1,5}))?")
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
@@ -61,12 +62,12 @@ def parse_url(
 ) -> RedisUrl:
     """Raises `ValueError`, whose message never quotes the URL, since it may hold a password."""
     url = url.strip()
-    if url.startswith("unix://"):
-        return RedisUrl("single", (Address(url.removeprefix("unix://"), 0),), password=password)
+    if unix := _UNIX.fullmatch(url):
+        return RedisUrl("single", (Address(unix["path"], 0),), password=password)
     if not (parts := _URL.fullmatch(url)):
         raise ValueError(
             "expected redis://HOST:PORT, redis+sentinel://HOST:PORT,.../SERVICE, "
-            "redis+cluster://HOST:PORT,... or unix://PATH, with rediss for TLS"
+            "redis+cluster://HOST:PORT,... or unix:///PATH, with rediss for TLS"
         )
     mode = parts["mode"] or "single"
     seeds = tuple(_address(host, mode) for host in parts["hosts"].split(","))
@@ -105,6 +106,8 @@ def _tls(scheme: str, query: str) -> dict[str, str] | None:
     files = dict(parse_qsl(query, keep_blank_values=True))
     if files and (scheme != "rediss" or not files.keys() <= set(_TLS_FILES)):
         raise ValueError(f"the only options are {', '.join(_TLS_FILES)}, and they need rediss://")
+    if "ssl_keyfile" in files and "ssl_certfile" not in files:
+        raise ValueError("ssl_keyfile needs ssl_certfile")
     for option, path in files.items():
         if not Path(path).is_file():
             raise ValueError(f"{option} names no file")
