@@ -8,10 +8,14 @@ The format is 2 digits, a tag 16 hex digits, and a time 16 digits of microsecond
 Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, big-endian.
 """
 
+import re
+from collections.abc import Callable
 from dataclasses import dataclass
 from random import Random
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, TypeVar
 from zlib import crc32
+
+from google.protobuf.message import DecodeError
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
@@ -19,7 +23,10 @@ from cardhall_server import errors, metrics
 from cardhall_server.records.v1.table_pb2 import Receipt
 from cardhall_server.table import Table
 
+T = TypeVar("T")
+
 FORMAT: Final = b"01"
+_HEAD: Final = re.compile(FORMAT + rb"(?:[0-9a-f]{16}[0-9]+)?")
 _TAG: Final = slice(2, 18)
 _STATE_TIMES: Final = slice(18, 82)
 _EVENT_TIME: Final = slice(18, 34)
@@ -64,13 +71,13 @@ def read_times(times: bytes) -> tuple[int, int, int, int]:
 
 
 def read_state(stored: bytes) -> Snapshot:
-    message = _unseal(stored, _STATE_TIMES.stop)
-    return Snapshot(Table.decode(message), stored[_TAG], *read_times(stored[_STATE_TIMES]))
+    table = _unseal(stored, _STATE_TIMES.stop, Table.decode)
+    return Snapshot(table, stored[_TAG], *read_times(stored[_STATE_TIMES]))
 
 
 def read_entry(stored: bytes) -> Entry:
-    message = _unseal(stored, _EVENT_TIME.stop)
-    return Entry(Event.FromString(message), stored[_TAG], int(stored[_EVENT_TIME]))
+    event = _unseal(stored, _EVENT_TIME.stop, Event.FromString)
+    return Entry(event, stored[_TAG], int(stored[_EVENT_TIME]))
 
 
 def write_receipt(receipt: Receipt) -> bytes:
@@ -78,7 +85,7 @@ def write_receipt(receipt: Receipt) -> bytes:
 
 
 def read_receipt(stored: bytes) -> Receipt:
-    return Receipt.FromString(_unseal(stored, len(FORMAT)))
+    return _unseal(stored, len(FORMAT), Receipt.FromString)
 
 
 def damaged() -> errors.GameDamaged:
@@ -86,15 +93,17 @@ def damaged() -> errors.GameDamaged:
     return errors.GameDamaged("the stored game is damaged, and has been left as it is")
 
 
-def _unseal(stored: bytes, start: int) -> bytes:
-    format, times, message = stored[:2], stored[_TAG.stop : start], stored[start + 4 :]
+def _unseal(stored: bytes, start: int, decode: Callable[[bytes], T]) -> T:
+    format, message = stored[:2], stored[start + 4 :]
     if format > FORMAT and format.isdigit():
         metrics.unreadable_games.inc()
         raise errors.FormatTooNew(
             f"the game is stored in format {int(format)}, and this worker reads up to "
             f"{int(FORMAT)}: upgrade it"
         )
-    intact = message and seal(message) == stored[start:] and (times.isdigit() or not times)
-    if format != FORMAT or not intact:
+    if not (message and _HEAD.fullmatch(stored, 0, start) and seal(message) == stored[start:]):
         raise damaged()
-    return message
+    try:
+        return decode(message)
+    except (DecodeError, LookupError, ValueError):  # Sealed, but not by a worker like this one.
+        raise damaged() from None
