@@ -168,11 +168,13 @@ class Acting:
         self._gate.admit_operator(self._gate.caller(credentials), "deleting a game")
         for attempt in range(ATTEMPTS):
             snapshot = (await self._store.load(game_id)).snapshot
+            # Even with no game there: to a retry, NOT_FOUND is the acknowledgement.
+            if not await self._writer.delete(game_id, snapshot):
+                continue
+            # If it has gone since the first attempt, that may be our doing, with the reply lost.
             if snapshot is None and not attempt:
                 raise errors.GameNotFound
-            # If it has gone since the first attempt, that may be our doing, with the reply lost.
-            if await self._writer.delete(game_id, snapshot):
-                return api.DeleteGameResponse()
+            return api.DeleteGameResponse()
         raise contended()
 
     async def _create_once(self, charter: Charter) -> Snapshot:

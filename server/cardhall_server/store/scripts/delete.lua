@@ -7,6 +7,10 @@ local game_id, head, index_entry = unpack(ARGV)
 if redis.call('GETRANGE', state, 0, 17) ~= head then return false end
 
 redis.call('UNLINK', state, events, receipts)
+if head == '' then -- Nothing was there, and WAIT needs a write that reaches the replicas.
+  redis.call('SET', state, '')
+  redis.call('UNLINK', state)
+end
 -- Four sets hold the game's id: changes, timers and the bot queues. The rest are indexes.
 for i = 4, #KEYS do
   redis.call('ZREM', KEYS[i], i <= 7 and game_id or index_entry)
