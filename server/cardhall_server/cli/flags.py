@@ -108,7 +108,8 @@ def _origin(text: str) -> str:
     origin = text.lower().removesuffix("/")
     if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*]+", origin):
         raise ValueError("name each origin in full, such as https://games.example.com")
-    return origin
+    # A browser leaves out the scheme's usual port.
+    return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
 
 
 _LISTS: Final[dict[str, Callable[[str], Any]]] = {

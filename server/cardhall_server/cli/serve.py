@@ -82,6 +82,7 @@ def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:
         log.info("listening", **at._asdict(), games=store.whereabouts, **notice)
         return
     key = "" if settings.anonymous_use else ' -H "authorization: Bearer $CARDHALL_API_KEY"'
+    given = ", with an API key in CARDHALL_API_KEY" if key else ""
     table = "  (open it in a browser to play)" if settings.web else ""
     click.echo(
         "Cardhall is listening.\n\n"
@@ -89,7 +90,7 @@ def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:
         f"  REST   {at.http}{table}\n"
         f"  Admin  {at.admin}\n"
         f"  Games  {store.whereabouts}\n\n"
-        f"Try:\n\n  curl {at.http}/v1/games{key} -d '{_FIRST_GAME}'\n"
+        f"Try{given}:\n\n  curl {at.http}/v1/games{key} -d '{_FIRST_GAME}'\n"
     )
     if store.notice:
         log.warning(store.notice)

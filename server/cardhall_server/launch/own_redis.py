@@ -1,12 +1,14 @@
 """The Redis that a server starts for itself when it is given none."""
 
 import fcntl
+import re
 import shutil
+import subprocess
 import sys
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
@@ -17,8 +19,8 @@ from cardhall_server.launch.leash import leashed
 from cardhall_server.settings import Settings
 
 NO_REDIS: Final = (
-    "No redis-server or valkey-server is on PATH, so games live in memory and will not be kept. "
-    "To keep them, install Redis 7 or later: apt install redis-server, or brew install redis."
+    "No usable redis-server or valkey-server is on PATH, so games live in memory and will not be "
+    "kept. To keep them, install Redis 7 or later: apt install redis-server, or brew install redis."
 )
 _LONGEST_SOCKET_FOLDER: Final = 70
 
@@ -32,7 +34,8 @@ class OwnRedis(NamedTuple):
 
 @contextmanager
 def own_redis(settings: Settings) -> Iterator[OwnRedis]:
-    program = shutil.which("redis-server") or shutil.which("valkey-server")
+    programs = filter(None, map(shutil.which, ("redis-server", "valkey-server")))
+    program = next(filter(_is_new_enough, programs), None)
     if program is None:
         command = [sys.executable, "-P", "-m", "cardhall_server.launch.memory_redis"]
         with leashed(command, _scratch(), is_ready=lambda line: "redis://" in line) as said:
@@ -53,11 +56,19 @@ def own_redis(settings: Settings) -> Iterator[OwnRedis]:
         "save": "",
     }
     command = [program, *(word for key in config for word in (f"--{key}", str(config[key])))]
-    with (
-        _locked(folder) as lock,
-        leashed(command, scratch, is_ready=_accepts_connections, pass_fds=[lock.fileno()]),
-    ):
+    with ExitStack() as running:
+        running.callback(shutil.rmtree, scratch, ignore_errors=True)  # If Redis never starts.
+        lock = running.enter_context(_locked(folder))
+        running.enter_context(
+            leashed(command, scratch, is_ready=_accepts_connections, pass_fds=[lock.fileno()])
+        )
         yield OwnRedis(f"unix://{socket}", f"in {kept}" if kept else "until this server stops")
+
+
+def _is_new_enough(program: str) -> bool:
+    """Sharded pub/sub came with Redis 7, and some distributions still ship 6."""
+    said = subprocess.run([program, "--version"], capture_output=True, check=False).stdout
+    return not re.search(rb" v=[0-6]\.", said)
 
 
 def _accepts_connections(line: str) -> bool:

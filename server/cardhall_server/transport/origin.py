@@ -8,10 +8,17 @@ Networks = Sequence[IPv4Network | IPv6Network]
 
 def client_address(peer: str, forwarded_for: Iterable[str], trusted: Networks) -> str:
     """The nearest hop that is no trusted proxy. Whatever lies beyond it could be made up."""
-    hops = [hop.strip() for header in forwarded_for for hop in header.split(",")]
+    hops = [_without_port(hop.strip()) for header in forwarded_for for hop in header.split(",")]
     while hops and _is_within(peer, trusted):
         peer = hops.pop()
     return peer
+
+
+def _without_port(hop: str) -> str:
+    """Some proxies write `192.0.2.1:4711` or `[2001:db8::1]:4711`."""
+    if hop.startswith("["):
+        return hop[1:].partition("]")[0]
+    return hop.partition(":")[0] if hop.count(":") == 1 else hop
 
 
 def _is_within(address: str, networks: Networks) -> bool:
