@@ -1,0 +1,41 @@
+"""Callers that misbehave below the level of any client library."""
+
+import socket
+from contextlib import suppress
+
+import grpc
+
+from cardhall.v1.service_pb2_grpc import GameServiceStub
+from tests.harness.ports import HOST
+
+
+def send(cleanup, port, data=b""):
+    """A connection that has sent `data`, and whose small window fills as soon as it stops
+    reading."""
+    connection = cleanup.enter_context(socket.socket())
+    connection.setsockopt(socket.SOL_SOCKET, socket.SO_RCVBUF, 1024)
+    connection.settimeout(30)
+    connection.connect((HOST, port))
+    connection.sendall(data)
+    return connection
+
+
+def read_all(connection):
+    """All that the server says before it closes the connection."""
+    said = b""
+    with suppress(ConnectionResetError):
+        while more := connection.recv(1 << 16):
+            said += more
+    return said
+
+
+def head(verb, target, **headers):
+    lines = [f"{name.replace('_', '-')}: {value}" for name, value in headers.items()]
+    return "\r\n".join([f"{verb} {target} HTTP/1.1", "host: test", *lines, "", ""]).encode()
+
+
+def narrow_stub(cleanup, worker):
+    """A gRPC stub whose streams take in 1 kB ahead of their reader, and no more."""
+    options = {"enable_http_proxy": 0, "http2.bdp_probe": 0, "http2.lookahead_bytes": 1024}
+    channel = grpc.insecure_channel(worker.grpc, [(f"grpc.{k}", v) for k, v in options.items()])
+    return GameServiceStub(cleanup.enter_context(channel))

@@ -1,0 +1,77 @@
+import json
+import ssl
+from contextlib import closing
+from http.client import HTTPException, HTTPSConnection
+
+import grpc
+import pytest
+
+from cardhall import Client, GridlockOptions
+from tests.api.callers import Rest, server_sent_events
+from tests.api.tables import Table
+from tests.harness.certificates import Certificates
+from tests.harness.ports import HOST
+from tests.harness.worker import Worker
+
+ORIGIN = "https://games.example.com"
+ALLOW = "Access-Control-Allow-"
+
+
+def test_both_transports_speak_tls_and_nothing_else(start_worker, call, tmp_path):
+    tls = Certificates(tmp_path)
+    worker = start_worker(f"--tls-cert={tls.cert}", f"--tls-key={tls.key}")
+    with Client(worker.grpc, tls=str(tls.ca)) as client:
+        game_id = client.create_game(GridlockOptions(), ["North", "South"]).game.game_id
+    trusting = ssl.create_default_context(cafile=tls.ca)
+    with closing(HTTPSConnection(HOST, worker.http_port, timeout=30, context=trusting)) as https:
+        https.request("GET", f"/v1/games/{game_id}/stream")
+        with https.getresponse() as response:
+            events = server_sent_events(response)
+            assert json.loads(next(events)["data"])["game"]["gameId"] == game_id
+
+            with pytest.raises(ConnectionError, match=grpc.StatusCode.UNAVAILABLE.name):
+                call(worker).ListGames()
+            with pytest.raises((ConnectionError, HTTPException)):
+                call(worker, Rest).ListGames()
+            assert worker.terminate() == 0
+            assert not list(events)
+    assert f'"http": "https://{HOST}:{worker.http_port}"' in worker.log
+    assert '"level": "error"' not in worker.log
+
+
+@pytest.fixture(scope="module")
+def sharing(redis_server):
+    origins = "HTTPS://Games.Example.com:443/, http://localhost:5173"
+    with Worker(redis_server.url, f"--cors-origins={origins}") as worker:
+        yield worker
+
+
+def headers_of(worker, verb, path, origin):
+    with Rest(worker).open(verb, path, headers={"Origin": origin}) as response:
+        return response.headers
+
+
+@pytest.mark.parametrize("origin", [ORIGIN, "http://localhost:5173"])
+def test_a_named_origin_may_read_answers_streams_and_errors(sharing, call, origin):
+    game = f"/v1/games/{Table(call(sharing)).id}"
+    for path in game, f"{game}/stream", f"{game}0/stream", "/v1/changes", "/openapi.json", "/v2":
+        headers = headers_of(sharing, "GET", path, origin)
+        assert headers[ALLOW + "Origin"] == origin
+        assert headers["Access-Control-Expose-Headers"] == "Retry-After"
+        assert "Origin" in headers["Vary"]
+        assert ALLOW + "Credentials" not in headers
+
+
+def test_a_preflight_allows_what_clients_send(sharing):
+    headers = headers_of(sharing, "OPTIONS", "/v1/games/any", ORIGIN)
+    assert set(headers[ALLOW + "Methods"].split(", ")) == {"GET", "DELETE"}
+    needed = {"Authorization", "Cardhall-Seat", "Content-Type", "Last-Event-ID"}
+    assert needed <= set(headers[ALLOW + "Headers"].split(", "))
+
+
+@pytest.mark.parametrize("verb", ["GET", "OPTIONS"])
+def test_no_other_origin_is_allowed(sharing, worker, verb):
+    strangers = "null", f"{ORIGIN}.example.net", "http://games.example.com", f"{ORIGIN}:8443"
+    for server, origin in (worker, ORIGIN), *((sharing, stranger) for stranger in strangers):
+        headers = headers_of(server, verb, "/v1/games", origin)
+        assert not any(name.startswith(ALLOW) for name in headers)
