@@ -58,7 +58,7 @@ class Match:
             async with asyncio.TaskGroup() as viewers:
                 await self._seat(viewers)
         except* Refused as refusals:
-            self.history.surprises += map(str, refusals.exceptions)
+            self.history.surprises += _messages(refusals)
 
     def connection(self, transport):
         route = self.chance.choice(self.routes)
@@ -202,3 +202,9 @@ class _Viewer:
         answer = await self.match.connection(self.transport).call(method, request, self.token)
         call.answer = PlayResponse(game=answer.game, events=[answer.event]).SerializeToString()
         return answer.event.version
+
+
+def _messages(error):
+    if isinstance(error, ExceptionGroup):
+        return [message for inner in error.exceptions for message in _messages(inner)]
+    return [str(error)]

@@ -28,6 +28,7 @@ def run(topology, *, seed, moves, games, console, logs=None):
             uvloop.run(_play(topology, crowd, saboteur, progress))
             report.seconds = time.monotonic() - began
             until(stage.redis.healthy, timeout=90)
+            report.violations += stage.tracebacks()
             for history in crowd.histories:
                 read_stored(history, lambda key: stage.redis.primary_for(key).client)
 

@@ -31,6 +31,12 @@ class Stage(NamedTuple):
         direct = [(worker.grpc, worker.http) for worker in self.workers]
         return [*direct, (grpc.address, f"http://{http.address}")]
 
+    def tracebacks(self):
+        """The last line of each that a worker logged. No fault here should cause one."""
+        lines = [line for worker in self.workers for line in worker.log.splitlines()]
+        endings = {line.rpartition("\\n")[2] for line in lines if "Traceback (most" in line}
+        return [f"a worker logged a traceback: {ending}" for ending in sorted(endings)]
+
 
 @contextmanager
 def set_stage(topology, logs=None):

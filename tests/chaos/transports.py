@@ -168,6 +168,9 @@ def _grpc_errors():
     except grpc.aio.AioRpcError as error:
         if details := dict(tuple(error.trailing_metadata() or ())).get("grpc-status-details-bin"):
             raise _failure_in(status_pb2.Status.FromString(details)) from None
+        if error.details() == "Internal error from Core":
+            # What grpc.aio puts in place of the real status if a write races the end of a call.
+            raise Unknown(error.details()) from None
         raise _failure(error.code().name, "", error.details()) from None
 
 
