@@ -170,4 +170,5 @@ test("a bot's instant answer is shown as a move of its own, with the cards in fl
   const flown = await visitor.page.evaluate<string[]>("flown");
   assert.deepEqual(flown.slice(0, 2).sort(), ["3 a1", "3 b1"]);
   assert.match(flown[2] ?? "", /^4 /);
+  assert.equal(new Set(flown).size, flown.length, "no card flies twice");
 });

@@ -16,13 +16,23 @@ const GIVE_UP_BEYOND = 30;
  */
 export function useFrame(client: Client, feed: Feed, pinned?: number): Game {
   const newest = feed.game;
-  const [shown, setShown] = useState(newest);
-  const shownAt = useRef(0);
-  const { version, pauseMs } = pinned ? { version: pinned, pauseMs: 0 } : next(shown, feed);
+  const shown = useRef({ game: newest, since: 0 });
+  const [, redraw] = useState(0);
+  const show = (game: Game) => {
+    const same = game.version === shown.current.game.version;
+    shown.current = { game, since: same ? shown.current.since : performance.now() };
+  };
+
+  const { version, pauseMs } = pinned
+    ? { version: pinned, pauseMs: 0 }
+    : next(shown.current.game, feed);
   const atHand = version === newest.version ? newest : undefined;
+  if (atHand && pauseMs === 0) show(atHand);
 
   // Only a new goal restarts this: news of later moves must not hold up the step under way.
   useEffect(() => {
+    const from = shown.current.game;
+    if (from.version === version) return;
     const superseded = new AbortController();
     const { signal } = superseded;
     const fetchFrame = () =>
@@ -31,20 +41,20 @@ export function useFrame(client: Client, feed: Feed, pinned?: number): Game {
         .catch(() => newest);
     const step = async () => {
       const frame = atHand ?? (await fetchFrame());
-      if (signal.aborted) return;
-      if (frame.version !== shown.version) shownAt.current = performance.now();
-      setShown(frame);
+      if (signal.aborted || shown.current.game !== from) return;
+      show(frame);
+      redraw((frames) => frames + 1);
     };
-    const timer = setTimeout(step, shownAt.current + pauseMs - performance.now());
+    const timer = setTimeout(step, shown.current.since + pauseMs - performance.now());
     return () => {
       clearTimeout(timer);
       superseded.abort();
     };
   }, [client, version, atHand]);
 
-  if (shown.version === newest.version) return newest;
-  // Arranging goes on while others arrange. Any other stale move would only be refused.
-  return atHand && pauseMs === 0 ? newest : { ...shown, legalMoves: [] };
+  // A move made on an older version would only be refused.
+  const { game } = shown.current;
+  return game.version === newest.version ? newest : { ...game, legalMoves: [] };
 }
 
 function next(shown: Game, { game, events }: Feed): { version: number; pauseMs: number } {

@@ -62,8 +62,8 @@ export function Grid({ game, event, pointing }: Props) {
           onKeyDown={step}
         >
           <Card face={face} spot={cell} />
-          {owner > 0 && <SeatMark key={owner} seat={owner} />}
         </button>
+        {owner > 0 && <SeatMark key={owner} seat={owner} />}
       </div>
     );
   });
