@@ -57,10 +57,11 @@ def test_the_document_is_valid_and_has_every_route(contract):
     ],
 )
 def test_a_whole_game_keeps_to_the_document(checked, options):
-    seats = [*players(2 if "shift" in options else 1), OPEN]
+    seats = [*players(1 if "shift" in options else 0), OPEN, OPEN]
     clock = {"move_time": {"seconds": 600, "nanos": 500_000_000}}
     table = Table(checked, seats=seats, max_turns=6, clock=clock, labels={"a": "b"}, **options)
     table[table.join().seat].Resign()
+    table.join()
     table.join()
     *_, last = table.play(Random(6))
     assert table.watcher.events()[-1].outcome == last.game.outcome

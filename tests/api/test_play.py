@@ -151,8 +151,9 @@ def test_a_stream_must_begin_with_a_good_attach(rpc, play):
     assert table.watcher.game().version == 1
 
 
-def test_a_second_attach_is_refused(rpc, play):
+def test_a_second_attach_is_refused_like_a_bad_submit(rpc, play):
     table = Table(rpc)
     seat = play(table[1])
     seat.send(attach={"game_id": table.id})
-    assert seat.failure().reason == "INVALID_REQUEST"
+    assert Refused(seat.answer().error).reason == "INVALID_REQUEST"
+    assert seat.submit(SWAP).move_version == 2

@@ -36,7 +36,6 @@ def test_expiry_ends_streams_and_leaves_nothing(start_worker, connect, redis_ser
     table = Table(api, seats=[NORTH, NORTH], clock={"move_time": {"seconds": 600}})
     moved = table[1].move(SWAP, request_id="a").game
     assert kept_for(moved) == 3
-    assert left_in(redis_server, worker)
 
     with table.watcher.StreamState() as stream:
         *_, last = stream
@@ -54,6 +53,10 @@ def test_a_delete_that_races_moves_joins_and_timers_leaves_nothing(
     workers = [w.wait_ready() for w in [start_worker(wait=False) for _ in range(2)]]
     wires = [connect(worker, transport).wire for transport in (Grpc, Rest) for worker in workers]
     api = connect(workers[0])
+    kept = Table(api)
+    assert left_in(redis_server, workers[0])
+    kept.operator.DeleteGame()
+
     clock = {"move_time": {"seconds": 1}}
     for turn in range(12):
         playing = Table(api, seats=[NORTH, {"bot": "BOT_RANDOM"}], clock=clock, **LISTED)

@@ -75,6 +75,7 @@ def without_ids_and_times(message):
 
 def all_that_is_heard(table, viewer, moves):
     heard = []
+    probes = [] if viewer == table[2] else PROBES  # Their holder could really play these cards.
     with viewer.StreamState(include_legal_moves=True) as stream:
         heard.append(next(stream))
         first_cursor = heard[0].cursor
@@ -87,7 +88,7 @@ def all_that_is_heard(table, viewer, moves):
                 viewer.GetGame(at_version=response.game.version - 1),
                 viewer.ListEvents(),
                 viewer.attempt("StreamState", cursor=first_cursor),
-                *(viewer.attempt("SubmitMove", move=probe) for probe in PROBES),
+                *(viewer.attempt("SubmitMove", move=probe) for probe in probes),
             ]
     return [without_ids_and_times(message) for message in [table.created.game, *heard]]
 
