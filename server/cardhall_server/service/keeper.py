@@ -10,7 +10,6 @@ from cardhall_server.service.bot_turns import BotTurns
 from cardhall_server.service.unattended import unattended
 from cardhall_server.service.writer import ATTEMPTS, Writer
 from cardhall_server.store.games import GameStore
-from cardhall_server.store.keys import PARTITIONS
 from cardhall_server.store.records import Snapshot
 from cardhall_server.store.timers import Timers
 
@@ -26,15 +25,15 @@ class Keeper:
         self._writer = writer
         self._bots = bots
         self._chance = SystemRandom()
-        self._jobs: dict[int | str, asyncio.Task[None]] = {}
-        """By partition or game, so that one slow Redis node holds up no other's timers."""
+        self._jobs: dict[range | str, asyncio.Task[None]] = {}
+        """By game or group of partitions, so that a slow Redis node holds up no other's timers."""
 
     async def run(self) -> None:
         try:
             while True:
-                for partition in range(PARTITIONS):
-                    if partition not in self._jobs:
-                        self._start(partition, self._poll(partition))
+                for group in self._timers.groups:
+                    if group not in self._jobs:
+                        self._start(group, self._poll(group))
                 await asyncio.sleep(TICK)
         finally:
             for job in self._jobs.values():
@@ -49,21 +48,21 @@ class Keeper:
         if table.bot_to_act:
             self._bots.offer(snapshot)
 
-    def _start(self, key: int | str, job: Coroutine[None, None, None]) -> asyncio.Task[None]:
+    def _start(self, key: range | str, job: Coroutine[None, None, None]) -> asyncio.Task[None]:
         task = self._jobs[key] = asyncio.create_task(job)
         task.add_done_callback(lambda _: self._jobs.pop(key))
         return task
 
-    async def _poll(self, partition: int) -> None:
+    async def _poll(self, group: range) -> None:
         with unattended():
             more = True
             while more:
-                due = await self._timers.claim(partition, timers=_BATCH, **self._bots.appetite())
+                due = await self._timers.claim(group, timers=_BATCH, **self._bots.appetite())
                 self._bots.take(due.bots, due.exhibitions)
                 fresh = [game_id for game_id in due.timers if game_id not in self._jobs]
                 jobs = [self._start(game_id, self._attend(game_id, due.now)) for game_id in fresh]
                 await asyncio.gather(*jobs)
-                more = len(fresh) == _BATCH and due.leased
+                more = due.more and bool(fresh)
 
     async def _attend(self, game_id: str, now: int) -> None:
         """Makes every change that is due. Each new deadline runs from the moment of its commit,

@@ -2,7 +2,7 @@
 
 from typing import Final, NamedTuple
 
-from cardhall_server.store.keys import Keys
+from cardhall_server.store.keys import PARTITIONS, Keys
 from cardhall_server.store.nodes import Nodes, Script
 
 _CLAIM: Final = Script("claim")
@@ -15,8 +15,8 @@ that each timer fires once is the commit's doing."""
 class Due(NamedTuple):
     now: int
     """By Redis's clock."""
-    leased: bool
-    """False if Redis is full, and would hand out the same games again."""
+    more: bool
+    """Whether a partition may have further timers due."""
     timers: list[str]
     bots: list[str]
     exhibitions: list[str]
@@ -25,16 +25,16 @@ class Due(NamedTuple):
 class Timers:
     def __init__(self, nodes: Nodes, keys: Keys) -> None:
         self._nodes = nodes
-        self._keys = keys
+        size = 1 if nodes.topology.url.mode == "cluster" else PARTITIONS
+        self.groups = [range(first, first + size) for first in range(0, PARTITIONS, size)]
+        """The partitions that one script can reach: outside a cluster, all of them."""
+        self._queues = [(each.timers, each.bots, each.exhibitions) for each in keys.partitions]
 
-    async def claim(self, partition: int, *, timers: int, bots: int, exhibitions: int) -> Due:
-        """Takes at most so many due games from each of a partition's queues, oldest first."""
-        keys = self._keys.partitions[partition]
-        now, leased, *queues = await self._nodes.run(
-            _CLAIM,
-            partition,
-            (keys.timers, keys.bots, keys.exhibitions),
-            (LEASE, timers, bots, exhibitions),
+    async def claim(self, group: range, *, timers: int, bots: int, exhibitions: int) -> Due:
+        """Takes at most so many due games from each partition's queues, oldest first."""
+        keys = [queue for partition in group for queue in self._queues[partition]]
+        now, more, *claimed = await self._nodes.run(
+            _CLAIM, group[0], keys, (LEASE, timers, bots, exhibitions)
         )
-        due = ([game_id.decode() for game_id in queue] for queue in queues)
-        return Due(int(now), bool(leased), *due)
+        due = ([game_id.decode() for game_id in queue] for queue in claimed)
+        return Due(int(now), bool(more), *due)

@@ -1,18 +1,23 @@
--- Returns the time, whether leases were taken, and for each queue the games that are due.
+-- Returns the time, whether more timers are waiting, and the games due in each kind of queue.
 -- A lease puts a game off for a while: if the worker that claimed it dies, it comes due again.
+--
+-- The keys come in threes: a partition's timers, bots and exhibitions.
 
+local lease, limits = ARGV[1], { unpack(ARGV, 2) }
 local clock = redis.call('TIME')
-local now = clock[1] * 1000000 + clock[2]
-local reply = { string.format('%.0f', now), 1 }
+local now = string.format('%.0f', clock[1] * 1000000 + clock[2])
+local more, claimed = 0, { {}, {}, {} }
 
 for i, queue in ipairs(KEYS) do
-  local due = redis.call('ZRANGEBYSCORE', queue, '-inf', reply[1], 'LIMIT', 0, ARGV[i + 1])
-  for _, game_id in ipairs(due) do
-    -- A full Redis refuses the lease, but must still let games expire.
-    if redis.pcall('ZADD', queue, string.format('%.0f', now + ARGV[1]), game_id) ~= 0 then
-      reply[2] = 0
-    end
+  local kind = (i - 1) % 3 + 1
+  local due = redis.call('ZRANGEBYSCORE', queue, '-inf', now, 'LIMIT', 0, limits[kind])
+  for rank, game_id in ipairs(due) do
+    table.insert(claimed[kind], game_id)
+    -- Games must still expire from a full Redis, so those ahead of them need their leases. It
+    -- allows this write, which removes nothing, and never refuses a script that has written.
+    redis.call('ZREM', queue, '')
+    redis.call('ZADD', queue, string.format('%.0f', now + lease), game_id)
+    if kind == 1 and rank == tonumber(limits[kind]) then more = 1 end
   end
-  reply[#reply + 1] = due
 end
-return reply
+return { now, more, claimed[1], claimed[2], claimed[3] }
