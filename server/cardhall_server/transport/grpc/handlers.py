@@ -1,5 +1,6 @@
 """GameService's methods, as gRPC calls them."""
 
+import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import aclosing
 from typing import Any, Final, cast
@@ -55,7 +56,10 @@ class Handlers:
             )
             try:
                 with Call(method, headers):
-                    return await body(request, context, credentials)
+                    try:
+                        return await body(request, context, credentials)
+                    except grpc.aio.InternalError:  # How a write to a caller who has gone fails.
+                        raise asyncio.CancelledError from None
             except Refusal as refusal:
                 await abort(context, refusal)
 
