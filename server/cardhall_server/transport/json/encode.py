@@ -20,6 +20,9 @@ Writer = Callable[[Any], Any]
 
 _SAME_IN_JSON = {FieldDescriptor.TYPE_STRING, FieldDescriptor.TYPE_INT32, FieldDescriptor.TYPE_BOOL}
 
+_REMEMBERED = 1024
+_LARGEST_REMEMBERED = 1024
+
 # A slice copies a repeated field in one call, where `list` would fetch each item in turn.
 _copy_list = itemgetter(slice(None))
 
@@ -49,6 +52,28 @@ def _message_writer(message: Descriptor) -> Writer:
     return write_message
 
 
+@cache
+def _part_writer(message: Descriptor) -> Writer:
+    """Most parts of a response were in another a moment ago: a seat, a hand, the mover's whole
+    view. Protobuf's bytes are cheap to make, so they are the key to the JSON already written."""
+    write = _message_writer(message)
+    written: dict[bytes, orjson.Fragment] = {}
+
+    def write_part(value: Message) -> orjson.Fragment:
+        key = value.SerializeToString()
+        part = written.get(key)
+        if part is None:
+            # Copied, because orjson's result sits in a buffer of at least 4 KB.
+            part = orjson.Fragment(bytes(memoryview(orjson.dumps(write(value)))))
+            if len(written) >= _REMEMBERED:
+                written.clear()
+            if len(key) <= _LARGEST_REMEMBERED:
+                written[key] = part
+        return part
+
+    return write_part
+
+
 def _zero(field: FieldDescriptor) -> Any:
     write = _field_writer(field)
     return write(field.default_value) if write else field.default_value
@@ -65,7 +90,7 @@ def _field_writer(field: FieldDescriptor) -> Writer | None:
 
 def _value_writer(field: FieldDescriptor) -> Writer | None:
     if field.message_type:
-        return _message_writer(field.message_type)
+        return _part_writer(field.message_type)
     if field.enum_type:
         return _EnumNames(field.enum_type).__getitem__
     if field.type in _SAME_IN_JSON:
@@ -83,13 +108,7 @@ class _EnumNames(dict[int, str]):
 
 
 def _write_timestamp(time: Timestamp) -> str:
-    return _format_time(time.seconds, time.nanos)
-
-
-@lru_cache(maxsize=4096)
-def _format_time(seconds: int, nanos: int) -> str:
-    """Cached, as every viewer of a change gets the same times."""
-    return f"{_format_second(seconds)}{_fraction(nanos)}Z"
+    return f"{_format_second(time.seconds)}{_fraction(time.nanos)}Z"
 
 
 @lru_cache(maxsize=4096)
