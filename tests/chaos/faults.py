@@ -6,6 +6,7 @@ from collections import Counter
 from random import Random
 from typing import NamedTuple
 
+from cardhall.v1.event_pb2 import Cause
 from tests.harness.topology import REPLICATION
 from tests.harness.wait import until
 
@@ -50,7 +51,7 @@ class Saboteur:
         self.dealt = Counter()
         self.under_way = []
         self.resumes = []
-        """For each death of Redis: seconds from health until every game had moved again."""
+        """For each death of Redis: seconds until every game had moved again, and the last one."""
         self.misconduct = []
         self.called_off = threading.Event()
 
@@ -125,7 +126,10 @@ class Saboteur:
         self.stage.redis.rejoin(node)
         until(self.stage.redis.healthy, timeout=90)
         healthy, waiting = time.monotonic(), set(self.crowd.matches)
+        last = "no game was in play"
         while waiting and time.monotonic() < healthy + _RESUME_PATIENCE:
             time.sleep(0.02)
+            match = next(iter(waiting))
+            last = f"game {match.history.game_id}, last event {Cause.Name(match.last_cause)}"
             waiting = {m for m in waiting if m.last_news < healthy and m in self.crowd.matches}
-        self.resumes.append(time.monotonic() - healthy)
+        self.resumes.append((time.monotonic() - healthy, last))

@@ -6,6 +6,7 @@ import uuid
 from contextlib import aclosing
 from typing import NamedTuple
 
+from cardhall.v1.event_pb2 import CAUSE_UNSPECIFIED
 from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall.v1.service_pb2 import (
     JoinGameRequest,
@@ -49,6 +50,7 @@ class Match:
         self.moves = 0
         """How many moves the viewers have heard of."""
         self.last_news = time.monotonic()
+        self.last_cause = CAUSE_UNSPECIFIED
         self._version = 0
         self._request = draw_game(number, chance)
         self._request.request_id = str(uuid.uuid4())
@@ -84,7 +86,7 @@ class Match:
     def hear(self, message):
         for event in message.events:
             if event.version > self._version or message.history_lost:
-                self.last_news = time.monotonic()
+                self.last_news, self.last_cause = time.monotonic(), event.cause
             if event.version > self._version:
                 self._version = event.version
                 self.moves += event.HasField("shift") or event.HasField("gridlock")

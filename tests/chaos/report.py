@@ -34,7 +34,7 @@ class Report:
     seed: int
     seconds: float = 0
     counts: Counter = field(default_factory=Counter)
-    resumes: list[float] = field(default_factory=list)
+    resumes: list[tuple[float, str]] = field(default_factory=list)
     violations: list[str] = field(default_factory=list)
 
     def count(self, history):
@@ -59,8 +59,9 @@ class Report:
             failures.append(f"only {self.counts['moves']:,} of {moves:,} moves were made")
         if idle := [name for name in _FIGURES if not (self.counts[name] or name in _MAY_BE_ZERO)]:
             failures.append(f"the run had no {', no '.join(idle)}")
-        if (slowest := max(self.resumes, default=0)) > resume_within:
-            failures.append(f"play took {slowest:.1f} s to resume, not {resume_within:g} s")
+        for seconds, last in self.resumes:
+            if seconds > resume_within:
+                failures.append(f"play took {seconds:.1f} s to resume: {last}")
         return failures
 
 
@@ -72,7 +73,7 @@ def tabulate(reports):
         "seed": lambda report: str(report.seed),
         "seconds of play": lambda report: f"{report.seconds:.0f}",
         **{name: lambda report, name=name: f"{report.counts[name]:,}" for name in _FIGURES},
-        "slowest resume, seconds": lambda report: f"{max(report.resumes, default=0):.2f}",
+        "slowest resume, seconds": lambda report: f"{max(report.resumes, default=[0])[0]:.2f}",
         "violations": lambda report: f"{len(report.violations):,}",
     }
     for name, figure in rows.items():

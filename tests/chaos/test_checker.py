@@ -222,7 +222,7 @@ def test_a_leak_in_one_message(histories, show):
 
 
 def test_a_run_without_faults_is_no_pass(played):
-    report = Report("single", seed=1, resumes=[5.1])
+    report = Report("single", seed=1, resumes=[(4.9, "one game"), (5.1, "another")])
     for history in played:
         report.count(history)
     too_few, idle, slow = report.failures(moves=100_000, resume_within=5)
