@@ -25,6 +25,7 @@ def configure(format: str, level: str = "info") -> None:
         )
     formatter = structlog.stdlib.ProcessorFormatter
     handler = logging.StreamHandler()
+    handler.addFilter(lambda record: not _is_hang_up(record))
     handler.setFormatter(
         formatter(foreign_pre_chain=stamped, processors=[formatter.remove_processors_meta, render])
     )
@@ -37,3 +38,8 @@ def configure(format: str, level: str = "info") -> None:
         logger_factory=lambda *_: logging.getLogger("cardhall"),
         wrapper_class=structlog.stdlib.BoundLogger,
     )
+
+
+def _is_hang_up(record: logging.LogRecord) -> bool:
+    """grpc.aio logs an error if a caller goes away just as its answer is sent."""
+    return record.name.startswith("grpc") and str(record.msg).startswith("ExecuteBatchError")
