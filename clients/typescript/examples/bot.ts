@@ -7,9 +7,10 @@ const { game, seatTokens } = await hall.createGame({
 });
 
 const north = hall.with({ token: seatTokens[0]?.token });
+let known = 0; // News that was on its way during a move may be older than that move.
 for await (const news of north.streamState({ gameId: game.gameId, includeLegalMoves: true })) {
-  const { legalMoves, outcome } = news.game;
+  const { legalMoves, outcome, version } = news.game;
   const move = legalMoves[Math.floor(Math.random() * legalMoves.length)];
-  if (move) await north.play(news.game, move);
+  if (move && version >= known) known = (await north.play(news.game, move)).game.version;
   for (const { seat, result } of outcome?.results ?? []) console.log(seat, Result[result]);
 }

@@ -36,18 +36,18 @@ for (const [options, bots, signal] of [
     const retries: CardhallError[] = [];
     const north = table.seats[0].with({ onRetry: (error) => retries.push(error) });
     const heard: Event[] = [];
-    let [played, restarting] = [0, Promise.resolve()];
+    let [played, known, restarting] = [0, 0, Promise.resolve()];
 
     const stream = north.streamState({ gameId, afterVersion: 0, includeLegalMoves: true });
     for await (const { game, events } of stream) {
       heard.push(...events);
       const move = game.legalMoves.at(game.version % game.legalMoves.length);
-      if (!move) continue;
+      if (!move || game.version < known) continue;
       if (++played === 3) {
         await hall.stopWorker(signal);
         restarting = hall.startWorker();
       }
-      await north.play(game, move);
+      known = (await north.play(game, move)).game.version;
     }
     await restarting;
 
