@@ -169,3 +169,11 @@ def test_pages_hold_still_while_games_come_and_go(api, elsewhere):
     ids = [game.game_id for page in (first, second, third) for game in page.games]
     assert ids == [table.id for table in tables]
     assert not third.next_page_token
+
+
+def test_joining_and_leaving_cannot_grow_a_game_for_ever(rpc):
+    table = Table(rpc, seats=[OPEN, OPEN])
+    for _ in range(250):
+        table[table.join().seat].Resign()
+    assert table.guest.attempt("JoinGame", name="Guest").reason == "GAME_FULL"
+    assert table.watcher.game().version == 501

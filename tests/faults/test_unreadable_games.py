@@ -158,7 +158,10 @@ def test_other_games_timers_listings_and_changes_go_on(start_redis, start_worker
     assert until(lambda: sound.operator.events()[1:])[0].cause == CAUSE_TIMEOUT
     assert [game.game_id for game in api.ListGames(player_id="neighbour").games] == [sound.id]
     with api.StreamChanges() as changes:
-        read_until(changes, lambda message: sound.id in [game.game_id for game in message.games])
+        told = read_until(changes, lambda news: sound.id in [game.game_id for game in news.games])
+    harms = zip(broken, cycle(STATES.values()), strict=False)
+    too_new = {table.id for table, (_, reason) in harms if reason == TOO_NEW}
+    assert {game.game_id for news in told for game in news.games} == {sound.id, *too_new}
 
     until(lambda: all(table.id in host.log for table in broken))
     assert [host.log.count(table.id) for table in broken] == [1] * len(broken)

@@ -25,6 +25,7 @@ class _Line:
     def __init__(self, players: int) -> None:
         self.players = players
         self.waiting: dict[str, Snapshot | None] = {}
+        self.in_play: set[str] = set()
         self._order: asyncio.Queue[str] = asyncio.Queue()
 
     def add(self, game_id: str, snapshot: Snapshot | None) -> None:
@@ -60,7 +61,10 @@ class BotTurns:
     def take(self, with_people: Iterable[str], exhibitions: Iterable[str]) -> None:
         for line, game_ids in (self._with_people, with_people), (self._exhibitions, exhibitions):
             for game_id in game_ids:
-                line.add(game_id, None)
+                if (
+                    game_id not in line.in_play
+                ):  # Or a turn that outlasts its lease is played twice.
+                    line.add(game_id, None)
 
     async def run(self) -> None:
         async with self._thinker, asyncio.TaskGroup() as players:
@@ -71,12 +75,14 @@ class BotTurns:
     async def _play(self, line: _Line) -> None:
         while True:
             game_id, snapshot = await line.next()
+            line.in_play.add(game_id)
             with unattended(game_id):
                 snapshot = snapshot or (await self._store.load(game_id)).snapshot
                 if snapshot is None:
                     await self._writer.delete(game_id, None)
                 elif snapshot.table.bot_to_act:
                     await self._move(snapshot)
+            line.in_play.discard(game_id)
 
     async def _move(self, snapshot: Snapshot) -> None:
         """If the commit loses a race, the worker that won it follows up."""

@@ -76,10 +76,10 @@ class Follower:
 
     async def take(self) -> Update:
         """The next message. Raises a `Refusal` if the stream cannot go on."""
+        if self._must_reload and self._stopped is None:
+            await self._hub.reload(self.game_id)
         if self._stopped is not None:
             raise self._stopped
-        if self._must_reload:
-            await self._hub.load(self.game_id)
         self._owes_message = self._must_reload = False
 
         snapshot, lost = self._channel.latest, False

@@ -14,6 +14,7 @@ from cardhall_server.service.channel import RECENT, Channel
 from cardhall_server.store.feed import Feed, News
 from cardhall_server.store.games import GameStore, Loaded
 from cardhall_server.store.records import Entry, Snapshot
+from cardhall_server.store.sharing import Shared
 
 _RETRY: Final = 0.25
 
@@ -25,8 +26,11 @@ class Hub:
         self._channels: dict[str, Channel] = {}
         self._doubted: set[str] = set()
         self._readers: dict[str, asyncio.Task[None]] = {}
-        self._own: dict[bytes, str | None] = {}
-        """This worker's commits in flight, each with its game's id once the feed has echoed it."""
+        self._reloads: Shared[Loaded] = Shared()
+        self._own: set[bytes] = set()
+        """The tags of this worker's commits in flight."""
+        self._echoes: dict[bytes, tuple[str, News]] = {}
+        """Those that the feed has brought back already, set aside undecoded."""
 
     def join(self, snapshot: Snapshot, wake: Callable[[], None]) -> Channel:
         """Has `wake` called whenever the game changes. `snapshot` has just come from `load`."""
@@ -46,10 +50,10 @@ class Hub:
         channel = self._channels.get(game_id)
         return channel.latest if channel else None
 
-    async def load(self, game_id: str, *, request: bytes = b"", tail: int = 0) -> Loaded:
+    async def load(self, game_id: str, *, request: bytes = b"") -> Loaded:
         """Reads a game from Redis, and lets its channel, if it has one, learn from that."""
         known = self.latest(game_id)
-        loaded = await self.store.load(game_id, request=request, tail=tail)
+        loaded = await self.store.load(game_id, request=request, tail=RECENT + 1 if known else 0)
         channel, snapshot = self._channels.get(game_id), loaded.snapshot
         if channel is None or (snapshot and snapshot.tag == channel.latest.tag):
             return loaded
@@ -62,12 +66,17 @@ class Hub:
             self.on_gap(game_id)
         return loaded
 
+    async def reload(self, game_id: str) -> None:
+        """One `load` for all the streams whose heartbeats fall together."""
+        await self._reloads.run(game_id, lambda: self.load(game_id))
+
     def expect(self, tag: bytes) -> None:
         """A commit is on its way. It will be announced or given up, so its echo can be ignored."""
-        self._own[tag] = None
+        self._own.add(tag)
 
     def announce(self, before: Snapshot | None, snapshot: Snapshot, entry: Entry) -> None:
-        del self._own[snapshot.tag]
+        self._own.remove(snapshot.tag)
+        self._echoes.pop(snapshot.tag, None)
         channel = self._channels.get(snapshot.table.lineup.game_id)
         if channel is None or channel.knows(snapshot.tag):
             return
@@ -79,22 +88,19 @@ class Hub:
             self.on_gap(channel.game_id)
 
     def give_up(self, tag: bytes) -> None:
-        if game_id := self._own.pop(tag):
-            self.on_gap(game_id)
+        self._own.remove(tag)
+        self._hear_echo(tag)
 
     def on_commit(self, game_id: str, news: News) -> None:
-        channel = self._channels[game_id]
         if news.tag in self._own:
-            self._own[news.tag] = game_id
-        elif news.previous_tag == channel.latest.tag:
-            try:
-                channel.advance(*news.read())
-            except errors.Unreadable:
-                self.on_gap(game_id)
-        elif not channel.knows(news.tag):
-            self.on_gap(game_id)
+            self._echoes[news.tag] = game_id, news
+        else:
+            self._hear_echo(news.previous_tag)
+            self._hear(game_id, news)
 
     def on_delete(self, game_id: str) -> None:
+        for tag in [tag for tag, (echoed, _) in self._echoes.items() if echoed == game_id]:
+            self._hear_echo(tag)
         channel = self._channels[game_id]
         self._close(channel)
         channel.end()
@@ -104,12 +110,29 @@ class Hub:
         if game_id not in self._readers:
             self._readers[game_id] = asyncio.create_task(self._read_until_sure(game_id))
 
+    def _hear_echo(self, tag: bytes) -> None:
+        """Later news cannot wait for this commit to be announced."""
+        if echo := self._echoes.pop(tag, None):
+            self._hear(*echo)
+
+    def _hear(self, game_id: str, news: News) -> None:
+        channel = self._channels.get(game_id)
+        if channel is None:
+            return
+        if news.previous_tag == channel.latest.tag:
+            try:
+                channel.advance(*news.read())
+            except errors.Unreadable:
+                self.on_gap(game_id)
+        elif not channel.knows(news.tag):
+            self.on_gap(game_id)
+
     async def _read_until_sure(self, game_id: str) -> None:
         try:
             while game_id in self._doubted and game_id in self._channels:
                 self._doubted.remove(game_id)
                 try:
-                    await self.load(game_id, tail=RECENT + 1)
+                    await self.load(game_id)
                 except errors.Unreadable:
                     return  # Each stream meets this error itself, at its next heartbeat.
                 except errors.Retryable:

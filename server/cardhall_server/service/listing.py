@@ -47,10 +47,11 @@ class Lobby:
             scope if caller.operator else LISTED_GAMES, kinds, statuses, below, size + 1
         )
         page = {listing.game_id: listing.created for listing in found[:size]}
+        snapshots, _ = await load_many(self._store, page)
         # Since the index was read, a game may have moved on, or made way for another of its id.
         games = [
             game_for(snapshot, Viewer(operator=caller.operator))
-            for snapshot in await load_readable(self._store, page)
+            for snapshot in snapshots
             if snapshot.table.status in statuses
             and snapshot.created == page[snapshot.table.lineup.game_id]
         ]
@@ -58,13 +59,19 @@ class Lobby:
         return ListGamesResponse(games=games, next_page_token=token)
 
 
-async def load_readable(store: GameStore, game_ids: Iterable[str]) -> list[Snapshot]:
-    """The games that still exist. One that cannot be read does not hold up the rest."""
+async def load_many(store: GameStore, game_ids: Iterable[str]) -> tuple[list[Snapshot], list[str]]:
+    """The games that still exist, and the ids of those that only a newer worker can read.
+    A damaged game is passed over, so that it does not hold up the rest."""
+    too_new = []
 
     async def load(game_id: str) -> Snapshot | None:
         try:
             return (await store.load(game_id)).snapshot
-        except errors.Unreadable:
-            return None
+        except errors.FormatTooNew:
+            too_new.append(game_id)
+        except errors.GameDamaged:
+            pass
+        return None
 
-    return [snapshot for snapshot in await asyncio.gather(*map(load, game_ids)) if snapshot]
+    loaded = await asyncio.gather(*map(load, game_ids))
+    return [snapshot for snapshot in loaded if snapshot], too_new

@@ -6,13 +6,14 @@ from contextlib import asynccontextmanager, suppress
 from time import monotonic
 from typing import Final
 
+from cardhall.v1.game_pb2 import Game
 from cardhall.v1.service_pb2 import StreamChangesRequest, StreamChangesResponse, StreamStateRequest
 from cardhall_server import errors
 from cardhall_server.service import cursors, shapes
 from cardhall_server.service.access import Credentials, Gate
 from cardhall_server.service.follower import Follower
 from cardhall_server.service.hub import Hub
-from cardhall_server.service.listing import load_readable
+from cardhall_server.service.listing import load_many
 from cardhall_server.service.showing import game_for
 from cardhall_server.store.catalog import Catalog
 from cardhall_server.store.keys import PARTITIONS
@@ -80,9 +81,10 @@ class Streams:
         next_heartbeat = 0.0
         while not self._draining.is_set():
             game_ids, positions, more = await self._catalog.changed(positions)
-            snapshots = await load_readable(self._hub.store, game_ids)
-            if snapshots or monotonic() >= next_heartbeat:
-                games = [game_for(snapshot, Viewer(operator=True)) for snapshot in snapshots]
+            snapshots, too_new = await load_many(self._hub.store, game_ids)
+            games = [game_for(snapshot, Viewer(operator=True)) for snapshot in snapshots]
+            games += [Game(game_id=game_id) for game_id in too_new]
+            if games or monotonic() >= next_heartbeat:
                 yield StreamChangesResponse(games=games, cursor=cursors.for_changes(positions))
                 next_heartbeat = monotonic() + self._heartbeat - _CHANGES_POLL
             if not more:

@@ -128,6 +128,7 @@ class Link(_Wire):
         """
         if self._wait is None or self._wait.done():
             self._wait = self.send("WAIT", wanted, WAIT_TIMEOUT_MS)
+            self._wait.add_done_callback(asyncio.Future.exception)  # Its callers may all be gone.
         return await asyncio.shield(self._wait)
 
     def _on_reply(self, reply: Any) -> None:

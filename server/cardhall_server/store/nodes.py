@@ -1,20 +1,19 @@
 """Runs a script on a partition's primary, through restarts, failovers and reshardings."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Hashable, Sequence
+from collections.abc import Sequence
 from hashlib import sha1
 from importlib.resources import files
 from time import perf_counter
-from typing import Any, Final, TypeVar
+from typing import Any, Final
 
 from redis import exceptions
 
 from cardhall_server import errors, metrics
 from cardhall_server.store.link import Link, Word
+from cardhall_server.store.sharing import Shared
 from cardhall_server.store.topology import UNREACHABLE, Topology
 from cardhall_server.store.url import Address, RedisUrl
-
-T = TypeVar("T")
 
 _PAUSES: Final = (0.0, 0.02, 0.1, 0.3)
 """Seconds before each retry. A blip is ridden out; an outage soon becomes the caller's to retry."""
@@ -37,7 +36,7 @@ class Nodes:
         self.wait_replicas = wait_replicas
         self._links: dict[tuple[Address, bool], Link] = {}
         """WAIT blocks its connection, so writes that wait for replicas have one of their own."""
-        self._under_way: dict[Hashable, asyncio.Task[Any]] = {}
+        self._shared: Shared[Any] = Shared()
 
     async def run(
         self,
@@ -55,7 +54,8 @@ class Nodes:
         waits = durable and self.wait_replicas > 0
         began, retries = perf_counter(), 0
         while True:
-            link = self._links.get((self.topology.primaries[partition], waits))
+            address = self.topology.primaries[partition]
+            link = self._links.get((address, waits))
             try:
                 if link is None or link.closed:
                     link = await self.link(partition, waits)
@@ -65,7 +65,7 @@ class Nodes:
                     reply = await link.send("EVAL", script.source, len(keys), *keys, *args)
                 break
             except (exceptions.RedisError, OSError) as error:
-                self._recover(error, partition, link)
+                self._recover(error, partition, address)
                 if retries == len(_PAUSES) or perf_counter() - began > _PATIENCE:
                     raise _unavailable() from error
             await asyncio.sleep(_PAUSES[retries])
@@ -82,16 +82,15 @@ class Nodes:
             # A primary that was lost may be back, empty or stale, and no longer the primary.
             await self.refresh()
             key = (self.topology.primaries[partition], waits)
-            link = await self._shared(key, lambda: self._open(*key))
+            link = await self._shared.run(key, lambda: self._open(*key))
         return link
 
     async def refresh(self) -> None:
-        await self._shared("topology", self.topology.refresh)
+        await self._shared.run("topology", self.topology.refresh)
 
     def close(self) -> None:
         self.topology.close()
-        for task in self._under_way.values():
-            task.cancel()
+        self._shared.cancel()
         for link in self._links.values():
             link.close("closed")
 
@@ -111,14 +110,7 @@ class Nodes:
         self._links[address, waits] = link
         return link
 
-    async def _shared(self, key: Hashable, job: Callable[[], Coroutine[None, None, T]]) -> T:
-        """Runs `job`, unless it is under way already, and outlives a caller that is cancelled."""
-        if key not in self._under_way or self._under_way[key].done():
-            self._under_way[key] = asyncio.create_task(job())
-        result: T = await asyncio.shield(self._under_way[key])
-        return result
-
-    def _recover(self, error: Exception, partition: int, link: Link | None) -> None:
+    def _recover(self, error: Exception, partition: int, address: Address) -> None:
         """Prepares for a retry, or raises if none can help."""
         match error:
             case exceptions.MovedError() if self.topology.url.mode == "cluster":
@@ -130,8 +122,9 @@ class Nodes:
                 kind = "resharding"  # The partition's keys are split until its slot has moved.
             case exceptions.ReadOnlyError() | exceptions.ClusterDownError():
                 kind = "failover"
-                if link is not None:
-                    link.close(str(error))
+                for waits in False, True:  # Reads must not stay behind on a replica.
+                    if link := self._links.get((address, waits)):
+                        link.close(str(error))
             case _ if isinstance(error, UNREACHABLE):
                 kind = "connection"
             case exceptions.OutOfMemoryError():

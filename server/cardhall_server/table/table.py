@@ -27,6 +27,8 @@ from cardhall_server.records.v1.table_pb2 import Charter, Seat
 from cardhall_server.table.lineup import Lineup
 
 TIMEOUTS_TO_ABANDON: Final = 3
+MAX_LOBBY_CHANGES: Final = 500
+"""Joins and leaves. With the turn limit, this bounds the size of a game."""
 
 
 class Change(NamedTuple):
@@ -90,6 +92,8 @@ class Table:
         self._check_not_over()
         if not self.lineup.open_seats:
             raise errors.GameFull("every seat is taken")
+        if self.version > MAX_LOBBY_CHANGES:
+            raise errors.GameFull(f"seats have changed hands {MAX_LOBBY_CHANGES} times: start anew")
         seat = self.lineup.open_seats[0]
         lineup = self.lineup.reseat(seat, Seat(name=name, player_id=player_id, occupant=occupant))
         event = Event(joined=Event.Joined(name=name, player_id=player_id))

@@ -155,7 +155,9 @@ class Event(google.protobuf.message.Message):
 
     @typing.final
     class Cancelled(google.protobuf.message.Message):
-        """The game was deleted, or expired, unfinished. Only open streams see this event."""
+        """The game was deleted, or expired, unfinished. Only open streams see this event. One that
+        had fallen far behind gets the outcome with no events, since those are deleted too.
+        """
 
         DESCRIPTOR: google.protobuf.descriptor.Descriptor
 

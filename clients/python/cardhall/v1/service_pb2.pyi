@@ -638,7 +638,9 @@ class StreamChangesResponse(google.protobuf.message.Message):
     """Save it once you have handled `games`. It is opaque, and works on any worker."""
     @property
     def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[cardhall.v1.game_pb2.Game]:
-        """As a watcher sees them, with `player_id` and `labels`. Empty if nothing changed."""
+        """As a watcher sees them, with `player_id` and `labels`. Empty if nothing changed. During an
+        upgrade, a game that only newer workers can read has nothing but its `game_id`.
+        """
 
     def __init__(
         self,

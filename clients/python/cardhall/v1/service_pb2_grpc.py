@@ -157,7 +157,8 @@ class GameServiceServicer(object):
 
     def Resign(self, request, context):
         """Resigns the caller's seat, at any time. Before the start this is leaving: the seat
-        opens again, and its token and request ids stop working.
+        opens again, and its token and request ids stop working. Only a leave sent with an API key
+        can be repeated, so that a retry never turns out the seat's next occupant.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -199,7 +200,8 @@ class GameServiceServicer(object):
     def Play(self, request_iterator, context):
         """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
         `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
-        the stream open. gRPC only.
+        the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
+        the same request id says what became of it. gRPC only.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

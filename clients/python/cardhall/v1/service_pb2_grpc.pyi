@@ -74,7 +74,8 @@ class GameServiceStub:
         cardhall.v1.service_pb2.ResignResponse,
     ]
     """Resigns the caller's seat, at any time. Before the start this is leaving: the seat
-    opens again, and its token and request ids stop working.
+    opens again, and its token and request ids stop working. Only a leave sent with an API key
+    can be repeated, so that a retry never turns out the seat's next occupant.
     """
 
     JoinGame: grpc.UnaryUnaryMultiCallable[
@@ -116,7 +117,8 @@ class GameServiceStub:
     ]
     """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
     `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
-    the stream open. gRPC only.
+    the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
+    the same request id says what became of it. gRPC only.
     """
 
 class GameServiceAsyncStub:
@@ -175,7 +177,8 @@ class GameServiceAsyncStub:
         cardhall.v1.service_pb2.ResignResponse,
     ]
     """Resigns the caller's seat, at any time. Before the start this is leaving: the seat
-    opens again, and its token and request ids stop working.
+    opens again, and its token and request ids stop working. Only a leave sent with an API key
+    can be repeated, so that a retry never turns out the seat's next occupant.
     """
 
     JoinGame: grpc.aio.UnaryUnaryMultiCallable[
@@ -217,7 +220,8 @@ class GameServiceAsyncStub:
     ]
     """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
     `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
-    the stream open. gRPC only.
+    the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
+    the same request id says what became of it. gRPC only.
     """
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
@@ -288,7 +292,8 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[cardhall.v1.service_pb2.ResignResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.ResignResponse]]:
         """Resigns the caller's seat, at any time. Before the start this is leaving: the seat
-        opens again, and its token and request ids stop working.
+        opens again, and its token and request ids stop working. Only a leave sent with an API key
+        can be repeated, so that a retry never turns out the seat's next occupant.
         """
 
     @abc.abstractmethod
@@ -340,7 +345,8 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
     ) -> typing.Union[collections.abc.Iterator[cardhall.v1.service_pb2.PlayResponse], collections.abc.AsyncIterator[cardhall.v1.service_pb2.PlayResponse]]:
         """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
         `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
-        the stream open. gRPC only.
+        the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
+        the same request id says what became of it. gRPC only.
         """
 
 def add_GameServiceServicer_to_server(servicer: GameServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...

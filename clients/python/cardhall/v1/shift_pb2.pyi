@@ -423,7 +423,7 @@ class ShiftView(google.protobuf.message.Message):
 
     @property
     def swipe(self) -> global___ShiftView.Swipe:
-        """Unset unless a swipe is under way."""
+        """Unset unless a swipe is under way, or was when the game ended."""
 
     def __init__(
         self,
