@@ -266,7 +266,8 @@ export const Event_ResignedSchema: GenMessage<Event_Resigned> = /*@__PURE__*/
   messageDesc(file_cardhall_v1_event, 0, 3);
 
 /**
- * The game was deleted, or expired, unfinished. Only open streams see this event.
+ * The game was deleted, or expired, unfinished. Only open streams see this event. One that
+ * had fallen far behind gets the outcome with no events, since those are deleted too.
  *
  * @generated from message cardhall.v1.Event.Cancelled
  */

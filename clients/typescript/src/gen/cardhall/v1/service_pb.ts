@@ -755,7 +755,8 @@ export const StreamChangesRequestSchema: GenMessage<StreamChangesRequest> = /*@_
  */
 export type StreamChangesResponse = Message<"cardhall.v1.StreamChangesResponse"> & {
   /**
-   * As a watcher sees them, with `player_id` and `labels`. Empty if nothing changed.
+   * As a watcher sees them, with `player_id` and `labels`. Empty if nothing changed. During an
+   * upgrade, a game that only newer workers can read has nothing but its `game_id`.
    *
    * @generated from field: repeated cardhall.v1.Game games = 1;
    */
@@ -950,7 +951,8 @@ export const GameService: GenService<{
   },
   /**
    * Resigns the caller's seat, at any time. Before the start this is leaving: the seat
-   * opens again, and its token and request ids stop working.
+   * opens again, and its token and request ids stop working. Only a leave sent with an API key
+   * can be repeated, so that a retry never turns out the seat's next occupant.
    *
    * @generated from rpc cardhall.v1.GameService.Resign
    */
@@ -1007,7 +1009,8 @@ export const GameService: GenService<{
   /**
    * StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
    * `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
-   * the stream open. gRPC only.
+   * the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
+   * the same request id says what became of it. gRPC only.
    *
    * @generated from rpc cardhall.v1.GameService.Play
    */

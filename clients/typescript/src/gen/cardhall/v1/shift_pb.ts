@@ -320,7 +320,7 @@ export type ShiftView = Message<"cardhall.v1.ShiftView"> & {
   options?: ShiftOptions | undefined;
 
   /**
-   * Unset unless a swipe is under way.
+   * Unset unless a swipe is under way, or was when the game ended.
    *
    * @generated from field: cardhall.v1.ShiftView.Swipe swipe = 4;
    */
