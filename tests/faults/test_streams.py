@@ -7,6 +7,7 @@ import time
 
 import grpc
 import pytest
+import uvloop
 
 from cardhall.v1.game_pb2 import STATUS_PLAYING
 from cardhall.v1.service_pb2 import StreamStateRequest
@@ -113,6 +114,7 @@ async def open_and_cancel(worker, game_ids, count):
         await asyncio.gather(*(repeat(*visit) for visit in visits))
 
 
+@pytest.mark.timeout(600)
 @pytest.mark.parametrize("count", [1000, pytest.param(20_000, marks=pytest.mark.slow)])
 def test_cancelled_streams_leave_nothing_behind(start_redis, start_worker, call, count):
     server = start_redis()
@@ -121,7 +123,7 @@ def test_cancelled_streams_leave_nothing_behind(start_redis, start_worker, call,
     game_ids = [Duel(api).id for _ in range(50)]
     sizes = []
     for share in count // 5, count * 4 // 5:
-        asyncio.run(open_and_cancel(worker, game_ids, share))
+        uvloop.run(open_and_cancel(worker, game_ids, share))
         until(lambda: worker.metric("cardhall_open_streams") == 0)
         until(lambda: not server.client.pubsub_shardchannels())
         sizes.append(worker.rss)
