@@ -30,6 +30,18 @@ securityContext:
   capabilities: {drop: [ALL]}
 {{- end }}
 
+{{/* Keeps workers on different nodes. Those that a rollout is about to remove do not count. */}}
+{{- define "cardhall.apart" -}}
+podAntiAffinity:
+  preferredDuringSchedulingIgnoredDuringExecution:
+    - weight: 100
+      podAffinityTerm:
+        topologyKey: kubernetes.io/hostname
+        matchLabelKeys: [pod-template-hash]
+        labelSelector:
+          matchLabels: {{- include "cardhall.selector" (list . "worker") | nindent 12 }}
+{{- end }}
+
 {{/* The workers' variables. */}}
 {{- define "cardhall.env" -}}
 {{- $listen := dict "host" "0.0.0.0" "grpcPort" 50051 "httpPort" 8080 "adminPort" 9090 -}}

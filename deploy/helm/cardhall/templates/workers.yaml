@@ -23,17 +23,15 @@ spec:
       {{- include "cardhall.pod" . | nindent 6 }}
       {{- /* The pause counts against the grace period, and a worker then exits within 5 s. */}}
       terminationGracePeriodSeconds: {{ add .Values.preStopSeconds 10 }}
-      {{- with .Values.affinity }}
-      affinity: {{- toYaml . | nindent 8 }}
-      {{- end }}
+      {{- /* On a node with no zone the scheduler ignores every constraint, so nodes use affinity. */}}
+      affinity: {{- merge (.Values.affinity | default dict | deepCopy) (include "cardhall.apart" . | fromYaml) | toYaml | nindent 8 }}
       topologySpreadConstraints:
-        {{- range list "kubernetes.io/hostname" "topology.kubernetes.io/zone" }}
-        - topologyKey: {{ . }}
+        - topologyKey: topology.kubernetes.io/zone
           maxSkew: 1
           whenUnsatisfiable: ScheduleAnyway
+          matchLabelKeys: [pod-template-hash]
           labelSelector:
             matchLabels: {{- $selector | nindent 14 }}
-        {{- end }}
       containers:
         - name: worker
           image: {{ include "cardhall.image" . | quote }}
