@@ -23,6 +23,8 @@ kind: StatefulSet
 spec:
   serviceName: {{ $name }}
   replicas: 1
+  {{- /* Otherwise a pod that cannot start is never replaced, even by a rollback. */}}
+  podManagementPolicy: Parallel
   selector:
     matchLabels: {{- $selector | nindent 6 }}
   template:
