@@ -97,6 +97,21 @@ def test_an_ingress_leads_to_its_own_port_and_streams_pass_at_once(everything, p
     assert ingress["metadata"]["annotations"][f"nginx.ingress.kubernetes.io/{key}"] == value
 
 
+@pytest.mark.parametrize("port", ["http", "grpc"])
+def test_a_certificate_made_for_either_ingress_covers_both_hosts(everything, port):
+    (tls,) = everything[f"Ingress/cardhall-{port}"]["spec"]["tls"]
+    assert tls["hosts"] == ["cards.example.com", "grpc.cards.example.com"]
+
+
+def test_workers_keep_to_different_nodes_with_no_zones_and_beside_a_given_affinity(everything):
+    workers = everything["Deployment/cardhall"]
+    affinity = pod_of(workers)["spec"]["affinity"]
+    assert "nodeAffinity" in affinity
+    (rule,) = affinity["podAntiAffinity"]["preferredDuringSchedulingIgnoredDuringExecution"]
+    assert rule["podAffinityTerm"]["topologyKey"] == "kubernetes.io/hostname"
+    assert selects(rule["podAffinityTerm"]["labelSelector"]["matchLabels"], workers)
+
+
 def test_each_selector_finds_its_own_pods_and_no_others(everything):
     workers, redis, test = "Deployment/cardhall", "StatefulSet/cardhall-redis", "Pod/cardhall-test"
 

@@ -21,8 +21,10 @@ spec:
   ingressClassName: {{ quote . }}
   {{- end }}
   {{- with $.Values.ingress.tlsSecret }}
+  {{- /* cert-manager fills the shared Secret for one Ingress only, so each names both hosts. */}}
   tls:
-    - {hosts: [{{ quote $host }}], secretName: {{ quote . }}}
+    - hosts: {{ list $.Values.ingress.host $.Values.ingress.grpcHost | compact | toJson }}
+      secretName: {{ quote . }}
   {{- end }}
   rules:
     - host: {{ quote $host }}
