@@ -114,6 +114,23 @@ def test_the_fixture_serves_a_test_suite_and_leaves_nothing_behind(tmp_path):
     assert not [p for p in psutil.process_iter(["cwd"]) if str(tmp_path) in (p.info["cwd"] or "")]
 
 
+def test_the_fixtures_server_ends_with_a_test_run_that_is_killed(tmp_path):
+    def left():
+        return [p for p in psutil.process_iter(["cwd"]) if str(tmp_path) in (p.info["cwd"] or "")]
+
+    program = "import os, cardhall.testing as t\nwith t.run_server(): os.kill(os.getpid(), 9)"
+    env = os.environ | {"TMPDIR": str(tmp_path)}
+    try:
+        assert (
+            subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=env).returncode == -9
+        )
+        until(lambda: not left())
+        assert not list(tmp_path.iterdir())
+    finally:
+        for process in left():
+            process.kill()
+
+
 def test_the_fixture_says_what_went_wrong(monkeypatch, tmp_path):
     with (
         pytest.raises(RuntimeError, match=r"(?s)exited with 2.*--no-such"),

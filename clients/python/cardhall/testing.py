@@ -28,6 +28,8 @@ __all__ = ["Server", "cardhall_client", "cardhall_server", "run_server"]
 
 _START_SECONDS = 60
 _STOP_SECONDS = 15
+# Its input closes however this process ends, even by SIGKILL, which runs no `finally`.
+_WATCHDOG = 'read _; kill "$0"; rm -rf "$1"'
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -71,13 +73,25 @@ def run_server(*flags: str) -> Iterator[Server]:
                 [*command, *flags], env=env, stdin=subprocess.DEVNULL, stdout=output, stderr=output
             )
         try:
-            yield _wait_until_ready(process, log, api_key)
+            with _watched(process, folder):
+                yield _wait_until_ready(process, log, api_key)
         finally:
             process.terminate()
             with suppress(subprocess.TimeoutExpired):
                 process.wait(_STOP_SECONDS)
             process.kill()
             process.wait()
+
+
+@contextmanager
+def _watched(process: subprocess.Popen[bytes], folder: str) -> Iterator[None]:
+    """Stops `process` and removes `folder` if this process dies within the block."""
+    command = ["/bin/sh", "-c", _WATCHDOG, str(process.pid), folder]
+    with subprocess.Popen(command, stdin=subprocess.PIPE, env={"PATH": os.defpath}) as watchdog:
+        try:
+            yield
+        finally:
+            watchdog.kill()
 
 
 def _find_command() -> str:
