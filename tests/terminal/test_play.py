@@ -1,10 +1,17 @@
 """`cardhall play`, at a pseudo-terminal and through pipes."""
 
+import asyncio
+import io
 import re
 import stat
 from datetime import timedelta
+from unittest.mock import AsyncMock
+
+from rich.console import Console
 
 from cardhall import GridlockOptions, ShiftOptions, bot, open_seat, shift
+from cardhall.v1.service_pb2 import StreamStateResponse, SubmitMoveResponse
+from cardhall_server.terminal import desk, playing
 from tests.harness.wait import until
 
 RESULT = r"(wins?|A draw).*after \d+\s+turns"
@@ -41,6 +48,40 @@ def test_gridlock_is_played_out_across_a_restart_and_then_verified(user, start_w
     verified = user.run(*terminal.command("verify"))
     assert verified.returncode == 0, verified.stderr
     assert "the one that you noted" in verified.stdout
+
+
+def test_ctrl_c_does_not_wait_for_a_server_that_is_down(user, start_worker):
+    worker = start_worker()
+    terminal = user.open("play", "gridlock", "--server", worker.grpc)
+    terminal.shows("Your turn")
+    worker.kill()
+    terminal.type("draw")
+    terminal.shows(r"(?s)> draw\n.*Your turn")
+    terminal.press("\x03")
+    assert terminal.exits() == 0
+    assert "No answer" not in terminal.text
+    assert "Your seat is kept" in terminal.text
+
+
+def test_a_move_that_the_stream_never_tells_does_not_end_the_typing(operator, monkeypatch):
+    game_id = operator.create_game(GridlockOptions(), ["North", "South"], first_seat=1).game.game_id
+    game = operator.acting_for(1).get_game(game_id, include_legal_moves=True)
+
+    class Forgetful:
+        """What a player meets if a failover undoes a move between its answer and its event."""
+
+        async def stream_state(self, *_, **__):
+            yield StreamStateResponse(game=game, cursor="before the move")
+            await asyncio.Event().wait()
+
+        async def submit_move(self, *_, **__):
+            return SubmitMoveResponse(event={"version": game.version + 1})
+
+    lines = AsyncMock(side_effect=["draw", "quit"])
+    monkeypatch.setattr(desk._PlainDesk, "read", lines)
+    monkeypatch.setattr(playing, "_PATIENCE", 0.01)
+    asyncio.run(asyncio.wait_for(playing.play(Forgetful(), game, Console(file=io.StringIO())), 30))
+    assert lines.await_count == 2
 
 
 def test_invite_join_and_come_back(user, worker):

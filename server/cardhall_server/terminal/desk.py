@@ -29,6 +29,8 @@ Picture = Callable[[], RenderableType]
 class Desk(Protocol):
     takes_turns: bool
     """Lines come from a script, so a move must wait until one is due."""
+    interrupted: asyncio.Event
+    """Ctrl-C came as a key and not as a signal. It cannot wait its turn among the lines."""
 
     def say(self, *lines: RenderableType) -> None:
         """Adds to the record of the game."""
@@ -53,6 +55,7 @@ class _LiveDesk:
 
     def __init__(self, console: Console) -> None:
         self._console = console
+        self.interrupted = asyncio.Event()
         self._picture: Picture = Text
         self._choices: Sequence[str] = ()
         self._lines: asyncio.Queue[str | None] = asyncio.Queue()
@@ -69,7 +72,7 @@ class _LiveDesk:
             self._render, get_cursor_position=lambda: Point(0, self._height - 1)
         )
         keys = KeyBindings()
-        keys.add("c-c")(lambda _: self._lines.put_nowait(None))
+        keys.add("c-c")(lambda _: self.interrupted.set())
         keys.add("c-d", filter=Condition(lambda: not entry.text))(
             lambda _: self._lines.put_nowait(None)
         )
@@ -133,6 +136,7 @@ class _PlainDesk:
 
     def __init__(self, console: Console) -> None:
         self._console = console
+        self.interrupted = asyncio.Event()
         self._shown = False
 
     def say(self, *lines: RenderableType) -> None:

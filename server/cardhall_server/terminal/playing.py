@@ -85,7 +85,8 @@ class _Sitting:
 
     async def run(self) -> None:
         """Until the game ends or the player has had enough."""
-        tasks = asyncio.create_task(self._listen()), asyncio.create_task(self._converse())
+        jobs = self._listen(), self._converse(), self._desk.interrupted.wait()
+        tasks = [asyncio.create_task(job) for job in jobs]
         try:
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
         except asyncio.CancelledError:
@@ -111,8 +112,13 @@ class _Sitting:
                 self._news.notify_all()
 
     async def _converse(self) -> None:
+        await self._until(lambda: self._heard)
         while True:
-            await self._until(lambda: self._heard and self.game.version >= self._unheard_version)
+            # A failover may undo our move before the stream tells of it, and then it never will.
+            with suppress(TimeoutError):
+                async with asyncio.timeout(_PATIENCE):
+                    await self._until(lambda: self.game.version >= self._unheard_version)
+            self._unheard_version = 0
             read = await self._desk.read()
             line = "quit" if read is None else read.strip().lower()
             if line in _QUIT or line in _RESIGN:
