@@ -99,11 +99,11 @@ export function parseError(body: string): CardhallError | undefined {
   }
 }
 
+// Any other 5xx is an outage: proxies also say 500, 520 and the like when a worker dies under them.
 const PROXY_STATUSES: Record<number, ErrorStatus> = {
   408: "DEADLINE_EXCEEDED",
   429: "RESOURCE_EXHAUSTED",
-  502: "UNAVAILABLE",
-  503: "UNAVAILABLE",
+  501: "UNKNOWN",
   504: "DEADLINE_EXCEEDED",
 };
 
@@ -111,7 +111,7 @@ const PROXY_STATUSES: Record<number, ErrorStatus> = {
 export function badAnswer(response: Response, cause?: unknown): CardhallError {
   const { origin } = new URL(response.url || "http://unknown");
   return new CardhallError(
-    PROXY_STATUSES[response.status] ?? "UNKNOWN",
+    PROXY_STATUSES[response.status] ?? (response.status >= 500 ? "UNAVAILABLE" : "UNKNOWN"),
     "BAD_ANSWER",
     `${origin} answered with HTTP ${response.status}, but not as Cardhall's REST API does`,
     { retryAfterMs: Number(response.headers.get("retry-after")) * 1000 || undefined, cause },

@@ -151,3 +151,18 @@ test("a wrong address or token is named at once", async () => {
   await assert.rejects(elsewhere.getGame({ gameId: "any" }), { reason: "BAD_ANSWER" });
   await assert.rejects(elsewhere.streamChanges().next(), { reason: "BAD_ANSWER" });
 });
+
+test("a proxy's own 5xx leaves the outcome unknown, so the call is repeated", async () => {
+  const statuses = [500, 520];
+  const sent: unknown[] = [];
+  const client = hall.operator.with({
+    fetch: async (url, init) => {
+      sent.push(init?.body);
+      const answer = await fetch(url, init);
+      const status = statuses.shift();
+      return status ? new Response("The origin hung up", { status }) : answer;
+    },
+  });
+  await deal(client);
+  assert.deepEqual(sent, Array(3).fill(sent[0]));
+});
