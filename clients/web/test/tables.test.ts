@@ -1,6 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { Bot, Visibility } from "cardhall-client";
+import type { Route } from "playwright-core";
 import { deal, moveOnce, SHIFT } from "../../typescript/test/harness/games.js";
 import { Hall } from "../../typescript/test/harness/hall.js";
 import { linkTo, PHONE, Visitor } from "./harness/visitor.js";
@@ -106,4 +107,44 @@ test("where creating takes a key, the page says so, and invitations work", async
   await visitor.takeSeat("South");
   await visitor.move(() => visitor.button("Draw").click());
   await visitor.sees("Choose a card to discard.");
+});
+
+/** Does something that posts, lets the server act on it, and reloads before the page hears back. */
+async function reloadInFlight({ page }: Visitor, act: () => Promise<void>): Promise<string> {
+  const answer = new Promise<string>((resolve) => {
+    const swallow = async (route: Route) => resolve(await (await route.fetch()).text());
+    page.route(/\/v1\/games(\/\w+\/join)?$/, swallow, { times: 1 }).then(act);
+  });
+  const { gameId } = JSON.parse(await answer).game;
+  await page.reload();
+  return gameId;
+}
+
+test("a reload in the middle of a join or a create keeps the seat", async (t) => {
+  const table = await deal(hall.operator, { seats: ONE_OPEN, firstSeat: 2 });
+  const visitor = await Visitor.arrive(t, hall, linkTo(table));
+  await reloadInFlight(visitor, () => visitor.takeSeat("South"));
+  await visitor.move(() => visitor.button("Draw").click());
+
+  await visitor.page.getByRole("link", { name: "Cardhall lobby" }).click();
+  const created = await reloadInFlight(visitor, () =>
+    visitor
+      .button(/^Play /)
+      .last()
+      .click(),
+  );
+  assert.ok(await visitor.hasMove());
+  assert.equal(visitor.gameId, created);
+  const stored = await visitor.page.evaluate<string[]>("Object.keys(localStorage)");
+  assert.ok(!stored.some((key) => key.includes("request")));
+});
+
+test("a second tab shares the seat that the first one takes", async (t) => {
+  const table = await deal(hall.operator, { seats: [...ONE_OPEN, { open: true }] });
+  const visitor = await Visitor.arrive(t, hall, linkTo(table));
+  const tab = await visitor.page.context().newPage();
+  await tab.goto(visitor.page.url());
+  await tab.getByRole("button", { name: "Take a seat" }).waitFor();
+  await visitor.takeSeat("East");
+  await tab.getByRole("button", { name: "Leave the table" }).waitFor();
 });

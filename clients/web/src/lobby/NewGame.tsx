@@ -1,8 +1,10 @@
+import { useEffect } from "preact/hooks";
 import { Card } from "../cards/Card.js";
 import type { CardGame } from "../games/CardGame.js";
 import { RulesDialog } from "../games/RulesDialog.js";
 import { tableLink } from "../page/address.js";
 import { playerName, saveKeys } from "../page/keyring.js";
+import { SeatRequest } from "../page/SeatRequest.js";
 import { server } from "../page/server.js";
 import type { Errand } from "../page/useErrand.js";
 import { PlanForm } from "./PlanForm.js";
@@ -16,14 +18,21 @@ interface Props {
 }
 
 export function NewGame({ cardGame, errand, closed }: Props) {
-  async function start(plan: Plan) {
-    const request = requestFor(plan, cardGame, playerName());
-    const { game, seatTokens, inviteToken } = await server.createGame(request);
-    saveKeys(game.gameId, { seatToken: seatTokens[0]?.token, invite: inviteToken });
-    location.assign(tableLink(game.gameId));
-  }
-
   const { title, pitch, poster, seats, variants } = cardGame;
+  const creation = new SeatRequest<{ plan: Plan; name: string }>(
+    `create:${title}`,
+    async (sent) => {
+      const request = { ...requestFor(sent.plan, cardGame, sent.name), requestId: sent.requestId };
+      const { game, seatTokens, inviteToken } = await server.createGame(request);
+      saveKeys(game.gameId, { seatToken: seatTokens[0]?.token, invite: inviteToken });
+      location.assign(tableLink(game.gameId));
+    },
+  );
+  useEffect(() => {
+    const { unanswered } = creation;
+    if (unanswered) errand.run(() => creation.make(unanswered));
+  }, []);
+
   return (
     <section class="panel poster" aria-label={title}>
       <div class="fan" aria-hidden="true">
@@ -45,7 +54,7 @@ export function NewGame({ cardGame, errand, closed }: Props) {
         <PlanForm
           cardGame={cardGame}
           busy={errand.busy}
-          onSubmit={(plan) => errand.run(() => start(plan))}
+          onSubmit={(plan) => errand.run(() => creation.make({ plan, name: playerName() }))}
         />
       )}
     </section>

@@ -12,7 +12,7 @@ const TABLE = "cardhall:table:";
 /** Stands in where the browser refuses storage. A seat then lasts until the page closes. */
 const unsaved = new Map<string, string>();
 
-function read(key: string): string | undefined {
+export function read(key: string): string | undefined {
   try {
     return unsaved.get(key) ?? localStorage.getItem(key) ?? undefined;
   } catch {
@@ -20,11 +20,20 @@ function read(key: string): string | undefined {
   }
 }
 
-function write(key: string, value: string): void {
+export function write(key: string, value: string): void {
   try {
     localStorage.setItem(key, value);
   } catch {
     unsaved.set(key, value);
+  }
+}
+
+export function erase(key: string): void {
+  unsaved.delete(key);
+  try {
+    localStorage.removeItem(key);
+  } catch {
+    // Then it was never stored there.
   }
 }
 
@@ -42,6 +51,13 @@ export function keysTo(gameId: string): Keys {
 
 export function saveKeys(gameId: string, keys: Keys): void {
   write(TABLE + gameId, JSON.stringify({ ...keys, savedAt: Date.now() }));
+}
+
+/** Calls `changed` when another tab takes or leaves a seat in a game. Returns a way to stop. */
+export function watchKeys(gameId: string, changed: (keys: Keys) => void): () => void {
+  const hear = ({ key }: StorageEvent) => key === TABLE + gameId && changed(keysTo(gameId));
+  addEventListener("storage", hear);
+  return () => removeEventListener("storage", hear);
 }
 
 /** The games in which this browser holds a seat, newest first. */

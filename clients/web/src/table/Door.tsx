@@ -1,9 +1,9 @@
 import { CardhallError } from "cardhall-client";
 import type { ComponentChildren } from "preact";
-import { useMemo, useState } from "preact/hooks";
+import { useEffect, useMemo, useState } from "preact/hooks";
 import { CATALOG } from "../games/catalog.js";
 import { LOBBY, tableLink } from "../page/address.js";
-import { keysTo, saveKeys } from "../page/keyring.js";
+import { keysTo, saveKeys, watchKeys } from "../page/keyring.js";
 import { Masthead } from "../page/Masthead.js";
 import { explain, server } from "../page/server.js";
 import { type Admission, Table } from "./Table.js";
@@ -12,6 +12,8 @@ import { useFeed } from "./useFeed.js";
 /** Picks the best credential that this browser has for a game, and starts afresh if it changes. */
 export function Door({ gameId, invite: linked }: { gameId: string; invite?: string }) {
   const [keys, setKeys] = useState(() => keysTo(gameId));
+  // A tab that missed another's join would offer a second seat, and write over the first's token.
+  useEffect(() => watchKeys(gameId, setKeys), [gameId]);
   const invite = linked ?? keys.invite;
   const token = keys.seatToken ?? invite;
   const client = useMemo(() => server.with({ token }), [token]);

@@ -14,6 +14,7 @@ import { Log } from "./Log.js";
 import { Replay } from "./Replay.js";
 import type { Feed } from "./useFeed.js";
 import { useFrame } from "./useFrame.js";
+import { useJoin } from "./useJoin.js";
 import { Waiting } from "./Waiting.js";
 
 export interface Admission {
@@ -33,6 +34,7 @@ export function Table({
   const game = useFrame(client, feed, pinned);
   const event = feed.events[game.version - 1];
   const errand = useErrand();
+  const join = useJoin(feed.game, admission, errand);
   const answered = useRef<Game>(undefined);
   useTitle(game.legalMoves.length ? `Your move · ${cardGame.title}` : cardGame.title);
 
@@ -74,7 +76,7 @@ export function Table({
         )}
       </Masthead>
       {game.status === Status.WAITING ? (
-        <Waiting game={game} errand={errand} {...admission} />
+        <Waiting game={game} errand={errand} join={join} {...admission} />
       ) : (
         <main class="table" data-version={game.version} aria-busy={errand.busy}>
           <div class="felt">

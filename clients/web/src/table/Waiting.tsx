@@ -1,5 +1,4 @@
 import { type Game, Visibility } from "cardhall-client";
-import { playerName } from "../page/keyring.js";
 import { NameField } from "../page/NameField.js";
 import type { Errand } from "../page/useErrand.js";
 import { classes, count } from "../page/wording.js";
@@ -8,18 +7,15 @@ import { Nameplate } from "./Nameplate.js";
 import type { Admission } from "./Table.js";
 
 /** The table before the deal, while seats are open. */
-export function Waiting(props: Admission & { game: Game; errand: Errand }) {
-  const { game, errand, client, invite, holdSeat } = props;
+export function Waiting(props: Admission & { game: Game; errand: Errand; join(): void }) {
+  const { game, errand, join, client, invite, holdSeat } = props;
   const { gameId } = game;
   const seated = game.viewerSeat > 0;
   const mayJoin = !!invite || game.visibility === Visibility.LISTED;
 
-  function join(submission: SubmitEvent) {
+  function submit(submission: SubmitEvent) {
     submission.preventDefault();
-    errand.run(async () => {
-      const { seatToken } = await client.joinGame({ gameId, name: playerName().trim() });
-      holdSeat(seatToken);
-    });
+    join();
   }
 
   async function leave() {
@@ -48,7 +44,7 @@ export function Waiting(props: Admission & { game: Game; errand: Errand }) {
         </button>
       )}
       {!seated && mayJoin && (
-        <form class="inline-form" onSubmit={join}>
+        <form class="inline-form" onSubmit={submit}>
           <NameField required />
           <button type="submit" class="button primary" aria-disabled={errand.busy}>
             Take a seat
