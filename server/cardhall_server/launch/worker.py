@@ -13,6 +13,7 @@ import structlog
 from cardhall_server import metrics
 from cardhall_server.launch import CannotStart
 from cardhall_server.launch.ports import Ports, authority
+from cardhall_server.pacing import patient_threads
 from cardhall_server.service.games import GameService
 from cardhall_server.settings import Settings
 from cardhall_server.store.url import RedisUrl
@@ -50,16 +51,19 @@ class Worker:
 
         tls, tracer = self._tls(), Tracer.from_environment()
         calls = Calls(settings, tracer)
-        grpc = GrpcServer(service, calls, settings)
         ports.grpc.close()
         try:
-            grpc_port = await grpc.start(authority(settings.host, settings.grpc_port))
+            with patient_threads():
+                grpc = GrpcServer(service, calls, settings)
+                grpc_port = await grpc.start(authority(settings.host, settings.grpc_port))
         except RuntimeError:
             raise CannotStart("cannot listen for gRPC: check --grpc-port and --tls-key") from None
         http = await listen(Api(service, calls, settings), ports.http, tls=tls, grace=GRACE / 2)
         admin = await listen(Admin(self._why_unready), ports.admin, grace=0.1)
         on_listening(self._addresses(grpc_port, ports))
-        gc.freeze()  # All that is loaded by now stays, so the collector need not look at it.
+        # All that is loaded by now stays, and nearly all that a move makes is freed by counting.
+        gc.freeze()
+        gc.set_threshold(20_000)
 
         async with asyncio.TaskGroup() as tasks:
             jobs = [tasks.create_task(service.run()), tasks.create_task(self._pulse(grpc))]

@@ -10,6 +10,7 @@ from cardhall.v1 import service_pb2 as api
 from cardhall_server import errors
 from cardhall_server.games import GAMES
 from cardhall_server.games.deal import new_seed
+from cardhall_server.pacing import regroup
 from cardhall_server.records.v1.table_pb2 import Charter
 from cardhall_server.service import shapes
 from cardhall_server.service.access import (
@@ -73,25 +74,22 @@ class Acting:
     async def submit_move(
         self, request: api.SubmitMoveRequest, credentials: Credentials
     ) -> api.SubmitMoveResponse:
-        snapshot, entry, viewer = await self.move(request, credentials)
+        submission, game_id = shapes.submission(request), shapes.game_id(request.game_id)
+        caller = self._gate.caller(credentials)
+        snapshot, entry, viewer = await self.move(game_id, caller, submission)
+        await regroup()
         response = api.SubmitMoveResponse()
         game_for(snapshot, viewer, request.include_legal_moves, response.game)
         event_for(snapshot, entry, viewer, response.event)
         return response
 
-    async def move(self, request: api.SubmitMoveRequest, credentials: Credentials) -> Written:
-        """SubmitMove without its response, which a Play stream has no use for."""
-        move = shapes.move(request.move)
-        expected = None
-        if request.HasField("expected_version"):
-            expected = shapes.at_least("expected_version", request.expected_version, 1)
-        request_id = shapes.short_text("request_id", request.request_id, shapes.MAX_ID)
-        game_id = shapes.game_id(request.game_id)
-        caller = self._gate.caller(credentials)
+    async def move(self, game_id: str, caller: Caller, submission: shapes.Submission) -> Written:
+        """What SubmitMove and Play share."""
+        move, game, expected, request_id = submission
 
         def admit(lineup: Lineup) -> Viewer:
             viewer = caller.player(lineup)
-            if (game := move.WhichOneof("game")) != lineup.rules.name:
+            if game != lineup.rules.name:
                 raise errors.InvalidRequest(f"move.{game}", f"the game is {lineup.rules.name}")
             return viewer
 

@@ -32,6 +32,8 @@ class Channel:
         """The events after a commit, or None if memory cannot say."""
         if tag == self.latest.tag:
             return []
+        if self._recent and self._recent[-1][0] == tag:
+            return [self._recent[-1][1]]
         start = len(self._recent) - (self.latest.table.version - version)
         if 0 <= start < len(self._recent) and self._recent[start][0] == tag:
             return [entry for _, entry in islice(self._recent, start, None)]

@@ -7,6 +7,7 @@ from typing import Final
 
 from cardhall.v1.service_pb2 import StreamStateResponse
 from cardhall_server import errors
+from cardhall_server.pacing import regroup
 from cardhall_server.service import cursors
 from cardhall_server.service.access import Caller
 from cardhall_server.service.hub import Hub
@@ -34,7 +35,7 @@ class Update:
 
 class Follower:
     """Holds a position and no queue: however slow its reader, it gets the newest game with the
-    events that it missed. Call `wait`, then `take`, until `done`."""
+    events that it missed. Call `next`, or `wait` and then `take`, until `done`."""
 
     def __init__(
         self,
@@ -50,11 +51,11 @@ class Follower:
         self.game_id = snapshot.table.lineup.game_id
         self.version = version
         """Of the last event delivered."""
+        self.caller = caller
         self.done = False
         self.last_sent = monotonic()
         self._tag = tag
         self._hub = hub
-        self._caller = caller
         self._lineup = snapshot.table.lineup
         self._viewer = caller.viewer(self._lineup)
         self._legal_moves = legal_moves
@@ -88,7 +89,7 @@ class Follower:
             snapshot, entries, lost = await self._catch_up()
         if snapshot.table.lineup is not self._lineup:  # A token dies when its seat is given up.
             self._lineup = snapshot.table.lineup
-            self._caller.viewer(self._lineup)
+            self.caller.viewer(self._lineup)
 
         last = entries[-1] if entries else None
         self.version = last.event.version if last else snapshot.table.version
@@ -106,6 +107,15 @@ class Follower:
         if update is None:
             update = self._channel.updates[key] = self._update(snapshot, entries, lost)
         return update
+
+    async def next(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
+        """Waits for the next message, and gives it ready to send."""
+        await self.wait()
+        update = await self.take()
+        await regroup()
+        encoded = update.encoded(encode)
+        await regroup()
+        return encoded
 
     def heartbeat(self) -> None:
         """Repeats the game, read afresh in case news of it was lost."""

@@ -78,13 +78,13 @@ class Hub:
         self._own.remove(snapshot.tag)
         self._echoes.pop(snapshot.tag, None)
         channel = self._channels.get(snapshot.table.lineup.game_id)
-        if channel is None or channel.knows(snapshot.tag):
+        if channel is None:
             return
         if before and before.tag == channel.latest.tag:
             channel.advance(snapshot, entry)
         elif snapshot.table.version > channel.latest.table.version:
             channel.jump(snapshot)
-        else:
+        elif not channel.knows(snapshot.tag):
             self.on_gap(channel.game_id)
 
     def give_up(self, tag: bytes) -> None:

@@ -1,14 +1,14 @@
 """The first check of every call: that the request makes sense, and is within the limits."""
 
 import re
-from typing import Final
+from typing import Final, NamedTuple
 
 from google.protobuf.descriptor import EnumDescriptor
 
 from cardhall.v1 import game_pb2
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Clock, Move, SeatSpec
-from cardhall.v1.service_pb2 import CreateGameRequest
+from cardhall.v1.service_pb2 import CreateGameRequest, SubmitMoveRequest
 from cardhall_server.errors import GameNotFound, InvalidRequest
 from cardhall_server.games import GAMES
 from cardhall_server.games.rules import ALL_SEEING
@@ -65,12 +65,24 @@ def known(field: str, value: int, enum: EnumDescriptor) -> None:
         raise InvalidRequest(field, f"{value} is no {enum.name}")
 
 
-def move(given: Move) -> Move:
-    """The move in its clean form."""
-    game = given.WhichOneof("game")
+class Submission(NamedTuple):
+    move: Move
+    """In its clean form."""
+    game: str
+    """Which game it is a move of."""
+    expected_version: int | None
+    request_id: str
+
+
+def submission(request: SubmitMoveRequest) -> Submission:
+    move, expected = request.move, None
+    game = move.WhichOneof("game")
     if game is None:
         raise InvalidRequest("move", f"is required, with {_GAME_NAMES} set")
-    return GAMES[game].parse(given)
+    clean = GAMES[game].parse(move)
+    if request.HasField("expected_version"):
+        expected = at_least("expected_version", request.expected_version, 1)
+    return Submission(clean, game, expected, short_text("request_id", request.request_id, MAX_ID))
 
 
 def created(request: CreateGameRequest) -> Event.Created:

@@ -104,14 +104,14 @@ class GameStore:
             else:
                 move_time = table.lineup.move_time
 
+        keep_for = self._keep_finished if table.status == STATUS_FINISHED else self._keep_unfinished
         # This worker takes up a bot's turn or an owed move at once, so it starts with the lease.
+        queue = ("bots" if table.lineup.people else "exhibitions") if table.bot_to_act else "none"
         times = await self._nodes.run(
             _COMMIT,
             partition,
             (*self._keys.game(game_id), *self._keys.partitions[partition], *leaves, *enters),
             (
-                game_id,
-                table.version,
                 FORMAT + before.tag if before else b"",
                 FORMAT + tag,
                 records.seal(table.encode()),
@@ -119,14 +119,8 @@ class GameStore:
                 request,
                 old_receipt,
                 receipt,
-                before.created if before else 0,
-                deadline,
-                move_time,
-                self._keep_finished if table.status == STATUS_FINISHED else self._keep_unfinished,
-                LEASE if table.owes_move else "",
-                LEASE,
-                ("bots" if table.lineup.people else "exhibitions") if table.bot_to_act else "",
-                len(leaves),
+                f"{game_id} {table.version} {before.created if before else 0} {deadline} "
+                f"{move_time} {keep_for} {LEASE} {table.owes_move:d} {queue} {len(leaves)}",
             ),
             durable=True,
         )

@@ -71,8 +71,11 @@ class Lineup:
 
     @cached_property
     def encoded(self) -> bytes:
+        """A `Table` record with only its `lineup`. Messages concatenate, so the rest can follow."""
         record = records.Lineup(charter=self.charter, seats=self.seats)
-        return record.SerializeToString(deterministic=True)
+        return records.Table(
+            lineup=record.SerializeToString(deterministic=True)
+        ).SerializeToString()
 
     @staticmethod
     @lru_cache(maxsize=4096)

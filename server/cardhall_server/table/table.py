@@ -42,7 +42,17 @@ class Change(NamedTuple):
 class Table:
     """Never changed once made."""
 
-    __slots__ = ("lineup", "outcome", "state", "status", "to_act", "version")
+    __slots__ = (
+        "bot_to_act",
+        "lineup",
+        "on_the_clock",
+        "outcome",
+        "owes_move",
+        "state",
+        "status",
+        "to_act",
+        "version",
+    )
 
     def __init__(self, lineup: Lineup, version: int, state: Any) -> None:
         self.lineup = lineup
@@ -59,6 +69,13 @@ class Table:
         else:
             self.status, self.to_act = STATUS_PLAYING, lineup.rules.to_act(state)
 
+        to_act, bots, resigned = self.to_act, lineup.bots, lineup.resigned
+        self.on_the_clock = lineup.move_time > 0 and not lineup.people.isdisjoint(to_act)
+        self.owes_move = not resigned.isdisjoint(to_act)
+        """A seat that has resigned must still move, so the server does it."""
+        self.bot_to_act = min(bots.intersection(to_act) - resigned, default=0) if bots else 0
+        """The first bot that must move, or 0."""
+
     @property
     def cancelled(self) -> bool:
         return self.outcome is not None and self.outcome.reason == REASON_CANCELLED
@@ -66,21 +83,6 @@ class Table:
     @property
     def turn_number(self) -> int:
         return 0 if self.lineup.open_seats else self.lineup.rules.turn_number(self.state)
-
-    @property
-    def on_the_clock(self) -> bool:
-        return bool(self.lineup.move_time) and not self.lineup.people.isdisjoint(self.to_act)
-
-    @property
-    def owes_move(self) -> bool:
-        """A seat that has resigned must still move, so the server does it."""
-        return not self.lineup.resigned.isdisjoint(self.to_act)
-
-    @property
-    def bot_to_act(self) -> int:
-        """The first bot that must move, or 0."""
-        lineup = self.lineup
-        return min(lineup.bots.intersection(self.to_act) - lineup.resigned, default=0)
 
     @staticmethod
     def create(charter: Charter) -> Change:
@@ -157,11 +159,8 @@ class Table:
         return self._then(self.lineup, state, event, 0, CAUSE_UNSPECIFIED)
 
     def encode(self) -> bytes:
-        return records.Table(
-            lineup=self.lineup.encoded,
-            version=self.version,
-            state=self.lineup.rules.encode(self.state),
-        ).SerializeToString()
+        rest = records.Table(version=self.version, state=self.lineup.rules.encode(self.state))
+        return self.lineup.encoded + rest.SerializeToString()
 
     @staticmethod
     def decode(encoded: bytes) -> "Table":

@@ -31,7 +31,7 @@ def _rays(directions: Sequence[tuple[int, int]]) -> list[list[tuple[Ray, Ray]]]:
 _RAYS: Final = _rays(_STRAIGHT)
 _RAYS_WITH_DIAGONALS: Final = _rays(_STRAIGHT + _DIAGONAL)
 
-TOUCHING: Final = tuple(
+TOUCHING: Final = dict.fromkeys(
     (cell, ray[0]) for cell, rays in enumerate(_RAYS) for ray, _ in rays if cell < ray[0]
 )
 """Every two cells that lie side by side or top to bottom, the earlier one first."""

@@ -30,7 +30,22 @@ class State(NamedTuple):
 
 
 def encode(state: State) -> bytes:
-    return GridlockState(**state._asdict()).SerializeToString()
+    return GridlockState(
+        diagonals=state.diagonals,
+        aces_high=state.aces_high,
+        max_turns=state.max_turns,
+        board=state.board,
+        owners=state.owners,
+        hands=state.hands,
+        deck=state.deck,
+        discards=state.discards,
+        phase=state.phase,
+        turn=state.turn,
+        turn_seat=state.turn_seat,
+        playing=state.playing,
+        last_round=state.last_round,
+        ending=state.ending,
+    ).SerializeToString()
 
 
 def decode(stored: bytes) -> State:

@@ -6,7 +6,7 @@ from cardhall_server.games.gridlock.cards import names
 from cardhall_server.games.gridlock.start import has_position, read_position
 from cardhall_server.games.gridlock.state import State
 from cardhall_server.games.gridlock.turns import turns_left
-from cardhall_server.games.rules import ALL_SEEING
+from cardhall_server.games.rules import ALL_SEEING, WATCHER
 
 
 def show(state: State, into: Game) -> None:
@@ -27,11 +27,13 @@ def show(state: State, into: Game) -> None:
 
 
 def reveal(state: State, viewer: int, into: Game) -> None:
-    for seat, cards in enumerate(state.hands, 1):
-        if viewer in (seat, ALL_SEEING):
-            into.gridlock.hands[seat - 1].cards.extend(names(cards))
+    view = into.gridlock
     if viewer == ALL_SEEING:
-        into.gridlock.deck.extend(names(state.deck))
+        view.deck.extend(names(state.deck))
+        for hand, cards in zip(view.hands, state.hands, strict=True):
+            hand.cards.extend(names(cards))
+    elif viewer != WATCHER:
+        view.hands[viewer - 1].cards.extend(names(state.hands[viewer - 1]))
 
 
 def show_options(state: State, into: Game) -> None:
@@ -43,7 +45,8 @@ def show_options(state: State, into: Game) -> None:
 def show_event(state: State, event: Event, viewer: int, into: Event) -> None:
     report, shown = event.gridlock, into.gridlock
     shown.move.CopyFrom(report.move)
-    shown.claimed.extend(report.claimed)
+    if report.claimed:
+        shown.claimed.extend(report.claimed)
     shown.replaced = report.replaced
     if viewer in (event.seat, ALL_SEEING):
         shown.drawn = report.drawn

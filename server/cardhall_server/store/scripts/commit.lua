@@ -5,9 +5,10 @@
 -- is one that a full Redis refuses.
 
 local state, events, receipts, counter, changes, timers, bots, exhibitions = unpack(KEYS, 1, 8)
-local game_id, version, old_head, head, sealed_table, sealed_event,
-      request, old_receipt, receipt,
-      created, deadline, move_time, keep_for, owed_in, bot_in, bot_queue, unlisted = unpack(ARGV)
+local old_head, head, sealed_table, sealed_event, request, old_receipt, receipt, terms = unpack(ARGV)
+-- The small arguments travel as one, because a worker pays for each argument that it packs.
+local game_id, version, created, deadline, move_time, keep_for, lease, owed, bot_queue, unlisted =
+  string.match(terms, '^' .. string.rep('(%S+) ', 9) .. '(%S+)$')
 
 if redis.call('GETRANGE', state, 0, #head - 1) ~= old_head then return false end
 if request ~= '' and (redis.call('HGET', receipts, request) or '') ~= old_receipt then return false end
@@ -35,11 +36,11 @@ redis.call('SET', counter, count)
 redis.call('ZADD', changes, count, game_id)
 
 local due = deadline > 0 and math.min(deadline, expires) or expires
-if owed_in ~= '' then due = math.min(due, now + owed_in) end
+if owed == '1' then due = math.min(due, now + lease) end
 redis.call('ZADD', timers, digits(due), game_id)
 for name, queue in pairs({ bots = bots, exhibitions = exhibitions }) do
   if name == bot_queue then
-    redis.call('ZADD', queue, digits(now + bot_in), game_id)
+    redis.call('ZADD', queue, digits(now + lease), game_id)
   else
     redis.call('ZREM', queue, game_id)
   end

@@ -11,6 +11,7 @@ from google.protobuf.message_factory import GetMessageClass
 
 from cardhall.v1 import service_pb2 as api
 from cardhall_server.errors import Refusal
+from cardhall_server.pacing import regroup
 from cardhall_server.service.access import Credentials
 from cardhall_server.service.games import GameService
 from cardhall_server.transport.calls import Call, Calls, Method
@@ -70,7 +71,10 @@ class Handlers:
         answer = self._service.unary[name]
 
         async def body(request: bytes, _: Context, credentials: Credentials) -> bytes:
-            return (await answer(decode(kind, request), credentials)).SerializeToString()
+            await regroup()
+            encoded = (await answer(decode(kind, request), credentials)).SerializeToString()
+            await regroup()
+            return encoded
 
         return body
 
@@ -78,8 +82,7 @@ class Handlers:
         streams = self._service.streams
         async with streams.follow(decode(api.StreamStateRequest, request), who) as follower:
             while not follower.done:
-                await follower.wait()
-                await context.write((await follower.take()).encoded(encode_update))
+                await context.write(await follower.next(encode_update))
 
     async def _stream_changes(self, request: bytes, context: Context, who: Credentials) -> None:
         changes = self._service.streams.changes(decode(api.StreamChangesRequest, request), who)

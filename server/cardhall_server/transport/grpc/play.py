@@ -6,9 +6,10 @@ from uuid import uuid4
 
 from cardhall.v1.service_pb2 import PlayRequest, PlayResponse, StreamStateRequest
 from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.pacing import regroup
 from cardhall_server.service import shapes
 from cardhall_server.service.access import Credentials
-from cardhall_server.service.follower import Follower
+from cardhall_server.service.follower import Follower, Update
 from cardhall_server.service.games import GameService
 from cardhall_server.transport.calls import Call, Method
 from cardhall_server.transport.grpc.wire import Context, decode, encode_update
@@ -56,7 +57,7 @@ class Play:
     async def _send_news(self, follower: Follower) -> None:
         async with self._turn:
             if follower.has_news and not follower.done:
-                await self._context.write((await follower.take()).encoded(encode_update))
+                await self._send(await follower.take())
 
     async def _answer_submits(self, follower: Follower) -> None:
         try:
@@ -67,27 +68,39 @@ class Play:
                     answer = await self._answer(data, follower)
                     update = await follower.take()
                     while follower.version < answer.move_version and follower.has_news:
-                        await self._context.write(update.encoded(encode_update))
+                        await self._send(update)
                         update = await follower.take()
-                    # A PlayResponse begins as a StreamStateResponse does, and messages concatenate.
-                    news = update.encoded(encode_update)
-                    await self._context.write(news + answer.SerializeToString())
+                    await self._send(update, answer.SerializeToString())
         except Exception as error:
             follower.stop(error)
 
     async def _answer(self, data: bytes, follower: Follower) -> PlayResponse:
-        request_id = ""
+        answer = PlayResponse()
         try:
             with Call(self._submit, {}):
                 step = decode(PlayRequest, data)
                 if not step.HasField("submit"):
                     raise InvalidRequest("submit", "must be every message after the first")
-                submit = step.submit
-                request_id = submit.request_id = submit.request_id or str(uuid4())
-                submit.game_id = submit.game_id or follower.game_id
-                if shapes.game_id(submit.game_id) != follower.game_id:
+                submit, game_id = step.submit, follower.game_id
+                if not submit.request_id:
+                    submit.request_id = str(uuid4())
+                answer.request_id = submit.request_id
+                if (
+                    submit.game_id not in ("", game_id)
+                    and shapes.game_id(submit.game_id) != game_id
+                ):
                     raise InvalidRequest("game_id", "is not the game that was attached")
-                written = await self._service.acting.move(submit, self._credentials)
+                submission = shapes.submission(submit)
+                await regroup()
+                written = await self._service.acting.move(game_id, follower.caller, submission)
+            answer.move_version = written.entry.event.version
         except Refusal as refusal:
-            return PlayResponse(request_id=request_id or str(uuid4()), error=rpc_status(refusal))
-        return PlayResponse(request_id=request_id, move_version=written.entry.event.version)
+            answer.request_id = answer.request_id or str(uuid4())
+            answer.error.CopyFrom(rpc_status(refusal))
+        return answer
+
+    async def _send(self, update: Update, answer: bytes = b"") -> None:
+        """A PlayResponse begins as a StreamStateResponse does, and messages concatenate."""
+        message = update.encoded(encode_update) + answer
+        await regroup()
+        await self._context.write(message)

@@ -30,6 +30,7 @@ class GrpcServer:
                 ("grpc.server.max_pending_requests", settings.max_streams),
                 ("grpc.server.max_pending_requests_hard_limit", 2 * settings.max_streams),
                 ("grpc.enable_channelz", 0),
+                ("grpc.http2.bdp_probe", 0),  # Requests are tiny, so its pings would be waste.
             ],
         )
         self._health = health.aio.HealthServicer()

@@ -11,6 +11,7 @@ from google.protobuf.message import Message
 
 from cardhall.v1.service_pb2 import StreamChangesRequest, StreamStateRequest
 from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.pacing import regroup
 from cardhall_server.service.access import Credentials
 from cardhall_server.service.games import GameService
 from cardhall_server.settings import Settings
@@ -87,8 +88,12 @@ class Api:
             if isinstance(body, Refusal):
                 raise body
             message = _decode(request, route, path, body)
+            await regroup()
             answer = await self._service.unary[route.rpc](message, self._credentials(request))
-            return web.Response(body=encode(answer), headers={**_JSON, **cors})
+            await regroup()
+            encoded = encode(answer)
+        await regroup()
+        return web.Response(body=encoded, headers={**_JSON, **cors})
 
     async def _stream(
         self,

@@ -66,8 +66,7 @@ class EventStream:
                 return
             await self._send(update.encoded(_frame))
             while not follower.done:
-                await follower.wait()
-                await self.response.write((await follower.take()).encoded(_frame))
+                await self.response.write(await follower.next(_frame))
 
     async def send_changes(self, request: StreamChangesRequest) -> None:
         request.cursor = self._cursor() or request.cursor
