@@ -112,6 +112,8 @@ class Follower:
         """Waits for the next message, and gives it ready to send."""
         await self.wait()
         update = await self.take()
+        if not self._viewer.seat:  # Watchers share a message, so there are no stages to speak of.
+            return update.encoded(encode)
         await regroup()
         encoded = update.encoded(encode)
         await regroup()
