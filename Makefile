@@ -10,10 +10,10 @@ IMAGE ?= cardhall:$(shell sed -n 's/^appVersion: //p' deploy/helm/cardhall/Chart
 
 .DEFAULT_GOAL := help
 .PHONY: help run demo test test-slow test-web deploy-check deploy-test chaos bench image web \
-	settings lint proto proto-check lock redis
+	settings lint proto proto-check proto-release lock redis
 
 help: ## List the targets
-	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 14
+	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 15
 
 run: .venv/server redis ## Start a server; pass flags as ARGS="--http-port 8000"
 	@$(BIN)/cardhall serve $(ARGS)
@@ -67,6 +67,9 @@ proto: .venv/dev .tools/protoc/ready ## Regenerate code from protos/
 
 proto-check: .venv/dev .tools/protoc/ready
 	protos/check
+
+proto-release: .venv/dev .tools/protoc/ready ## Make today's protos the ones that must not break
+	protos/check --release
 
 lock: $(BIN)/uv ## Pin the dependencies again, after a change to pyproject.toml
 	$(COMPILE) pyproject.toml --extra otel -o server/requirements.lock
