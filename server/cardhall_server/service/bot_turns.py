@@ -61,9 +61,8 @@ class BotTurns:
     def take(self, with_people: Iterable[str], exhibitions: Iterable[str]) -> None:
         for line, game_ids in (self._with_people, with_people), (self._exhibitions, exhibitions):
             for game_id in game_ids:
-                if (
-                    game_id not in line.in_play
-                ):  # Or a turn that outlasts its lease is played twice.
+                # Or a turn that outlasts its lease would be thought through twice.
+                if game_id not in line.in_play:
                     line.add(game_id, None)
 
     async def run(self) -> None:
