@@ -75,8 +75,9 @@ class Follower:
             self._waiter = asyncio.get_running_loop().create_future()
             await self._waiter
 
-    async def take(self) -> Update:
-        """The next message. Raises a `Refusal` if the stream cannot go on."""
+    async def take(self, *, legal_moves: bool = False) -> Update:
+        """The next message, with legal moves if the stream or this call asks for them.
+        Raises a `Refusal` if the stream cannot go on."""
         if self._must_reload and self._stopped is None:
             await self._hub.reload(self.game_id)
         if self._stopped is not None:
@@ -88,24 +89,24 @@ class Follower:
         if entries is None:
             snapshot, entries, lost = await self._catch_up()
         if snapshot.table.lineup is not self._lineup:  # A token dies when its seat is given up.
+            self.caller.viewer(snapshot.table.lineup)
             self._lineup = snapshot.table.lineup
-            self.caller.viewer(self._lineup)
 
         last = entries[-1] if entries else None
         self.version = last.event.version if last else snapshot.table.version
         self._tag = last.tag if last else snapshot.tag
         self.last_sent = monotonic()
-        if snapshot.table.outcome is not None and self._tag == snapshot.tag:
-            self.done = True
-            self._wake()
 
         # A crowd of watchers shares its messages. A seat seldom has company.
         if self._viewer.seat or lost or len(entries) > 1 or self._tag != self._channel.latest.tag:
-            return self._update(snapshot, entries, lost)
-        key = (self._viewer, len(entries))
-        update: Update | None = self._channel.updates.get(key)
-        if update is None:
-            update = self._channel.updates[key] = self._update(snapshot, entries, lost)
+            update = self._update(snapshot, entries, lost, legal_moves or self._legal_moves)
+        else:
+            shared, key = self._channel.updates, (self._viewer, len(entries))
+            update = shared.get(key) or shared.setdefault(key, self._update(snapshot, entries))
+
+        if snapshot.table.outcome is not None and self._tag == snapshot.tag:
+            self.done = True
+            self._wake()
         return update
 
     async def next(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
@@ -156,10 +157,16 @@ class Follower:
                 raise
             return await self._catch_up()
 
-    def _update(self, snapshot: Snapshot, entries: list[Entry], lost: bool) -> Update:
+    def _update(
+        self,
+        snapshot: Snapshot,
+        entries: list[Entry],
+        lost: bool = False,
+        legal_moves: bool = False,
+    ) -> Update:
         assert self._tag is not None
         message = StreamStateResponse()
-        game_for(snapshot, self._viewer, self._legal_moves, message.game)
+        game_for(snapshot, self._viewer, legal_moves, message.game)
         for entry in entries:
             event_for(snapshot, entry, self._viewer, message.events.add())
         message.cursor = cursors.for_stream(self.game_id, self.version, self._tag)

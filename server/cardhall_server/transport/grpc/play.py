@@ -65,17 +65,18 @@ class Play:
                 async with self._turn:
                     if follower.done:
                         return
-                    answer = await self._answer(data, follower)
-                    update = await follower.take()
+                    answer, legal_moves = await self._answer(data, follower)
+                    update = await follower.take(legal_moves=legal_moves)
                     while follower.version < answer.move_version and follower.has_news:
                         await self._send(update)
-                        update = await follower.take()
+                        update = await follower.take(legal_moves=legal_moves)
                     await self._send(update, answer.SerializeToString())
         except Exception as error:
             follower.stop(error)
 
-    async def _answer(self, data: bytes, follower: Follower) -> PlayResponse:
-        answer = PlayResponse()
+    async def _answer(self, data: bytes, follower: Follower) -> tuple[PlayResponse, bool]:
+        """What a message adds to answer a submit, and whether that asked for legal moves."""
+        answer, legal_moves = PlayResponse(), False
         try:
             with Call(self._submit, {}):
                 step = decode(PlayRequest, data)
@@ -84,7 +85,7 @@ class Play:
                 submit, game_id = step.submit, follower.game_id
                 if not submit.request_id:
                     submit.request_id = str(uuid4())
-                answer.request_id = submit.request_id
+                answer.request_id, legal_moves = submit.request_id, submit.include_legal_moves
                 if (
                     submit.game_id not in ("", game_id)
                     and shapes.game_id(submit.game_id) != game_id
@@ -97,7 +98,7 @@ class Play:
         except Refusal as refusal:
             answer.request_id = answer.request_id or str(uuid4())
             answer.error.CopyFrom(rpc_status(refusal))
-        return answer
+        return answer, legal_moves
 
     async def _send(self, update: Update, answer: bytes = b"") -> None:
         """A PlayResponse begins as a StreamStateResponse does, and messages concatenate."""
