@@ -4,7 +4,7 @@ A bot is a function of one seat's view and events, and keeps nothing between mov
 see a hidden card, and any worker can make its next move.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import Final
 
@@ -22,10 +22,11 @@ from cardhall.v1.game_pb2 import (
 )
 from cardhall_server.bots.gridlock import greedy as gridlock_greedy
 from cardhall_server.bots.gridlock import strong as gridlock_strong
+from cardhall_server.bots.shift import distance
 from cardhall_server.bots.shift import greedy as shift_greedy
 from cardhall_server.bots.shift import strong as shift_strong
 
-__all__ = ["choose", "recall"]
+__all__ = ["choose", "preparations", "recall"]
 
 _RECALL: Final = {GAME_KIND_SHIFT: 64, GAME_KIND_GRIDLOCK: 16}
 
@@ -40,6 +41,11 @@ _STRATEGIES: Final = {
 def recall(kind: GameKind.ValueType) -> int:
     """How many of a game's newest events a bot uses."""
     return _RECALL[kind]
+
+
+def preparations() -> list[Callable[[], object]]:
+    """Work that a first move would otherwise have to do, in small pieces for an idle moment."""
+    return distance.preparations()
 
 
 def choose(bot: Bot.ValueType, game: Game, events: Sequence[Event], chance: Random) -> Move:

@@ -12,6 +12,7 @@ import sys
 from collections.abc import Sequence
 from contextlib import suppress
 from random import Random
+from select import select
 from time import perf_counter
 from typing import Final
 
@@ -21,6 +22,7 @@ from cardhall.v1.service_pb2 import StreamStateResponse
 from cardhall_server import bots, metrics
 
 _PATIENCE: Final = 30.0
+_IDLE: Final = 1.0
 
 
 class Thinker:
@@ -81,9 +83,13 @@ def _bot_of(game: Game) -> Bot.ValueType:
 def _think() -> None:
     """Answers questions until the worker goes away, however it does."""
     os.nice(5)
-    chance = Random()
+    chance, unprepared = Random(), bots.preparations()
     with socket.socket(fileno=0) as worker, worker.makefile("rb") as questions:
-        while size := int.from_bytes(questions.read(4)):
+        while True:
+            while unprepared and not select([worker], [], [], _IDLE)[0]:
+                unprepared.pop(0)()
+            if not (size := int.from_bytes(questions.read(4))):
+                return
             seen = StreamStateResponse.FromString(questions.read(size))
             move = bots.choose(_bot_of(seen.game), seen.game, seen.events, chance)
             worker.sendall(_framed(move.SerializeToString()))

@@ -1,6 +1,7 @@
 """How many turns a hand is from winning."""
 
-from functools import cache
+from collections.abc import Callable
+from functools import cache, partial
 from heapq import heappop, heappush
 from itertools import product
 from typing import Final
@@ -26,6 +27,10 @@ def pattern(hand: bytes) -> bytes:
     """
     order = bytes(dict.fromkeys(hand))
     return hand.translate(bytes.maketrans(order, bytes(SUITS[: len(order)])))
+
+
+def preparations() -> list[Callable[[], object]]:
+    return [partial(_distances, *variants) for variants in product((False, True), repeat=2)]
 
 
 @cache
