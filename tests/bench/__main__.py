@@ -9,17 +9,19 @@ import uvloop
 from rich.console import Console
 from rich.progress import Progress
 
-from tests.bench import compare, measure, report, scale
+from tests.bench import compare, measure, report, scale, timing
+
+CHECKS = [*scale.CHECKS, *timing.CHECKS]
 
 
 @click.command()
 @click.option("--passes", type=click.IntRange(1, 20), default=5, show_default=True)
-@click.option("--seconds", type=click.IntRange(1, 30), default=4, show_default=True)
+@click.option("--seconds", type=click.IntRange(1, 30), default=2, show_default=True)
 @click.option("--only", multiple=True, help="Run only this contender or check. May be repeated.")
 @click.option("--chart", type=click.Path(path_type=Path), help="Write an SVG chart here.")
 def main(passes, seconds, only, chart):
     """Measure Cardhall's speed and size, on loopback. Run nothing else meanwhile."""
-    names = [*compare.CONTENDERS, *(check.__name__ for check in scale.CHECKS)]
+    names = [*compare.CONTENDERS, *(check.__name__ for check in CHECKS)]
     if unknown := set(only) - set(names):
         raise click.BadParameter(f"{unknown.pop()!r} is none of {names}", param_hint="--only")
     cores = {measure.SERVER_CORE, measure.LOAD_CORE}
@@ -28,7 +30,7 @@ def main(passes, seconds, only, chart):
     os.sched_setaffinity(0, {measure.LOAD_CORE})
     compare.install_peers()
     contenders = [name for name in compare.CONTENDERS if name in (only or names)]
-    checks = [check for check in scale.CHECKS if check.__name__ in (only or names)]
+    checks = [check for check in CHECKS if check.__name__ in (only or names)]
 
     results, figures = uvloop.run(_run(contenders * passes, checks, seconds))
     if results:

@@ -23,9 +23,9 @@ def install_peers():
         shutil.rmtree(PEERS / "node_modules/@pm2", ignore_errors=True)  # A metrics agent.
 
 
-async def peer(*script, seconds, rate):
+async def peer(*script, seconds, rate, **switches):
     load = {"WARM": 4, "SECS": seconds, "REPEATS": 1, "RATE": rate}  # The JIT needs the 4 s.
-    env = os.environ | {name: str(value) for name, value in load.items()}
+    env = os.environ | {name: str(value) for name, value in (load | switches).items()}
     run = partial(subprocess.run, cwd=PEERS, env=env, check=True, stdout=subprocess.PIPE)
     return json.loads((await asyncio.to_thread(run, ["node", *script])).stdout.splitlines()[-1])
 
@@ -39,6 +39,7 @@ async def ours(way, *, seconds, rate, workers=1, **options):
 # Each contender, and whether its latency is measured too.
 CONTENDERS = {
     BASELINE: (partial(peer, "bgio.js", "redis"), True),
+    "boardgame.io, Redis calls pipelined": (partial(peer, "bgio.js", "redis", AUTOPIPE=1), False),
     "Play": (partial(ours, PlaySeat), True),
     "REST POST and SSE": (partial(ours, RestSeat), True),
     "Unary gRPC and StreamState": (partial(ours, UnarySeat), True),
@@ -57,5 +58,5 @@ async def one_pass(name, seconds):
     if paced_too:
         paced = await run(seconds=seconds, rate=RATE)
         result |= {key: paced[key] for key in ("p50_ms", "p99_ms")}
-        result["paced_us"] = paced["server_us"]
+        result |= {"paced_us": paced["server_us"], "paced_ops_s": paced["ops_s"]}
     return result

@@ -3,9 +3,8 @@
 import asyncio
 import os
 from contextlib import ExitStack, contextmanager
-from pathlib import Path
 from random import Random
-from time import perf_counter
+from time import clock_gettime_ns, perf_counter
 
 from tests.harness.redis_server import RedisServer
 from tests.harness.worker import Worker
@@ -28,9 +27,8 @@ def deployment(workers=1):
 
 
 def cpu_us(*processes):
-    """CPU time so far, of every thread."""
-    threads = (t for process in processes for t in Path(f"/proc/{process.pid}/task").iterdir())
-    return sum(int((thread / "schedstat").read_text().split()[0]) for thread in threads) / 1000
+    """CPU time so far, of all threads past and present. The number is Linux's id for that clock."""
+    return sum(clock_gettime_ns(~process.pid << 3 | 2) for process in processes) / 1000
 
 
 async def cost(redis, workers, work):

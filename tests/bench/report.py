@@ -14,6 +14,7 @@ _PACED = {
     "p50_ms": ("p50 ms", ".2f"),
     "p99_ms": ("p99 ms", ".2f"),
     "paced_us": ("Server µs", ",.0f"),
+    "paced_ops_s": ("Rate reached", ",.0f"),
 }
 
 

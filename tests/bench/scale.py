@@ -3,13 +3,14 @@
 import asyncio
 import resource
 from contextlib import AsyncExitStack
+from functools import partial
 from statistics import median
 from time import perf_counter
 
 from tests.bench import measure
 from tests.bench.http import Http
 from tests.bench.seats import PlaySeat, RestSeat, UnarySeat, own_channel
-from tests.bench.workload import create, tables
+from tests.bench.workload import create, gridlock_move, tables
 
 ROUNDS = 7
 STREAMS_PER_CHANNEL = 100
@@ -66,14 +67,18 @@ async def stored_games():
         return await measure.cost(redis, workers, read(await Http.to(workers[0])))
 
     async def ticks(redis, workers):
-        """An idle worker does next to nothing else."""
+        """All that an idle worker does in a tick, its health probes included."""
         return await measure.cost(redis, workers, asyncio.sleep(2, result=10))
 
     with measure.deployment() as few, measure.deployment() as many:
         await _fill(few[1][0], 1000)
         await _fill(many[1][0], 100_000)
         figures = {}
-        for name, work in ("timer tick", ticks), ("listing page", pages), ("move", moves):
+        for name, work in (
+            ("tick of an idle worker", ticks),
+            ("listing page", pages),
+            ("move", moves),
+        ):
             pairs = [(await work(*few), await work(*many)) for _ in range(ROUNDS)]
             figures[f"µs for a {name} with 1,000 games"] = median(_total(a) for a, _ in pairs)
             figures[f"A {name}, 100,000 games over 1,000"] = _ratio(pairs)
@@ -81,15 +86,17 @@ async def stored_games():
 
 
 async def long_games():
-    """Server plus Redis CPU for moves 5,000 on, over moves 1 to 100, in 16 games at once."""
+    """Server plus Redis CPU for moves 5,000 on, over moves 1 to 100, in 16 games at once.
+    Old games can only swap, so young ones do the same."""
+    swaps = partial(gridlock_move, replacing=False)
     with measure.deployment() as (redis, workers):
-        async with tables(workers, PlaySeat, count=24) as room:
+        async with tables(workers, PlaySeat, count=20, choose=swaps) as room:
             await _play(room, 5000)
             old = [table for table in room if table.games == 1][:16]
             assert len(old) == 16, "too many games ended early"
             pairs = []
             for _ in range(ROUNDS):
-                async with tables(workers, PlaySeat, count=16) as young:
+                async with tables(workers, PlaySeat, count=16, choose=swaps) as young:
                     early = await measure.cost(redis, workers, _play(young, 100))
                 pairs.append((early, await measure.cost(redis, workers, _play(old, 100))))
     return {"Move 5,000 over move 50": _ratio(pairs)}

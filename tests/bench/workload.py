@@ -27,7 +27,7 @@ def _move(game, action, **fields):
     return Move(**{game: {action: fields}})
 
 
-def gridlock_move(game, chance):
+def gridlock_move(game, chance, replacing=True):
     """Mostly swaps, and a replace one turn in eight while that leaves the deck a card."""
     view = game.gridlock
     owners = view.owners[:]
@@ -37,7 +37,7 @@ def gridlock_move(game, chance):
     start = chance.randrange(len(_TOUCHING))
     for a, b in _TOUCHING[start:] + _TOUCHING[:start]:
         if not owners[a] and not owners[b]:
-            if start % 8 == 0 and view.deck_size > 1:
+            if replacing and start % 8 == 0 and view.deck_size > 1:
                 return _move("gridlock", "replace", cell=_CELLS[a], card=held[0])
             return _move("gridlock", "swap", first=_CELLS[a], second=_CELLS[b])
     return _move("gridlock", "draw" if view.deck_size else "skip")
@@ -70,8 +70,11 @@ async def create(http, worker, kind="gridlock", max_turns=10_000, **fields):
 class Table:
     """Starts another game whenever one ends. Its seats go to `workers` in turn."""
 
-    def __init__(self, workers, way, *, seed, kind="gridlock", legal_moves=False, **game):
-        count, _, self._choose = _KINDS[kind]
+    def __init__(
+        self, workers, way, *, seed, kind="gridlock", legal_moves=False, choose=None, **game
+    ):
+        count, _, usual = _KINDS[kind]
+        self._choose = choose or usual
         self.seats = [way(w, legal_moves) for w, _ in zip(cycle(workers), range(count))]
         self.games = 0
         self._worker, self._game = workers[0], {"kind": kind, **game}
