@@ -159,14 +159,10 @@ def test_a_second_attach_is_refused_like_a_bad_submit(rpc, play):
     assert seat.submit(SWAP).move_version == 2
 
 
-def test_a_submit_may_ask_for_legal_moves_in_its_own_answer(rpc):
-    table = Table(rpc)
-    north = Play(table[1])
-    north.send(attach={"game_id": table.id})
+def test_a_submit_may_ask_for_legal_moves_in_its_own_answer(rpc, play):
+    north = play(Table(rpc)[1])
     drawn = north.submit(DRAW, include_legal_moves=True)
     assert [move.gridlock.WhichOneof("action") for move in drawn.game.legal_moves] == [
         "discard"
     ] * 5
     assert not north.submit(DRAW).game.legal_moves
-    north.call.cancel()
-    north.stop_sending()

@@ -33,7 +33,7 @@ async def peer(*script, seconds, rate, **switches):
 async def ours(way, *, seconds, rate, workers=1, **options):
     with measure.deployment(workers) as (redis, started):
         async with tables(started, way, **options) as room:
-            return await measure.play(redis, started, room, warm=1, seconds=seconds, rate=rate)
+            return await measure.play(redis, started, room, warm=2, seconds=seconds, rate=rate)
 
 
 # Each contender, and whether its latency is measured too.

@@ -17,7 +17,7 @@ async def bot_replies():
     figures = {}
     with measure.deployment() as (_, [worker]):
         async with AsyncClient(worker.grpc, credential=worker.api_key) as client:
-            await asyncio.sleep(6)  # Idle means idle: a new worker first builds its bots' tables.
+            await asyncio.sleep(3)  # Idle means idle: a new worker first builds its bots' tables.
             for setting, flood in ("idle", 0), ("among 500 bot tables", 500):
                 for _ in range(flood):
                     await client.create_game(GridlockOptions(), [bot("strong")] * 2)

@@ -86,8 +86,10 @@ def _think() -> None:
     chance, unprepared = Random(), bots.preparations()
     with socket.socket(fileno=0) as worker, worker.makefile("rb") as questions:
         while True:
-            while unprepared and not select([worker], [], [], _IDLE)[0]:
+            idle_after = _IDLE
+            while unprepared and not select([worker], [], [], idle_after)[0]:
                 unprepared.pop(0)()
+                idle_after = 0
             if not (size := int.from_bytes(questions.read(4))):
                 return
             seen = StreamStateResponse.FromString(questions.read(size))
