@@ -80,7 +80,7 @@ redis:
 
 $(BIN)/uv:
 	@$(PYTHON) -c 'import sys; sys.exit("Cardhall needs Python 3.11 or later: try make PYTHON=python3.11" if sys.version_info < (3, 11) else 0)'
-	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/need python3-venv || $(PYTHON) -c 'import ensurepip'
+	@$(PYTHON) -c 'import ensurepip' 2>/dev/null || .ci/need python3-venv
 	$(PYTHON) -m venv .venv
 	$(BIN)/pip install -q --disable-pip-version-check uv
 

@@ -8,6 +8,8 @@ import pytest
 from tests.harness.redis_server import RedisServer
 from tests.harness.worker import Worker
 
+pytest.register_assert_rewrite("tests.rules.notation")
+
 
 @pytest.fixture(scope="session")
 def redis_server():
