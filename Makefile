@@ -22,6 +22,7 @@ demo: .venv/server redis ## Watch bots play both games
 	@$(BIN)/cardhall demo
 
 test: .venv/dev redis ## Run the tests
+	@.ci/need curl
 	$(BIN)/pytest -n 3 --dist loadfile -m "not slow and not deploy" $(ARGS)
 
 test-slow: .venv/dev ## Run the longer tests: installs, Redis 8, Valkey, more faults

@@ -1,7 +1,6 @@
 """Streams that are closed, left idle, or opened in great numbers."""
 
 import asyncio
-import shutil
 import socket
 import time
 
@@ -37,7 +36,7 @@ class ImpatientProxy(Process):
         for port, target in self._targets.items():
             lines += [f"listen {port}", f"bind {HOST}:{port}", f"server worker {HOST}:{target}"]
         (self.folder / "haproxy.cfg").write_text("\n".join(lines) + "\n")
-        self._spawn([shutil.which("haproxy") or "/usr/sbin/haproxy", "-f", "haproxy.cfg"])
+        self._spawn(["haproxy", "-f", "haproxy.cfg"])
         self._await(
             lambda: socket.create_connection((HOST, port)).close() or True, "HAProxy", OSError
         )
@@ -56,6 +55,7 @@ def test_a_stream_closed_in_mid_game_resumes_with_no_gap_or_repeat(workers, call
         duel.check_stream(stream, after=2)
 
 
+@pytest.mark.deploy
 def test_heartbeats_keep_a_quiet_stream_open_behind_a_proxy(start_worker, call, cleanup):
     worker = start_worker("--heartbeat=200ms")
     proxy = cleanup.enter_context(ImpatientProxy(worker))

@@ -14,7 +14,7 @@ from cardhall.v1.service_pb2 import StreamStateResponse, SubmitMoveResponse
 from cardhall_server.terminal import desk, playing
 from tests.harness.wait import until
 
-RESULT = r"(wins?|A draw).*after \d+\s+turns"
+RESULT = r"(wins?|A draw).*after\s+\d+\s+turns"
 
 
 def test_shift_against_bots_needs_no_server(user):
