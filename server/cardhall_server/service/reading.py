@@ -9,7 +9,6 @@ from cardhall.v1.service_pb2 import (
     ListEventsRequest,
     ListEventsResponse,
 )
-from cardhall_server import errors
 from cardhall_server.service import cursors, shapes
 from cardhall_server.service.access import Credentials, Gate
 from cardhall_server.service.showing import event_for, game_for, set_times
@@ -56,9 +55,7 @@ class Reading:
 
     async def _open(self, game_id: str, credentials: Credentials) -> tuple[Snapshot, Viewer]:
         caller = self._gate.caller(credentials)
-        snapshot = (await self._store.load(game_id)).snapshot
-        if snapshot is None:
-            raise errors.GameNotFound
+        snapshot = (await self._store.load(game_id)).found()
         return snapshot, caller.viewer(snapshot.table.lineup)
 
     async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer) -> Game:

@@ -56,9 +56,7 @@ class Streams:
             version, tag = cursors.read_stream(request.cursor, game_id)
         caller = self._gate.caller(credentials)
 
-        snapshot = (await self._hub.load(game_id)).snapshot
-        if snapshot is None:
-            raise errors.GameNotFound
+        snapshot = (await self._hub.load(game_id)).found()
         caller.viewer(snapshot.table.lineup)
         current = snapshot.table.version
         if version is None or (version == current and tag is None):

@@ -109,10 +109,8 @@ class Writer:
         return deleted
 
     async def _load(self, request: Request) -> tuple[Snapshot, Receipt | None]:
-        snapshot, receipt, _ = await self._hub.load(request.game_id, request=request.key)
-        if snapshot is None:
-            raise errors.GameNotFound
-        return snapshot, receipt
+        loaded = await self._hub.load(request.game_id, request=request.key)
+        return loaded.found(), loaded.receipt
 
     async def _repeat(self, snapshot: Snapshot, receipt: Receipt, viewer: Viewer) -> Written:
         [entry] = await self._store.events(snapshot, receipt.version, 1)

@@ -28,6 +28,12 @@ class Loaded(NamedTuple):
     receipt: Receipt | None
     tail: Sequence[Entry]
 
+    def found(self) -> Snapshot:
+        """For a call that names a game, and is refused if there is none."""
+        if self.snapshot is None:
+            raise errors.GameNotFound
+        return self.snapshot
+
 
 class Filing(NamedTuple):
     """A receipt to store with a commit."""
