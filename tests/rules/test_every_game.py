@@ -141,6 +141,8 @@ def test_a_game_ends_with_a_result_for_every_seat(game):
         assert turns[-1] - max(turn, 1) < game.view(state, WATCHER).turns_left
     results = game.rules.outcome(game.end).results
     assert [each.seat for each in results] == list(game.seats)
+    hands = game.view(game.end, WATCHER).hands
+    assert [each.score for each in results] == [getattr(hand, "score", 0) for hand in hands]
     losers = {each.seat for each in results if each.result == RESULT_LOSS}
     assert game.resigned <= losers < set(game.seats)
 
