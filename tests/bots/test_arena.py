@@ -12,6 +12,7 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, BOT_STRONG, RESULT_DRAW, RESULT_WIN
 from cardhall_server.bots.arena import Match, Share
 from cardhall_server.cli.arena import command
+from tests.harness.pty import at_terminal
 
 ARENA = [sys.executable, "-m", "cardhall_server", "arena"]
 
@@ -114,11 +115,11 @@ def test_a_pipe_gets_no_progress_bar():
 
 def test_a_terminal_shows_progress_and_ctrl_c_reports_the_games_so_far(monkeypatch):
     monkeypatch.setenv("TERM", "xterm")
-    words = [*ARENA[1:], "gridlock", "greedy", "random", "--games", "999999"]
-    with pexpect.spawn(ARENA[0], words, timeout=120) as terminal:
+    words = [*ARENA, "gridlock", "greedy", "random", "--games", "999999"]
+    with at_terminal(words, timeout=120) as (arena, terminal):
         terminal.expect(r"[1-9]\d*/999999")
-        terminal.sendintr()
+        terminal.send("\x03")
         terminal.expect(r"Gridlock: [\d,]+ of 999,999 games")
         terminal.expect("First seat won")
         terminal.expect(pexpect.EOF)
-        assert terminal.wait() == 130
+        assert arena.wait() == 130

@@ -5,12 +5,13 @@ import re
 import subprocess
 import sys
 import uuid
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 
 import pexpect
 import psutil
 import pyte
 
+from tests.harness.pty import at_terminal
 from tests.harness.wait import until
 
 COMMAND = [sys.executable, "-m", "cardhall_server"]
@@ -74,11 +75,13 @@ class Terminal:
         self.raw = ""
         self.screen = _Screen()
         self._stream = pyte.Stream(self.screen)
-        self._child = pexpect.spawn(command[0], command[1:], env=env, encoding="utf-8")
-        self._child.delaybeforesend = None
+        self._open = ExitStack()
+        self._process, self._child = self._open.enter_context(
+            at_terminal(command, env=env, encoding="utf-8")
+        )
 
     def close(self):
-        self._child.close(force=True)
+        self._open.close()
 
     @property
     def text(self):
@@ -110,7 +113,7 @@ class Terminal:
     def exits(self):
         self._until(lambda: self._ended, "the exit")
         assert "Traceback" not in self.text, self.text
-        return self._child.exitstatus
+        return self._process.returncode
 
     def move(self):
         """Types an example from the next question. False if the program ends instead."""
@@ -130,7 +133,7 @@ class Terminal:
 
     @property
     def _ended(self):
-        return self.text is not None and not self._child.isalive()
+        return self.text is not None and self._process.poll() is not None
 
     def _until(self, condition, what):
         try:
