@@ -3,9 +3,16 @@
 import logging
 import os
 import sys
+from collections import Counter
+from time import monotonic
+from typing import Final
 
 import structlog
 from structlog.typing import Processor
+
+_QUIET: Final = 60.0
+_quiet_until: Final[dict[str, float]] = {}
+_held_back: Final[Counter[str]] = Counter()
 
 
 def configure(format: str, level: str = "info") -> None:
@@ -38,6 +45,21 @@ def configure(format: str, level: str = "info") -> None:
         logger_factory=lambda *_: logging.getLogger("cardhall"),
         wrapper_class=structlog.stdlib.BoundLogger,
     )
+
+
+def warn_seldom(event: str, **fields: object) -> None:
+    """Logs `event` at most once a minute, with how many like it were held back since the last.
+
+    `event` is remembered for good, so whatever varies belongs in `fields`.
+    """
+    now = monotonic()
+    if now < _quiet_until.get(event, now):
+        _held_back[event] += 1
+        return
+    _quiet_until[event] = now + _QUIET
+    if held_back := _held_back.pop(event, 0):
+        fields["held_back"] = held_back
+    structlog.get_logger().warning(event, **fields)
 
 
 def _is_hang_up(record: logging.LogRecord) -> bool:
