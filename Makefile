@@ -26,7 +26,7 @@ test: .venv/dev redis ## Run the tests
 	$(BIN)/pytest -n 3 --dist loadfile -m "not slow and not deploy" $(ARGS)
 
 test-slow: .venv/dev ## Run the longer tests: installs, Redis 8, Valkey, more faults
-	@.ci/need redis-server redis-server-8 valkey-server
+	@.ci/need redis-server redis-server-8 valkey-server grpcurl
 	$(BIN)/pytest -n 2 --dist loadfile -m "slow and not deploy" $(ARGS)
 
 test-web: .venv/dev redis ## Test the TypeScript client and the browser table

@@ -4,12 +4,12 @@ from typing import Final
 
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from cardhall_server.service.games import GameService
 from cardhall_server.settings import Settings
 from cardhall_server.transport.calls import MAX_REQUEST_BYTES, Calls
 from cardhall_server.transport.grpc.handlers import SERVICE, Handlers
+from cardhall_server.transport.grpc.reflection import enable_reflection
 
 _Health: Final = health_pb2.HealthCheckResponse
 
@@ -35,8 +35,7 @@ class GrpcServer:
         )
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
-        names = (SERVICE.full_name, health.SERVICE_NAME, reflection.SERVICE_NAME)
-        reflection.enable_server_reflection(names, self._server)
+        enable_reflection(self._server, SERVICE)
 
     async def start(self, address: str) -> int:
         """Returns the port."""
