@@ -4,6 +4,7 @@ this process, on a real Redis, and the test holds up one step."""
 import asyncio
 
 import pytest
+from prometheus_client import REGISTRY
 
 from cardhall.v1 import service_pb2 as api
 from cardhall_server.errors import Draining
@@ -72,6 +73,25 @@ async def test_events_that_a_read_discovers_outlive_a_delete(service):
             await other.acting.delete_game(api.DeleteGameRequest(game_id=game_id), KEY)
         behind.heartbeat()
         assert told(await behind.take()) == [(2, "gridlock"), (3, "cancelled")]
+
+
+async def test_a_move_whose_caller_leaves_is_counted_and_followed_up(service):
+    worker, followed = service(), []
+    game_id = await create(worker)
+    worker._writer.after_commit = followed.append
+    running = asyncio.create_task(worker._writer.run())
+
+    def moves():
+        labels = {"game": "gridlock", "cause": "player"}
+        return REGISTRY.get_sample_value("cardhall_moves_total", labels) or 0
+
+    before, call = moves(), asyncio.create_task(swap(worker, game_id))
+    await asyncio.sleep(0)  # The game is in the writer's cache, so the commit is its first step.
+    call.cancel()
+    await eventually(lambda: followed)
+    assert [snapshot.table.version for snapshot in followed] == [2]
+    assert moves() == before + 1
+    running.cancel()
 
 
 async def test_a_drain_during_a_heartbeat_is_not_forgotten(service):

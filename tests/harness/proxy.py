@@ -83,6 +83,11 @@ class Proxy:
         return len([link.flowing.clear() for link in self._chosen(matching)])
 
     @_on_its_loop
+    def hold_new(self):
+        """Stall later connections, and leave the open ones alone."""
+        self._stalling = True
+
+    @_on_its_loop
     def delay(self, seconds):
         """Hold each piece of every reply for this long, keeping their order."""
         self._delay = seconds

@@ -13,12 +13,14 @@ RECENT: Final = 8
 
 
 class Channel:
-    __slots__ = ("_recent", "game_id", "gone", "latest", "updates", "wakers")
+    __slots__ = ("_recent", "game_id", "gone", "held", "latest", "updates", "wakers")
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.game_id = snapshot.table.lineup.game_id
         self.latest = snapshot
         self.gone = False
+        self.held: list[tuple[bytes, Snapshot, Entry]] = []
+        """Commits that were heard of before they were safe, each with the tag of the one before."""
         self.updates: dict[Hashable, Any] = {}
         """Messages about `latest` that its streams can share."""
         self.wakers: set[Callable[[], None]] = set()
@@ -53,6 +55,9 @@ class Channel:
     def end(self) -> None:
         """The game was deleted. If it was unfinished, its streams hear that it is cancelled."""
         self.gone = True
+        for previous, snapshot, entry in self.held:  # With no game to resume, they spoil nothing.
+            if previous == self.latest.tag:
+                self.advance(snapshot, entry)
         if self.latest.table.outcome is None:
             table, event, _ = self.latest.table.cancel()
             tag, now = new_tag(), int(time() * 1_000_000)

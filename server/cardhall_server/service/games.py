@@ -39,7 +39,7 @@ class GameService:
 
         self._feed = Feed(nodes, keys)
         self._hub = Hub(store, self._feed)
-        writer = Writer(store, self._hub)
+        self._writer = writer = Writer(store, self._hub)
         self._bots = BotTurns(store, writer)
         self._keeper = Keeper(store, Timers(nodes, keys), writer, self._bots)
         writer.after_commit = self._keeper.follow_up
@@ -66,6 +66,7 @@ class GameService:
                 jobs.create_task(self.health.run())
                 jobs.create_task(self._feed.run(self._hub))
                 jobs.create_task(self.streams.run())
+                jobs.create_task(self._writer.run())
                 jobs.create_task(self._keeper.run())
                 jobs.create_task(self._bots.run())
         finally:

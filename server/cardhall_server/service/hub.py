@@ -3,14 +3,19 @@
 News comes three ways: from this worker's own commits, from the feed, and from reading Redis.
 A commit that follows the channel's latest is simply taken. Anything else that the channel does
 not know sends it to Redis, which has the last word.
+
+The feed runs ahead of the replicas. So with `--wait-replicas`, news that discloses anything is
+only a reason to read, and the store sees to it that what is read is safe.
 """
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Final
 
 from cardhall_server import errors
 from cardhall_server.service.channel import RECENT, Channel
+from cardhall_server.store.disclosure import discloses
 from cardhall_server.store.feed import Feed, News
 from cardhall_server.store.games import GameStore, Loaded
 from cardhall_server.store.records import Entry, Snapshot
@@ -52,8 +57,13 @@ class Hub:
 
     async def load(self, game_id: str, *, request: bytes = b"") -> Loaded:
         """Reads a game from Redis, and lets its channel, if it has one, learn from that."""
-        known = self.latest(game_id)
+        channel = self._channels.get(game_id)
+        known, held = (channel.latest, len(channel.held)) if channel else (None, 0)
         loaded = await self.store.load(game_id, request=request, tail=RECENT + 1 if known else 0)
+        if channel and loaded.snapshot:
+            del channel.held[:held]
+        elif channel:
+            await self.store.confirm_gone(game_id)
         channel, snapshot = self._channels.get(game_id), loaded.snapshot
         if channel is None or (snapshot and snapshot.tag == channel.latest.tag):
             return loaded
@@ -61,7 +71,7 @@ class Hub:
         if snapshot and (undisturbed or snapshot.table.version > channel.latest.table.version):
             channel.jump(snapshot, loaded.tail)
         elif undisturbed:
-            self.on_delete(game_id)
+            self._end(game_id)
         elif not (snapshot and channel.knows(snapshot.tag)):
             self.on_gap(game_id)
         return loaded
@@ -99,11 +109,10 @@ class Hub:
             self._hear(game_id, news)
 
     def on_delete(self, game_id: str) -> None:
-        for tag in [tag for tag, (echoed, _) in self._echoes.items() if echoed == game_id]:
-            self._hear_echo(tag)
-        channel = self._channels[game_id]
-        self._close(channel)
-        channel.end()
+        if self.store.waits:
+            self.on_gap(game_id)
+        else:
+            self._end(game_id)
 
     def on_gap(self, game_id: str) -> None:
         self._doubted.add(game_id)
@@ -119,13 +128,18 @@ class Hub:
         channel = self._channels.get(game_id)
         if channel is None:
             return
-        if news.previous_tag == channel.latest.tag:
-            try:
-                channel.advance(*news.read())
-            except errors.Unreadable:
-                self.on_gap(game_id)
-        elif not channel.knows(news.tag):
-            self.on_gap(game_id)
+        follows, waits = news.previous_tag == channel.latest.tag, self.store.waits
+        if not follows and channel.knows(news.tag):
+            return
+        with suppress(errors.Unreadable):
+            if follows or waits:
+                snapshot, entry = news.read()
+                if follows and not (waits and discloses(entry.event, snapshot.table)):
+                    channel.advance(snapshot, entry)
+                    return
+                if len(channel.held) < RECENT:
+                    channel.held.append((news.previous_tag, snapshot, entry))
+        self.on_gap(game_id)
 
     async def _read_until_sure(self, game_id: str) -> None:
         try:
@@ -141,6 +155,13 @@ class Hub:
         finally:
             self._doubted.discard(game_id)
             del self._readers[game_id]
+
+    def _end(self, game_id: str) -> None:
+        for tag in [tag for tag, (echoed, _) in self._echoes.items() if echoed == game_id]:
+            self._hear_echo(tag)
+        channel = self._channels[game_id]
+        self._close(channel)
+        channel.end()
 
     def _close(self, channel: Channel) -> None:
         if self._channels.get(channel.game_id) is channel:

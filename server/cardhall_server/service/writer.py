@@ -1,6 +1,7 @@
 """The write path: load, apply the rules, commit if nothing came between, else try again."""
 
-from collections import OrderedDict
+import asyncio
+from collections import OrderedDict, deque
 from collections.abc import Callable
 from functools import cache
 from typing import Final, NamedTuple
@@ -12,6 +13,7 @@ from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING, Reason
 from cardhall_server import errors, metrics
 from cardhall_server.records.v1.table_pb2 import Receipt
 from cardhall_server.service.hub import Hub
+from cardhall_server.service.unattended import unattended
 from cardhall_server.store.games import Filing, GameStore
 from cardhall_server.store.records import Entry, Snapshot, new_tag
 from cardhall_server.table import Change, Lineup, Table, Viewer
@@ -19,6 +21,9 @@ from cardhall_server.table import Change, Lineup, Table, Viewer
 ATTEMPTS: Final = 40
 """Well above the number of seats, all of which may move at once."""
 _CACHED_GAMES: Final = 4096
+_INTERRUPTED: Final = 1024
+"""Commits of unknown outcome kept through an outage. The timers take up what older ones left."""
+_RETRY: Final = 0.25
 
 
 class Request(NamedTuple):
@@ -36,7 +41,7 @@ class Request(NamedTuple):
 
 class Written(NamedTuple):
     snapshot: Snapshot
-    """The game now. After a repeat it may be newer than `entry`."""
+    """The game that `entry` made or, after a repeat, the later one that admitted `viewer`."""
     entry: Entry
     viewer: Viewer
 
@@ -48,17 +53,25 @@ class Writer:
         self._hub = hub
         self._cache: OrderedDict[str, Snapshot] = OrderedDict()
         """Guesses. Only a commit that succeeds shows that one was right."""
+        self._interrupted: deque[tuple[Snapshot | None, Change, bytes]] = deque(maxlen=_INTERRUPTED)
+        self._has_interrupted = asyncio.Event()
+
+    async def run(self) -> None:
+        """Finds out what became of commits whose caller left, or that got no answer."""
+        while await self._has_interrupted.wait():
+            self._has_interrupted.clear()
+            commits = [self._interrupted.popleft() for _ in range(len(self._interrupted))]
+            await asyncio.gather(*(self._look_for(*commit) for commit in commits))
+            if self._interrupted:
+                await asyncio.sleep(_RETRY)
 
     async def write(self, request: Request) -> Written:
         """Carries out a request once, however often it is sent."""
         game_id = request.game_id
         guess = self._hub.latest(game_id) or self._cache.get(game_id)
-        sent: dict[bytes, Viewer] = {}
         for _ in range(ATTEMPTS):
             snapshot, receipt = (guess, None) if guess else await self._load(request)
             guessed, guess = guess is not None, None
-            if receipt is not None and receipt.tag in sent:  # Ours; only the reply was lost.
-                return await self._repeat(snapshot, receipt, sent[receipt.tag])
             try:
                 viewer = request.admit(snapshot.table.lineup)
                 if receipt is not None and _is_repeat(request, receipt, snapshot.table.lineup):
@@ -70,7 +83,6 @@ class Writer:
                 raise
 
             tag = new_tag()
-            sent[tag] = viewer
             filing = Filing(request.key, _receipt(request, change, tag), replaces=receipt)
             if stored := await self.commit(snapshot, change, tag, filing):
                 return Written(stored, Entry(change.event, tag, stored.updated), viewer)
@@ -89,6 +101,9 @@ class Writer:
         self._hub.expect(tag)
         try:
             stored = await self._store.commit(before, change, tag, filing)
+        except (asyncio.CancelledError, errors.StoreUnavailable):
+            self._interrupt(before, change, tag)
+            raise
         finally:
             if stored is None:
                 self._hub.give_up(tag)
@@ -107,6 +122,22 @@ class Writer:
         if deleted and snapshot and snapshot.table.outcome is None:
             metrics.games_finished.labels(snapshot.table.lineup.rules.name, "cancelled").inc()
         return deleted
+
+    def _interrupt(self, before: Snapshot | None, change: Change, tag: bytes) -> None:
+        self._interrupted.append((before, change, tag))
+        self._has_interrupted.set()
+
+    async def _look_for(self, before: Snapshot | None, change: Change, tag: bytes) -> None:
+        """Streams need no telling: they hear of it as of another worker's commit."""
+        with unattended(change.table.lineup.game_id):
+            try:
+                stored = await self._store.find(before, change, tag)
+            except errors.Retryable:
+                self._interrupt(before, change, tag)
+                return
+            if stored is not None:
+                _count(before, change)
+                self.after_commit(stored)
 
     async def _load(self, request: Request) -> tuple[Snapshot, Receipt | None]:
         loaded = await self._hub.load(request.game_id, request=request.key)

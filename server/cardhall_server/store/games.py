@@ -1,4 +1,8 @@
-"""Reading, changing and deleting one game."""
+"""Reading, changing and deleting one game.
+
+No snapshot leaves here while a failover could undo something that it discloses. So whatever a
+caller has from `load` or `commit`, it may show, refuse by, or hand to a bot.
+"""
 
 from collections.abc import Sequence
 from datetime import timedelta
@@ -8,6 +12,7 @@ from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_server import errors
 from cardhall_server.records.v1.table_pb2 import Receipt
 from cardhall_server.store import records
+from cardhall_server.store.disclosure import discloses
 from cardhall_server.store.keys import Keys, partition_of
 from cardhall_server.store.nodes import Nodes, Script
 from cardhall_server.store.records import FORMAT, Entry, Snapshot
@@ -18,7 +23,12 @@ _LOAD: Final = Script("load")
 _EVENTS: Final = Script("events")
 _COMMIT: Final = Script("commit")
 _CONFIRM: Final = Script("confirm")
+_MARK: Final = Script("mark")
 _DELETE: Final = Script("delete")
+_UNCONFIRMED: Final = 16
+"""A reader looks through fewer unconfirmed events than this. With more, it asks the replicas."""
+_NO_HEAD: Final = b"-"
+"""No state begins so, and a commit that claims to follow it can only be found, never made."""
 _MICROSECOND: Final = timedelta(microseconds=1)
 
 
@@ -59,15 +69,30 @@ class GameStore:
         self._keys = keys
         self._keep_unfinished = keep_unfinished // _MICROSECOND
         self._keep_finished = keep_finished // _MICROSECOND
+        self.waits = nodes.wait_replicas > 0
+        """Whether a change is only safe once replicas have it."""
+        self._mark = f"replicas:{nodes.wait_replicas}"
+        """The field, among a game's receipts, for the last version known to be safe."""
 
-    async def load(self, game_id: str, *, request: bytes = b"", tail: int = 0) -> Loaded:
-        """The game, with the receipt for `request` and the last `tail` events."""
-        state, receipt, events = await self._nodes.run(
-            _LOAD, partition_of(game_id), self._keys.game(game_id), (request, tail)
+    async def load(
+        self, game_id: str, *, request: bytes = b"", tail: int = 0, again: bool = True
+    ) -> Loaded:
+        """The game, with the receipt for `request` and the last `tail` events. If it goes
+        while the replicas are being asked, it is read `again`."""
+        args = (request, tail, self._mark, _UNCONFIRMED) if self.waits else (request, tail)
+        state, receipt, events, unconfirmed = await self._nodes.run(
+            _LOAD, partition_of(game_id), self._keys.game(game_id), args
         )
         if state is None:
             return Loaded(None, None, ())
         snapshot = records.read_state(state)
+        if unconfirmed and _may_disclose(unconfirmed, snapshot.table):
+            try:
+                await self.confirm(snapshot)
+            except HistoryChanged:
+                if not again:
+                    raise
+                return await self.load(game_id, request=request, tail=tail, again=False)
         version = snapshot.table.version
         return Loaded(
             snapshot,
@@ -92,6 +117,22 @@ class GameStore:
         self, before: Snapshot | None, change: Change, tag: bytes, filing: Filing | None
     ) -> Snapshot | None:
         """Stores a change, or returns None if `before` or `filing` is out of date."""
+        return await self._commit(
+            FORMAT + before.tag if before else b"", before, change, tag, filing
+        )
+
+    async def find(self, before: Snapshot | None, change: Change, tag: bytes) -> Snapshot | None:
+        """What an interrupted `commit` would have returned, or None if it stored nothing."""
+        return await self._commit(_NO_HEAD, before, change, tag, None)
+
+    async def _commit(
+        self,
+        old_head: bytes,
+        before: Snapshot | None,
+        change: Change,
+        tag: bytes,
+        filing: Filing | None,
+    ) -> Snapshot | None:
         table = change.table
         game_id = table.lineup.game_id
         partition = partition_of(game_id)
@@ -118,7 +159,7 @@ class GameStore:
             partition,
             (*self._keys.game(game_id), *self._keys.partitions[partition], *leaves, *enters),
             (
-                FORMAT + before.tag if before else b"",
+                old_head,
                 FORMAT + tag,
                 records.seal(table.encode()),
                 records.seal(change.event.SerializeToString()),
@@ -130,17 +171,23 @@ class GameStore:
             ),
             durable=True,
         )
-        return None if times is None else Snapshot(table, tag, *records.read_times(times))
+        if times is None:
+            return None
+        if self.waits:
+            self._mark_safe(game_id, table.version, tag)
+        return Snapshot(table, tag, *records.read_times(times))
 
     async def confirm(self, snapshot: Snapshot) -> None:
         """Returns once the snapshot is as safe as a commit that has just been acknowledged."""
-        if self._nodes.wait_replicas:
-            game_id = snapshot.table.lineup.game_id
-            partition = partition_of(game_id)
-            keys = (self._keys.game(game_id)[1], self._keys.partitions[partition].counter)
-            args = (snapshot.table.version, snapshot.tag)
-            if await self._nodes.run(_CONFIRM, partition, keys, args, durable=True) is None:
-                raise HistoryChanged
+        if self.waits:
+            commit = snapshot.table.lineup.game_id, snapshot.table.version, snapshot.tag
+            await self._confirm(*commit)
+            self._mark_safe(*commit)
+
+    async def confirm_gone(self, game_id: str) -> None:
+        """Returns once no failover can bring a deleted game back."""
+        if self.waits:
+            await self._confirm(game_id, 0, b"")
 
     async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
         """False if `snapshot` is out of date. None clears up after a game that has no state."""
@@ -152,6 +199,16 @@ class GameStore:
             args = (game_id, FORMAT + snapshot.tag, f"{snapshot.created:016}{game_id}")
         return bool(await self._nodes.run(_DELETE, partition, keys, args, durable=True))
 
+    async def _confirm(self, game_id: str, version: int, tag: bytes) -> None:
+        partition = partition_of(game_id)
+        keys = (*self._keys.game(game_id)[1:], self._keys.partitions[partition].counter)
+        if await self._nodes.run(_CONFIRM, partition, keys, (version, tag), durable=True) is None:
+            raise HistoryChanged
+
+    def _mark_safe(self, game_id: str, version: int, tag: bytes) -> None:
+        keys = self._keys.game(game_id)[1:]
+        self._nodes.post(_MARK, partition_of(game_id), keys, (version, tag, self._mark))
+
     def _index_moves(self, before: Table | None, after: Table) -> tuple[set[str], set[str]]:
         """The indexes that a game leaves, and those that it enters."""
         if before and before.lineup is after.lineup and before.status == after.status:
@@ -159,6 +216,12 @@ class GameStore:
         old = self._keys.indexes_of(before) if before else set()
         new = self._keys.indexes_of(after)
         return old - new, new - old
+
+
+def _may_disclose(unconfirmed: list[bytes], table: Table) -> bool:
+    return len(unconfirmed) == _UNCONFIRMED or any(
+        discloses(records.read_entry(value).event, table) for value in unconfirmed
+    )
 
 
 def _read_log(stored: list[bytes], versions: range) -> list[Entry]:

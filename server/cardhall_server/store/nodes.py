@@ -75,6 +75,12 @@ class Nodes:
         script.duration.observe(perf_counter() - began)
         return reply
 
+    def post(
+        self, script: Script, partition: int, keys: Sequence[str], args: Sequence[Word]
+    ) -> None:
+        """Runs a script that nobody waits for, and whose failure does no harm."""
+        self._shared.start((script, *args), lambda: self.run(script, partition, keys, args))
+
     async def link(self, partition: int, waits: bool = False) -> Link:
         """An open link to the partition's primary."""
         link = self._links.get((self.topology.primaries[partition], waits))

@@ -13,11 +13,15 @@ class Shared(Generic[T]):
 
     async def run(self, key: Hashable, job: Callable[[], Coroutine[Any, Any, T]]) -> T:
         """The result of `job`, or of the one that is already under way for this key."""
+        return await asyncio.shield(self.start(key, job))
+
+    def start(self, key: Hashable, job: Callable[[], Coroutine[Any, Any, T]]) -> asyncio.Task[T]:
+        """Like `run`, but does not wait."""
         task = self._under_way.get(key)
         if task is None or task.done():
             task = self._under_way[key] = asyncio.create_task(job())
             task.add_done_callback(lambda done: self._forget(key, done))
-        return await asyncio.shield(task)
+        return task
 
     def cancel(self) -> None:
         for task in self._under_way.values():
