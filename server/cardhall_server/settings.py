@@ -68,6 +68,11 @@ class Settings:
     )
 
     max_streams: int = setting(20_000, "The most streams that a worker holds open.", least=1)
+    max_connections: int = setting(
+        25_000,
+        "The most connections that a worker holds open, on each of its two API ports.",
+        least=1,
+    )
     max_calls: int = setting(2_000, "The most calls that a worker has in flight.", least=1)
     anonymous_creates: int | None = setting(
         None,
@@ -94,7 +99,7 @@ class Settings:
         try:
             return ip_address(self.host).is_loopback
         except ValueError:
-            return self.host == "localhost"
+            return self.host.removesuffix(".") == "localhost"
 
     @property
     def anonymous_use(self) -> bool:

@@ -55,7 +55,17 @@ def test_every_spelling_of_a_move_is_the_same_move(body):
 
 @pytest.mark.parametrize(
     ("typed", "milliseconds"),
-    [("30s", 30_000), ("1.5s", 1500), ("1500ms", 1500), ("2m", 120_000), ("1 d", 86_400_000)],
+    [
+        ("30s", 30_000),
+        ("1.5s", 1500),
+        ("1500ms", 1500),
+        ("2m", 120_000),
+        ("1 d", 86_400_000),
+        ("30S", 30_000),
+        ("1h30m", 5_400_000),
+        (" 7 Days ", 604_800_000),
+        ("-1.5s", -1500),
+    ],
 )
 def test_a_duration_takes_a_unit(typed, milliseconds):
     request = decode("CreateGame", json.dumps({"clock": {"moveTime": typed}}))
@@ -119,6 +129,7 @@ def test_the_query_adds_to_a_body(text, flag):
         ('{"clock": {"moveTime": 30}}', "clock.move_time", '"30s"'),
         ('{"clock": {"moveTime": "30"}}', "clock.move_time", '"30s"'),
         ('{"clock": {"moveTime": "99999999999d"}}', "clock.move_time", "too long"),
+        ('{"clock": {"moveTime": "6M"}}', "clock.move_time", "minutes or months"),
         ('{"seed": "\\ud800"}', "seed", "surrogate"),
         ('{"labels": {"\\ud800": ""}}', "labels", "surrogate"),
         (b'{"seed": "\xe9"}', "body", "not valid UTF-8 at byte 11"),

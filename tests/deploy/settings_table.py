@@ -5,6 +5,7 @@ import re
 from dataclasses import fields
 from datetime import timedelta
 
+from cardhall_server import durations
 from cardhall_server.settings import Settings
 from tests.deploy.programs import CHART, ROOT
 
@@ -15,7 +16,6 @@ CHART_SETTINGS = set(_SCHEMA["properties"]["settings"]["properties"])
 _HEAD = (
     "| Flag | Variable | In the chart's `settings` | Default | Meaning |\n|---|---|---|---|---|\n"
 )
-_UNITS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 
 
 def chart_name(name):
@@ -47,9 +47,7 @@ def _default(value):
         case bool():
             return "on" if value else "off"
         case timedelta():
-            seconds = value.total_seconds()
-            unit = next((unit for unit, size in _UNITS.items() if seconds % size == 0), "s")
-            return f"`{seconds / _UNITS[unit]:g}{unit}`"
+            return f"`{durations.spell(value)}`"
     return f"`{value}`"
 
 

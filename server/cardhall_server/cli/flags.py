@@ -1,119 +1,137 @@
 """Turns each field of `Settings` into a flag and an environment variable."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import Field, fields
 from datetime import timedelta
-from ipaddress import ip_network
+from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Final, Literal, get_args, get_origin
 
 import click
 
+from cardhall_server import durations
+from cardhall_server.cli import values
 from cardhall_server.settings import Settings
 
-_UNITS: Final = {"d": 86_400, "h": 3600, "m": 60, "s": 1, "ms": 0.001}
+_Reader = Callable[[str], Any]
+
 _LONGEST: Final = timedelta(days=3650)
+_PASSWORDS: Final = ("redis_password", "redis_sentinel_password")
+_READERS: Final[dict[str, _Reader]] = {
+    "host": values.host,
+    "redis_url": values.redis_url,
+    "redis_prefix": values.redis_prefix,
+    "api_keys": values.api_keys,
+    "cors_origins": values.origins,
+    "trusted_proxies": values.networks,
+    "log_level": values.log_level,
+    **dict.fromkeys(_PASSWORDS, str),
+}
+_READ_BY_CLIENTS: Final = {"CARDHALL_API_KEY", "CARDHALL_TOKEN", "CARDHALL_COMMAND"}
+_FROM_KUBERNETES: Final = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_[0-9]+_|_PORT=(tcp|udp)://")
 
 
-class _Parsed(click.ParamType[Any]):
-    """A value read by a function that raises `ValueError`. It is never quoted: it may be secret."""
+class Option(click.Option):
+    """An option whose text goes through `read` before its type sees it."""
 
-    def __init__(self, name: str, parse: Callable[[str], Any]) -> None:
-        self.name = name
-        self._parse = parse
+    def __init__(self, *args: Any, read: _Reader = values.plain, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self._read = read
 
-    def convert(self, value: Any, param: click.Parameter | None, ctx: click.Context | None) -> Any:
+    def resolve_envvar_value(self, ctx: click.Context) -> str | None:
+        """A variable that reads as empty is not set."""
+        text = super().resolve_envvar_value(ctx)
+        if text is None or self._read is str:
+            return text
+        is_empty = not values.plain(text) and self._read not in (values.api_keys, values.credential)
+        return None if is_empty or not values.unwrapped(text) else text
+
+    def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
         try:
-            return self._parse(value.strip()) if isinstance(value, str) else value
+            value = self._read(value) if isinstance(value, str) else value
         except ValueError as problem:
-            self.fail(str(problem), param, ctx)
+            raise click.BadParameter(str(problem), ctx, self) from None
+        return super().type_cast_value(ctx, value)
 
 
 def options() -> list[click.Parameter]:
     return [_option(field) for field in fields(Settings)]
 
 
-def _option(field: "Field[Any]") -> click.Option:
+def variable(name: str) -> str:
+    return f"CARDHALL_{name.upper()}"
+
+
+def _option(field: "Field[Any]") -> Option:
     flag, default = field.name.replace("_", "-"), field.default
     if isinstance(default, timedelta):
-        default = _spell(default)
-    return click.Option(
+        default = durations.spell(default)
+    form = _form(field)
+    if field.name in _READERS:
+        form["read"] = _READERS[field.name]
+    return Option(
         [f"--{flag}/--no-{flag}" if default is True else f"--{flag}"],
-        type=_type(field),
-        is_flag=field.type is bool or None,
         default=default,
         show_default=default not in (None, ()),
-        envvar=f"CARDHALL_{field.name.upper()}",
+        envvar=variable(field.name),
         show_envvar=True,
         help=field.metadata["help"],
+        **form,
     )
 
 
-def _type(field: "Field[Any]") -> Any:
-    name, least = field.name, field.metadata["least"]
-    if name in _LISTS:
-        item = _LISTS[name]
-        return _Parsed("list", lambda text: tuple(map(item, text.replace(",", " ").split())))
-    if name == "redis_prefix":
-        return _Parsed("text", _prefix)
-    if name.endswith("_port"):
-        return click.IntRange(0, 65535)
-    if get_origin(field.type) is Literal:
-        return click.Choice(get_args(field.type), case_sensitive=False)
+def _form(field: "Field[Any]") -> dict[str, Any]:
+    least, origin = field.metadata["least"], get_origin(field.type)
+    if origin is tuple:
+        return {"type": click.UNPROCESSED, "metavar": "LIST"}
+    if origin is Literal:
+        return {"type": click.Choice(get_args(field.type), case_sensitive=False)}
     kind = next(iter(get_args(field.type)), field.type)
     if kind is timedelta:
         return duration(least)
     if kind is Path:
-        is_folder = name.endswith("_dir")
-        return click.Path(
+        is_folder = field.name.endswith("_dir")
+        path = click.Path(
             not is_folder, file_okay=not is_folder, dir_okay=is_folder, path_type=Path
         )
-    return click.IntRange(least, 1_000_000) if kind is int else kind
+        return {"type": path, "read": values.path}
+    if kind is int:
+        most = 65535 if field.name.endswith("_port") else 1_000_000
+        return {"type": click.IntRange(least, most), "read": values.number}
+    return {"type": kind, "is_flag": kind is bool or None}
 
 
-def duration(least: float) -> _Parsed:
-    """The type of a flag such as `30s`, of at least `least` seconds."""
-    return _Parsed("duration", lambda text: _duration(text, timedelta(seconds=least)))
+def duration(least: float, *, may_be_months: bool = True) -> dict[str, Any]:
+    """What makes an `Option` take a duration of at least `least` seconds."""
+
+    def read(text: str) -> timedelta:
+        seconds = float(durations.read(values.plain(text), may_be_months=may_be_months))
+        if not least <= seconds <= _LONGEST.total_seconds():
+            shortest = durations.spell(timedelta(seconds=least))
+            raise ValueError(f"must be from {shortest} to {durations.spell(_LONGEST)}")
+        return timedelta(seconds=seconds)
+
+    return {"type": click.UNPROCESSED, "metavar": "DURATION", "read": read}
 
 
-def _duration(text: str, least: timedelta) -> timedelta:
-    parts = re.fullmatch(r"([0-9]{1,9}(?:\.[0-9]+)?) ?(ms|[dhms])", text.lower())
-    if not parts:
-        raise ValueError("expected a number and a unit, such as 500ms, 30s, 5m, 12h or 7d")
-    duration = timedelta(seconds=float(parts[1]) * _UNITS[parts[2]])
-    if not least <= duration <= _LONGEST:
-        raise ValueError(f"must be from {_spell(least)} to {_spell(_LONGEST)}")
-    return duration
+def doubts(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:
+    """A warning for each thing that is allowed, but may not be what the operator meant."""
+    if any(len(key) < values.SHORT_KEY for key in settings.api_keys):
+        yield (
+            f"an API key is short enough to guess: use {values.SHORT_KEY} characters or more, "
+            "as from `openssl rand -hex 20`"
+        )
+    for name in _PASSWORDS:
+        if doubt := values.password_doubt(getattr(settings, name) or ""):
+            yield f"{variable(name)} {doubt}, which counts as part of the password"
+    if environment.get("CARDHALL_API_KEY") and not settings.api_keys:
+        yield "CARDHALL_API_KEY is for clients, and the server has no key: set CARDHALL_API_KEYS"
 
-
-def _spell(duration: timedelta) -> str:
-    steps = ((unit, timedelta(seconds=seconds)) for unit, seconds in _UNITS.items())
-    return next(f"{duration // step}{unit}" for unit, step in steps if not duration % step)
-
-
-def _prefix(text: str) -> str:
-    if not re.fullmatch(r"[\w.:-]{1,64}", text, re.ASCII):
-        raise ValueError("takes 1 to 64 letters, digits and _ . : -")
-    return text
-
-
-def _api_key(text: str) -> str:
-    if not (text.isascii() and text.isprintable()):
-        raise ValueError("a key travels in a header, so it must be printable ASCII")
-    return text
-
-
-def _origin(text: str) -> str:
-    origin = text.lower().removesuffix("/")
-    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://[^/*]+", origin):
-        raise ValueError("name each origin in full, such as https://games.example.com")
-    # A browser leaves out the scheme's usual port.
-    return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
-
-
-_LISTS: Final[dict[str, Callable[[str], Any]]] = {
-    "api_keys": _api_key,
-    "cors_origins": _origin,
-    "trusted_proxies": lambda text: ip_network(text, strict=False),
-}
+    known = {variable(field.name): field.name for field in fields(Settings)}
+    for name in sorted(environment.keys() - known.keys() - _READ_BY_CLIENTS):
+        ours = re.fullmatch(r"\W*card_?hall[\W_]*(.*?)\W*", name.lower())
+        if ours and not _FROM_KUBERNETES.search(f"{name}={environment[name]}"):
+            near = get_close_matches(ours[1], known.values(), n=1)
+            advice = f"; did you mean {variable(near[0])}?" if near else ""
+            yield f"{name!a} is not a setting, and is ignored{advice}"

@@ -21,7 +21,7 @@ from cardhall_server.cli.calling import (
     value_of,
     with_access,
 )
-from cardhall_server.cli.flags import duration
+from cardhall_server.cli.flags import Option, duration
 from cardhall_server.terminal import scene
 from cardhall_server.terminal.playing import play
 from cardhall_server.terminal.seats import HeldSeat, find_seat
@@ -77,7 +77,12 @@ def _table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., N
             help="Seats to leave open for people. Takes --server.",
         ),
         click.option("--visibility", type=named(Visibility), help="By default, unlisted."),
-        click.option("--clock", type=duration(least=1), help="Time for each move, such as 30s."),
+        click.option(
+            "--clock",
+            cls=Option,
+            help="Time for each move, such as 30s.",
+            **duration(least=1, may_be_months=False),
+        ),
         click.option("--on-timeout", type=named(OnTimeout), help="By default, a move is made."),
         click.option("--max-turns", type=click.IntRange(1, 10_000), help="By default, 500."),
         click.option("--seed", type=text, default="", help="The same text deals the same cards."),

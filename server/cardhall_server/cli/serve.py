@@ -10,7 +10,7 @@ import structlog
 import uvloop
 
 from cardhall_server import logs
-from cardhall_server.cli import flags
+from cardhall_server.cli import flags, values
 from cardhall_server.launch import CannotStart
 from cardhall_server.launch.own_redis import OwnRedis, own_redis
 from cardhall_server.launch.ports import claim_ports
@@ -28,7 +28,7 @@ class _Serve(click.Command):
         try:
             return super().parse_args(ctx, args)
         except click.UsageError as problem:
-            if os.environ.get("CARDHALL_LOG_FORMAT") == "json":
+            if values.plain(os.environ.get("CARDHALL_LOG_FORMAT", "")).lower() == "json":
                 _exit_in_json(problem.format_message())
             raise
 
@@ -38,6 +38,8 @@ def command(**given: Any) -> None:
     """Run a worker: gRPC, REST and the browser table."""
     settings = Settings(**given)
     logs.configure(settings.log_format, settings.log_level)
+    for doubt in flags.doubts(settings, os.environ):
+        log.warning(doubt)
     try:
         _serve(settings)
     except CannotStart as problem:
@@ -56,7 +58,7 @@ def _serve(settings: Settings) -> None:
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
     if settings.wait_replicas and not settings.redis_url:
         raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
-    _allow_open_files(settings.max_streams + settings.max_calls + 1024)
+    _allow_open_files(2 * settings.max_connections + 1024)
 
     with ExitStack() as running:
         ports = running.enter_context(claim_ports(settings))
@@ -97,7 +99,7 @@ def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:
 
 
 def _allow_open_files(wanted: int) -> None:
-    """Each stream may be a connection, and the usual soft limit is 1,024."""
+    """Each connection is an open file, and the usual soft limit is 1,024."""
     soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
     most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
     if 0 <= soft < most:

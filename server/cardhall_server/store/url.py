@@ -2,6 +2,7 @@
 
 import re
 from dataclasses import dataclass, field
+from os.path import expanduser
 from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
@@ -11,9 +12,10 @@ from redis.asyncio.connection import AbstractConnection
 
 _URL = re.compile(
     r"(?P<scheme>rediss?)(\+(?P<mode>sentinel|cluster))?://"
-    r"((?P<user>[^:@]*)(:(?P<password>.*))?@)?(?P<hosts>[^/?@]+)(?P<path>[^?@]*)(\?(?P<query>.*))?"
+    r"((?P<user>[^:@]*)(:(?P<password>.*))?@)?(?P<hosts>[^/?@]+)(?P<path>[^?@]*)(\?(?P<query>.*))?",
+    re.IGNORECASE,
 )
-_UNIX = re.compile(r"unix://(?P<path>/[^?]+)")
+_UNIX = re.compile(r"unix://(?P<path>(/|~/)[^?]+)", re.IGNORECASE)
 _HOST = re.compile(r"(\[(?P<ipv6>[^]]+)]|(?P<name>[\w.-]+))(:(?P<port>[0-9]{1,5}))?")
 _TLS_FILES = ("ssl_ca_certs", "ssl_certfile", "ssl_keyfile")
 
@@ -63,14 +65,14 @@ def parse_url(
     """Raises `ValueError`, whose message never quotes the URL, since it may hold a password."""
     url = url.strip()
     if unix := _UNIX.fullmatch(url):
-        return RedisUrl("single", (Address(unix["path"], 0),), password=password)
+        return RedisUrl("single", (Address(expanduser(unix["path"]), 0),), password=password)
     if not (parts := _URL.fullmatch(url)):
         raise ValueError(
             "expected redis://HOST:PORT, redis+sentinel://HOST:PORT,.../SERVICE, "
             "redis+cluster://HOST:PORT,... or unix:///PATH, with rediss for TLS"
         )
-    mode = parts["mode"] or "single"
-    seeds = tuple(_address(host, mode) for host in parts["hosts"].split(","))
+    mode = (parts["mode"] or "single").lower()
+    seeds = tuple(_address(host.strip(), mode) for host in parts["hosts"].split(","))
     if mode == "single" and len(seeds) > 1:
         raise ValueError("several hosts need redis+sentinel:// or redis+cluster://")
 
@@ -90,7 +92,7 @@ def parse_url(
         user=unquote(parts["user"] or "") or None,
         password=unquote(parts["password"] or "") or password,
         sentinel_password=sentinel_password,
-        tls=_tls(parts["scheme"], parts["query"] or ""),
+        tls=_tls(parts["scheme"].lower(), parts["query"] or ""),
     )
 
 
@@ -103,7 +105,7 @@ def _address(text: str, mode: str) -> Address:
 
 
 def _tls(scheme: str, query: str) -> dict[str, str] | None:
-    files = dict(parse_qsl(query, keep_blank_values=True))
+    files = {name: expanduser(path) for name, path in parse_qsl(query, keep_blank_values=True)}
     if files and (scheme != "rediss" or not files.keys() <= set(_TLS_FILES)):
         raise ValueError(f"the only options are {', '.join(_TLS_FILES)}, and they need rediss://")
     if "ssl_keyfile" in files and "ssl_certfile" not in files:

@@ -3,12 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from difflib import get_close_matches
-from fractions import Fraction
 from typing import Any
 
 from google.protobuf.descriptor import EnumDescriptor
 from google.protobuf.duration_pb2 import Duration
 
+from cardhall_server import durations
 from cardhall_server.errors import quote
 
 Reader = Callable[[Any], Any]
@@ -17,8 +17,6 @@ Reader = Callable[[Any], Any]
 INT32 = range(-(2**31), 2**31)
 
 _WHOLE_NUMBER = re.compile(r"\s*([+-]?[0-9]{1,30})(?:\.0*)?\s*")
-_DURATION = re.compile(r"\s*(-?[0-9]{1,12}(?:\.[0-9]{1,9})?) ?(ms|s|m|h|d)\s*")
-_UNIT_MILLISECONDS = {"ms": 1, "s": 1000, "m": 60_000, "h": 3_600_000, "d": 86_400_000}
 _LONGEST_DURATION = 315_576_000_000
 _FLAGS = {"true": True, "1": True, "": True, "false": False, "0": False}
 _JSON_TYPES = {
@@ -106,12 +104,12 @@ def read_flag(text: str) -> bool:
 
 
 def read_duration(value: object) -> Duration:
-    expected = 'a duration with its unit, such as "30s"'
     if type(value) is not str:
-        raise wrong_type(expected, value)
-    if not (match := _DURATION.fullmatch(value)):
-        raise Misfit(f"expected {expected}, not {quote(value)}")
-    seconds = Fraction(match[1]) * _UNIT_MILLISECONDS[match[2]] / 1000
+        raise wrong_type('a duration with its unit, such as "30s"', value)
+    try:
+        seconds = durations.read(value)
+    except ValueError as problem:
+        raise Misfit(f"cannot read {quote(value)}: {problem}") from None
     if abs(seconds) > _LONGEST_DURATION:
         raise Misfit(f"{quote(value)} is too long")
     return Duration(seconds=int(seconds), nanos=int((seconds - int(seconds)) * 10**9))

@@ -1,0 +1,146 @@
+"""Reads what flags and variables hold. An env file may pass on quotes, remarks, a CR or a BOM.
+
+Each reader raises `ValueError`, whose message never quotes a secret.
+"""
+
+import os
+import re
+from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
+from typing import Final
+
+SHORT_KEY: Final = 16
+"""A key with fewer characters could be guessed, or could be a word of a remark."""
+
+_BLANKS: Final = re.compile(r"^[\s\ufeff\u200b\u2060]+|[\s\ufeff\u200b\u2060]+$")
+_QUOTES: Final = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
+_REMARK: Final = re.compile(r"(?:^|(?<=[\s\ufeff]))#.*")
+_KEY_REMARK: Final = re.compile(r"""(^|[\s,"'])#|[^\s,][ \t]+(//|;|--|[(\[<])""")
+_MOVE_REMARK: Final = "put it on a line of its own, outside the value"
+
+
+def unwrapped(text: str) -> str:
+    """Without the blanks and quotes around it."""
+    text = _BLANKS.sub("", text)
+    if len(text) > 1 and _QUOTES.get(text[0]) == text[-1] and text[-1] not in text[1:-1]:
+        return unwrapped(text[1:-1])
+    return text
+
+
+def plain(text: str) -> str:
+    """For a value that cannot hold a `#`, which can therefore only start a remark."""
+    return unwrapped(_REMARK.sub("", unwrapped(text)))
+
+
+def items(text: str) -> list[str]:
+    return [item for word in re.split(r"[\s,]+", plain(text)) if (item := unwrapped(word))]
+
+
+def api_keys(text: str) -> tuple[str, ...]:
+    """Whatever might be a remark is refused: each of its words would be an operator's key."""
+    text = unwrapped(text)
+    is_one_key = len(text) >= SHORT_KEY and not re.search(r"""[\s,"']""", text)
+    if _KEY_REMARK.search(text) and not is_one_key:
+        raise ValueError(f"it holds a remark (a comment, as after #): {_MOVE_REMARK}")
+    keys: list[str] = []
+    for entry in re.split(r"[,\r\n]", text):
+        words = [key for word in unwrapped(entry).split() if (key := unwrapped(word))]
+        if len(words) > 1 and not _are_keys(words):
+            raise ValueError(
+                "it holds words with spaces between, which may be a remark or a label: a key has "
+                "no spaces, and commas separate keys"
+            )
+        keys += words
+    for key in keys:
+        if not (key.isascii() and key.isprintable()):
+            raise ValueError("a key travels in a header, so it must be printable ASCII")
+        if re.match(r"""\[?["']|\[.*]$""", key) or (text[0], text[-1]) == ("[", "]"):
+            raise ValueError("it holds a stray quote or bracket: give only keys and commas")
+    return tuple(keys)
+
+
+def _are_keys(words: list[str]) -> bool:
+    """Keys that only spaces separate look alike: all are long, or all are short and no word."""
+    if any(word.endswith(":") for word in words):
+        return False
+    return all(len(word) >= SHORT_KEY for word in words) or all(
+        len(word) < SHORT_KEY and re.search(r"\w[-_]\w|[a-zA-Z][0-9]", word) for word in words
+    )
+
+
+def credential(text: str) -> str:
+    """One key or token. Neither has a space, so a remark after it is plain to see."""
+    return unwrapped(re.sub(r"\s#.*", "", unwrapped(text)))
+
+
+def password_doubt(password: str) -> str | None:
+    """What may have slipped into a password. It is not removed, since Redis's may have it too."""
+    if password.endswith(("\n", "\r")):
+        return "ends in a newline"
+    if _BLANKS.search(password):
+        return "starts or ends with whitespace or a byte order mark"
+    if unwrapped(password) != password:
+        return "has quotes around it"
+    return "holds what may be a remark (a comment after #)" if re.search(r"\s#", password) else None
+
+
+def redis_url(text: str) -> str:
+    if re.search(r"\s#.*@", text):
+        raise ValueError(
+            f"what follows # could be a remark or part of a password: {_MOVE_REMARK}, or "
+            "percent-encode the password"
+        )
+    return plain(text)
+
+
+def path(text: str) -> str:
+    """With `~` expanded. A name may hold spaces and `#`, so one that exists is taken as it is."""
+    if not text.startswith("~") and os.path.exists(text):
+        return text
+    name = os.path.expanduser(unwrapped(text))
+    if name.startswith("~") and not os.path.exists(name):
+        raise ValueError("~ names no user's home: write ~/ for your own, or the whole path")
+    if re.search(r"(^|\s)#", name) and not os.path.exists(name):
+        raise ValueError(f"what follows # may be a remark: {_MOVE_REMARK}, or make the path first")
+    return name
+
+
+def host(text: str) -> str:
+    name = plain(text)
+    try:
+        return str(ip_address(name.removeprefix("[").removesuffix("]")))
+    except ValueError:
+        if re.search(r"[:/\s]", name):
+            raise ValueError("takes one name or IP address, with no scheme or port") from None
+    return name.lower()
+
+
+def number(text: str) -> str:
+    digits = plain(text)
+    return digits.replace(",", "") if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", digits) else digits
+
+
+def log_level(text: str) -> str:
+    level = plain(text).lower()
+    return {"warn": "warning", "err": "error"}.get(level, level)
+
+
+def redis_prefix(text: str) -> str:
+    if not re.fullmatch(r"[\w.:-]{1,64}", prefix := plain(text), re.ASCII):
+        raise ValueError("takes 1 to 64 letters, digits and _ . : -")
+    return prefix
+
+
+def origins(text: str) -> tuple[str, ...]:
+    return tuple(map(_origin, items(text)))
+
+
+def _origin(text: str) -> str:
+    origin = text.lower().removesuffix("/")
+    if not re.fullmatch(r"""[a-z][a-z0-9+.-]*://[^/*#;"']+""", origin):
+        raise ValueError("name each origin in full, such as https://games.example.com")
+    # A browser leaves out the scheme's usual port.
+    return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
+
+
+def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
+    return tuple(ip_network(re.sub(r"^\[(.*)]", r"\1", item), strict=False) for item in items(text))
