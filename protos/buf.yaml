@@ -1,4 +1,3 @@
-# `make proto-check` runs buf on a copy of this folder that has Google's imports beside it.
 version: v2
 lint:
   use: [STANDARD, COMMENTS]

@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.api import field_behavior_pb2 as google_dot_api_dot_field__behavior__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63\x61rdhall/v1/gridlock.proto\x12\x0b\x63\x61rdhall.v1\x1a\x1fgoogle/api/field_behavior.proto\"h\n\x0fGridlockOptions\x12\x11\n\tdiagonals\x18\x01 \x01(\x08\x12\x11\n\taces_high\x18\x02 \x01(\x08\x12/\n\x08position\x18\x03 \x01(\x0b\x32\x1d.cardhall.v1.GridlockPosition\"\x89\x01\n\x10GridlockPosition\x12\r\n\x05\x62oard\x18\x01 \x03(\t\x12\x0e\n\x06owners\x18\x02 \x03(\x05\x12\x31\n\x05hands\x18\x03 \x03(\x0b\x32\".cardhall.v1.GridlockPosition.Hand\x12\x0c\n\x04\x64\x65\x63k\x18\x04 \x03(\t\x1a\x15\n\x04Hand\x12\r\n\x05\x63\x61rds\x18\x01 \x03(\t\"\xa4\x03\n\x0cGridlockMove\x12.\n\x04swap\x18\x01 \x01(\x0b\x32\x1e.cardhall.v1.GridlockMove.SwapH\x00\x12\x34\n\x07replace\x18\x02 \x01(\x0b\x32!.cardhall.v1.GridlockMove.ReplaceH\x00\x12.\n\x04\x64raw\x18\x03 \x01(\x0b\x32\x1e.cardhall.v1.GridlockMove.DrawH\x00\x12\x34\n\x07\x64iscard\x18\x04 \x01(\x0b\x32!.cardhall.v1.GridlockMove.DiscardH\x00\x12.\n\x04skip\x18\x05 \x01(\x0b\x32\x1e.cardhall.v1.GridlockMove.SkipH\x00\x1a/\n\x04Swap\x12\x12\n\x05\x66irst\x18\x01 \x01(\tB\x03\xe0\x41\x02\x12\x13\n\x06second\x18\x02 \x01(\tB\x03\xe0\x41\x02\x1a/\n\x07Replace\x12\x11\n\x04\x63\x65ll\x18\x01 \x01(\tB\x03\xe0\x41\x02\x12\x11\n\x04\x63\x61rd\x18\x02 \x01(\tB\x03\xe0\x41\x02\x1a\x06\n\x04\x44raw\x1a\x1c\n\x07\x44iscard\x12\x11\n\x04\x63\x61rd\x18\x01 \x01(\tB\x03\xe0\x41\x02\x1a\x06\n\x04SkipB\x08\n\x06\x61\x63tion\"\xd3\x02\n\x0cGridlockView\x12\r\n\x05\x62oard\x18\x01 \x03(\t\x12\x0e\n\x06owners\x18\x02 \x03(\x05\x12-\n\x05hands\x18\x03 \x03(\x0b\x32\x1e.cardhall.v1.GridlockView.Hand\x12\x11\n\tdeck_size\x18\x04 \x01(\x05\x12\x0c\n\x04\x64\x65\x63k\x18\x05 \x03(\t\x12\x10\n\x08\x64iscards\x18\x06 \x03(\t\x12)\n\x05phase\x18\x07 \x01(\x0e\x32\x1a.cardhall.v1.GridlockPhase\x12-\n\x07options\x18\x08 \x01(\x0b\x32\x1c.cardhall.v1.GridlockOptions\x12\x12\n\nturns_left\x18\t \x01(\x05\x12\x12\n\nlast_round\x18\n \x01(\x08\x1a@\n\x04Hand\x12\x0c\n\x04seat\x18\x01 \x01(\x05\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12\r\n\x05\x63\x61rds\x18\x03 \x03(\t\x12\r\n\x05score\x18\x04 \x01(\x05\"j\n\rGridlockEvent\x12\'\n\x04move\x18\x01 \x01(\x0b\x32\x19.cardhall.v1.GridlockMove\x12\x0f\n\x07\x63laimed\x18\x02 \x03(\t\x12\x10\n\x08replaced\x18\x03 \x01(\t\x12\r\n\x05\x64rawn\x18\x04 \x01(\t*}\n\rGridlockPhase\x12\x1e\n\x1aGRIDLOCK_PHASE_UNSPECIFIED\x10\x00\x12\x17\n\x13GRIDLOCK_PHASE_TURN\x10\x01\x12\x1a\n\x16GRIDLOCK_PHASE_DISCARD\x10\x02\x12\x17\n\x13GRIDLOCK_PHASE_OVER\x10\x03\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1a\x63\x61rdhall/v1/gridlock.proto\x12\x0b\x63\x61rdhall.v1\x1a\x1fgoogle/api/field_behavior.proto\"h\n\x0fGridlockOptions\x12\x11\n\tdiagonals\x18\x01 \x01(\x08\x12\x11\n\taces_high\x18\x02 \x01(\x08\x12/\n\x08position\x18\x03 \x01(\x0b\x32\x1d.cardhall.v1.GridlockPosition\"\x89\x01\n\x10GridlockPosition\x12\r\n\x05\x62oard\x18\x01 \x03(\t\x12\x0e\n\x06owners\x18\x02 \x03(\x05\x12\x31\n\x05hands\x18\x03 \x03(\x0b\x32\".cardhall.v1.GridlockPosition.Hand\x12\x0c\n\x04\x64\x65\x63k\x18\x04 \x03(\t\x1a\x15\n\x04Hand\x12\r\n\x05\x63\x61rds\x18\x01 \x03(\t\"\xa9\x03\n\x0cGridlockMove\x12.\n\x04swap\x18\x01 \x01(\x0b\x32\x1e.cardhall.v1.GridlockMove.SwapH\x00\x12\x34\n\x07replace\x18\x02 \x01(\x0b\x32!.cardhall.v1.GridlockMove.ReplaceH\x00\x12.\n\x04\x64raw\x18\x03 \x01(\x0b\x32\x1e.cardhall.v1.GridlockMove.DrawH\x00\x12\x34\n\x07\x64iscard\x18\x04 \x01(\x0b\x32!.cardhall.v1.GridlockMove.DiscardH\x00\x12.\n\x04skip\x18\x05 \x01(\x0b\x32\x1e.cardhall.v1.GridlockMove.SkipH\x00\x1a\x31\n\x04Swap\x12\x13\n\x05\x66irst\x18\x01 \x01(\tB\x04\xe2\x41\x01\x02\x12\x14\n\x06second\x18\x02 \x01(\tB\x04\xe2\x41\x01\x02\x1a\x31\n\x07Replace\x12\x12\n\x04\x63\x65ll\x18\x01 \x01(\tB\x04\xe2\x41\x01\x02\x12\x12\n\x04\x63\x61rd\x18\x02 \x01(\tB\x04\xe2\x41\x01\x02\x1a\x06\n\x04\x44raw\x1a\x1d\n\x07\x44iscard\x12\x12\n\x04\x63\x61rd\x18\x01 \x01(\tB\x04\xe2\x41\x01\x02\x1a\x06\n\x04SkipB\x08\n\x06\x61\x63tion\"\xd3\x02\n\x0cGridlockView\x12\r\n\x05\x62oard\x18\x01 \x03(\t\x12\x0e\n\x06owners\x18\x02 \x03(\x05\x12-\n\x05hands\x18\x03 \x03(\x0b\x32\x1e.cardhall.v1.GridlockView.Hand\x12\x11\n\tdeck_size\x18\x04 \x01(\x05\x12\x0c\n\x04\x64\x65\x63k\x18\x05 \x03(\t\x12\x10\n\x08\x64iscards\x18\x06 \x03(\t\x12)\n\x05phase\x18\x07 \x01(\x0e\x32\x1a.cardhall.v1.GridlockPhase\x12-\n\x07options\x18\x08 \x01(\x0b\x32\x1c.cardhall.v1.GridlockOptions\x12\x12\n\nturns_left\x18\t \x01(\x05\x12\x12\n\nlast_round\x18\n \x01(\x08\x1a@\n\x04Hand\x12\x0c\n\x04seat\x18\x01 \x01(\x05\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12\r\n\x05\x63\x61rds\x18\x03 \x03(\t\x12\r\n\x05score\x18\x04 \x01(\x05\"j\n\rGridlockEvent\x12\'\n\x04move\x18\x01 \x01(\x0b\x32\x19.cardhall.v1.GridlockMove\x12\x0f\n\x07\x63laimed\x18\x02 \x03(\t\x12\x10\n\x08replaced\x18\x03 \x01(\t\x12\r\n\x05\x64rawn\x18\x04 \x01(\t*}\n\rGridlockPhase\x12\x1e\n\x1aGRIDLOCK_PHASE_UNSPECIFIED\x10\x00\x12\x17\n\x13GRIDLOCK_PHASE_TURN\x10\x01\x12\x1a\n\x16GRIDLOCK_PHASE_DISCARD\x10\x02\x12\x17\n\x13GRIDLOCK_PHASE_OVER\x10\x03\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,17 +33,17 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cardhall.v1.gridlock_pb2', 
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_GRIDLOCKMOVE_SWAP'].fields_by_name['first']._loaded_options = None
-  _globals['_GRIDLOCKMOVE_SWAP'].fields_by_name['first']._serialized_options = b'\340A\002'
+  _globals['_GRIDLOCKMOVE_SWAP'].fields_by_name['first']._serialized_options = b'\342A\001\002'
   _globals['_GRIDLOCKMOVE_SWAP'].fields_by_name['second']._loaded_options = None
-  _globals['_GRIDLOCKMOVE_SWAP'].fields_by_name['second']._serialized_options = b'\340A\002'
+  _globals['_GRIDLOCKMOVE_SWAP'].fields_by_name['second']._serialized_options = b'\342A\001\002'
   _globals['_GRIDLOCKMOVE_REPLACE'].fields_by_name['cell']._loaded_options = None
-  _globals['_GRIDLOCKMOVE_REPLACE'].fields_by_name['cell']._serialized_options = b'\340A\002'
+  _globals['_GRIDLOCKMOVE_REPLACE'].fields_by_name['cell']._serialized_options = b'\342A\001\002'
   _globals['_GRIDLOCKMOVE_REPLACE'].fields_by_name['card']._loaded_options = None
-  _globals['_GRIDLOCKMOVE_REPLACE'].fields_by_name['card']._serialized_options = b'\340A\002'
+  _globals['_GRIDLOCKMOVE_REPLACE'].fields_by_name['card']._serialized_options = b'\342A\001\002'
   _globals['_GRIDLOCKMOVE_DISCARD'].fields_by_name['card']._loaded_options = None
-  _globals['_GRIDLOCKMOVE_DISCARD'].fields_by_name['card']._serialized_options = b'\340A\002'
-  _globals['_GRIDLOCKPHASE']._serialized_start=1195
-  _globals['_GRIDLOCKPHASE']._serialized_end=1320
+  _globals['_GRIDLOCKMOVE_DISCARD'].fields_by_name['card']._serialized_options = b'\342A\001\002'
+  _globals['_GRIDLOCKPHASE']._serialized_start=1200
+  _globals['_GRIDLOCKPHASE']._serialized_end=1325
   _globals['_GRIDLOCKOPTIONS']._serialized_start=76
   _globals['_GRIDLOCKOPTIONS']._serialized_end=180
   _globals['_GRIDLOCKPOSITION']._serialized_start=183
@@ -51,21 +51,21 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GRIDLOCKPOSITION_HAND']._serialized_start=299
   _globals['_GRIDLOCKPOSITION_HAND']._serialized_end=320
   _globals['_GRIDLOCKMOVE']._serialized_start=323
-  _globals['_GRIDLOCKMOVE']._serialized_end=743
+  _globals['_GRIDLOCKMOVE']._serialized_end=748
   _globals['_GRIDLOCKMOVE_SWAP']._serialized_start=591
-  _globals['_GRIDLOCKMOVE_SWAP']._serialized_end=638
-  _globals['_GRIDLOCKMOVE_REPLACE']._serialized_start=640
-  _globals['_GRIDLOCKMOVE_REPLACE']._serialized_end=687
-  _globals['_GRIDLOCKMOVE_DRAW']._serialized_start=689
-  _globals['_GRIDLOCKMOVE_DRAW']._serialized_end=695
-  _globals['_GRIDLOCKMOVE_DISCARD']._serialized_start=697
-  _globals['_GRIDLOCKMOVE_DISCARD']._serialized_end=725
-  _globals['_GRIDLOCKMOVE_SKIP']._serialized_start=727
-  _globals['_GRIDLOCKMOVE_SKIP']._serialized_end=733
-  _globals['_GRIDLOCKVIEW']._serialized_start=746
-  _globals['_GRIDLOCKVIEW']._serialized_end=1085
-  _globals['_GRIDLOCKVIEW_HAND']._serialized_start=1021
-  _globals['_GRIDLOCKVIEW_HAND']._serialized_end=1085
-  _globals['_GRIDLOCKEVENT']._serialized_start=1087
-  _globals['_GRIDLOCKEVENT']._serialized_end=1193
+  _globals['_GRIDLOCKMOVE_SWAP']._serialized_end=640
+  _globals['_GRIDLOCKMOVE_REPLACE']._serialized_start=642
+  _globals['_GRIDLOCKMOVE_REPLACE']._serialized_end=691
+  _globals['_GRIDLOCKMOVE_DRAW']._serialized_start=693
+  _globals['_GRIDLOCKMOVE_DRAW']._serialized_end=699
+  _globals['_GRIDLOCKMOVE_DISCARD']._serialized_start=701
+  _globals['_GRIDLOCKMOVE_DISCARD']._serialized_end=730
+  _globals['_GRIDLOCKMOVE_SKIP']._serialized_start=732
+  _globals['_GRIDLOCKMOVE_SKIP']._serialized_end=738
+  _globals['_GRIDLOCKVIEW']._serialized_start=751
+  _globals['_GRIDLOCKVIEW']._serialized_end=1090
+  _globals['_GRIDLOCKVIEW_HAND']._serialized_start=1026
+  _globals['_GRIDLOCKVIEW_HAND']._serialized_end=1090
+  _globals['_GRIDLOCKEVENT']._serialized_start=1092
+  _globals['_GRIDLOCKEVENT']._serialized_end=1198
 # @@protoc_insertion_point(module_scope)

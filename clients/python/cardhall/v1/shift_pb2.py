@@ -25,7 +25,7 @@ _sym_db = _symbol_database.Default()
 from google.api import field_behavior_pb2 as google_dot_api_dot_field__behavior__pb2
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63\x61rdhall/v1/shift.proto\x12\x0b\x63\x61rdhall.v1\x1a\x1fgoogle/api/field_behavior.proto\"\x9c\x01\n\x0cShiftOptions\x12\x13\n\x0bshort_shift\x18\x01 \x01(\x08\x12\x19\n\x11perfect_knowledge\x18\x02 \x01(\x08\x12\x16\n\x0e\x64istinct_pairs\x18\x03 \x01(\x08\x12\x16\n\x0eskip_arranging\x18\x04 \x01(\x08\x12,\n\x08position\x18\x05 \x01(\x0b\x32\x1a.cardhall.v1.ShiftPosition\"i\n\rShiftPosition\x12.\n\x05hands\x18\x01 \x03(\x0b\x32\x1f.cardhall.v1.ShiftPosition.Hand\x1a(\n\x04Hand\x12 \n\x05suits\x18\x01 \x03(\x0e\x32\x11.cardhall.v1.Suit\"\x95\x04\n\tShiftMove\x12\x31\n\x07\x61rrange\x18\x01 \x01(\x0b\x32\x1e.cardhall.v1.ShiftMove.ArrangeH\x00\x12/\n\x06rotate\x18\x02 \x01(\x0b\x32\x1d.cardhall.v1.ShiftMove.RotateH\x00\x12-\n\x05swipe\x18\x03 \x01(\x0b\x32\x1c.cardhall.v1.ShiftMove.SwipeH\x00\x12+\n\x04give\x18\x04 \x01(\x0b\x32\x1b.cardhall.v1.ShiftMove.GiveH\x00\x12-\n\x05place\x18\x05 \x01(\x0b\x32\x1c.cardhall.v1.ShiftMove.PlaceH\x00\x1a+\n\x07\x41rrange\x12 \n\x05suits\x18\x01 \x03(\x0e\x32\x11.cardhall.v1.Suit\x1a\x45\n\x06Rotate\x12\'\n\x08\x66rom_end\x18\x01 \x01(\x0e\x32\x10.cardhall.v1.EndB\x03\xe0\x41\x02\x12\x12\n\x05\x63ount\x18\x02 \x01(\x05\x42\x03\xe0\x41\x02\x1a\x42\n\x05Swipe\x12\x13\n\x06target\x18\x01 \x01(\x05\x42\x03\xe0\x41\x02\x12$\n\x04suit\x18\x02 \x01(\x0e\x32\x11.cardhall.v1.SuitB\x03\xe0\x41\x02\x1a*\n\x04Give\x12\"\n\x03\x65nd\x18\x01 \x01(\x0e\x32\x10.cardhall.v1.EndB\x03\xe0\x41\x02\x1a+\n\x05Place\x12\"\n\x03\x65nd\x18\x01 \x01(\x0e\x32\x10.cardhall.v1.EndB\x03\xe0\x41\x02\x42\x08\n\x06\x61\x63tion\"\x95\x03\n\tShiftView\x12*\n\x05hands\x18\x01 \x03(\x0b\x32\x1b.cardhall.v1.ShiftView.Hand\x12&\n\x05phase\x18\x02 \x01(\x0e\x32\x17.cardhall.v1.ShiftPhase\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.cardhall.v1.ShiftOptions\x12+\n\x05swipe\x18\x04 \x01(\x0b\x32\x1c.cardhall.v1.ShiftView.Swipe\x12\x11\n\tturn_seat\x18\x05 \x01(\x05\x12\x12\n\nturns_left\x18\x06 \x01(\x05\x1a\x44\n\x04Hand\x12\x0c\n\x04seat\x18\x01 \x01(\x05\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12 \n\x05suits\x18\x03 \x03(\x0e\x32\x11.cardhall.v1.Suit\x1an\n\x05Swipe\x12\r\n\x05\x61sker\x18\x01 \x01(\x05\x12\x0e\n\x06target\x18\x02 \x01(\x05\x12\x1f\n\x04suit\x18\x03 \x01(\x0e\x32\x11.cardhall.v1.Suit\x12%\n\nin_transit\x18\x04 \x01(\x0e\x32\x11.cardhall.v1.Suit\"\xa6\x01\n\nShiftEvent\x12$\n\x04move\x18\x01 \x01(\x0b\x32\x16.cardhall.v1.ShiftMove\x12\x0b\n\x03hit\x18\x02 \x01(\x08\x12\r\n\x05\x61sker\x18\x03 \x01(\x05\x12\x0e\n\x06target\x18\x04 \x01(\x05\x12\x1f\n\x04suit\x18\x05 \x01(\x0e\x32\x11.cardhall.v1.Suit\x12%\n\npushed_out\x18\x06 \x01(\x0e\x32\x11.cardhall.v1.Suit*a\n\x04Suit\x12\x14\n\x10SUIT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSUIT_HEARTS\x10\x01\x12\x0f\n\x0bSUIT_SPADES\x10\x02\x12\x0e\n\nSUIT_CLUBS\x10\x03\x12\x11\n\rSUIT_DIAMONDS\x10\x04*7\n\x03\x45nd\x12\x13\n\x0f\x45ND_UNSPECIFIED\x10\x00\x12\x0c\n\x08\x45ND_LEFT\x10\x01\x12\r\n\tEND_RIGHT\x10\x02*\xbf\x01\n\nShiftPhase\x12\x1b\n\x17SHIFT_PHASE_UNSPECIFIED\x10\x00\x12\x17\n\x13SHIFT_PHASE_ARRANGE\x10\x01\x12\x14\n\x10SHIFT_PHASE_TURN\x10\x02\x12\x14\n\x10SHIFT_PHASE_GIVE\x10\x03\x12\x1b\n\x17SHIFT_PHASE_ASKER_PLACE\x10\x04\x12\x1c\n\x18SHIFT_PHASE_TARGET_PLACE\x10\x05\x12\x14\n\x10SHIFT_PHASE_OVER\x10\x06\x62\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x17\x63\x61rdhall/v1/shift.proto\x12\x0b\x63\x61rdhall.v1\x1a\x1fgoogle/api/field_behavior.proto\"\x9c\x01\n\x0cShiftOptions\x12\x13\n\x0bshort_shift\x18\x01 \x01(\x08\x12\x19\n\x11perfect_knowledge\x18\x02 \x01(\x08\x12\x16\n\x0e\x64istinct_pairs\x18\x03 \x01(\x08\x12\x16\n\x0eskip_arranging\x18\x04 \x01(\x08\x12,\n\x08position\x18\x05 \x01(\x0b\x32\x1a.cardhall.v1.ShiftPosition\"i\n\rShiftPosition\x12.\n\x05hands\x18\x01 \x03(\x0b\x32\x1f.cardhall.v1.ShiftPosition.Hand\x1a(\n\x04Hand\x12 \n\x05suits\x18\x01 \x03(\x0e\x32\x11.cardhall.v1.Suit\"\x9b\x04\n\tShiftMove\x12\x31\n\x07\x61rrange\x18\x01 \x01(\x0b\x32\x1e.cardhall.v1.ShiftMove.ArrangeH\x00\x12/\n\x06rotate\x18\x02 \x01(\x0b\x32\x1d.cardhall.v1.ShiftMove.RotateH\x00\x12-\n\x05swipe\x18\x03 \x01(\x0b\x32\x1c.cardhall.v1.ShiftMove.SwipeH\x00\x12+\n\x04give\x18\x04 \x01(\x0b\x32\x1b.cardhall.v1.ShiftMove.GiveH\x00\x12-\n\x05place\x18\x05 \x01(\x0b\x32\x1c.cardhall.v1.ShiftMove.PlaceH\x00\x1a+\n\x07\x41rrange\x12 \n\x05suits\x18\x01 \x03(\x0e\x32\x11.cardhall.v1.Suit\x1aG\n\x06Rotate\x12(\n\x08\x66rom_end\x18\x01 \x01(\x0e\x32\x10.cardhall.v1.EndB\x04\xe2\x41\x01\x02\x12\x13\n\x05\x63ount\x18\x02 \x01(\x05\x42\x04\xe2\x41\x01\x02\x1a\x44\n\x05Swipe\x12\x14\n\x06target\x18\x01 \x01(\x05\x42\x04\xe2\x41\x01\x02\x12%\n\x04suit\x18\x02 \x01(\x0e\x32\x11.cardhall.v1.SuitB\x04\xe2\x41\x01\x02\x1a+\n\x04Give\x12#\n\x03\x65nd\x18\x01 \x01(\x0e\x32\x10.cardhall.v1.EndB\x04\xe2\x41\x01\x02\x1a,\n\x05Place\x12#\n\x03\x65nd\x18\x01 \x01(\x0e\x32\x10.cardhall.v1.EndB\x04\xe2\x41\x01\x02\x42\x08\n\x06\x61\x63tion\"\x95\x03\n\tShiftView\x12*\n\x05hands\x18\x01 \x03(\x0b\x32\x1b.cardhall.v1.ShiftView.Hand\x12&\n\x05phase\x18\x02 \x01(\x0e\x32\x17.cardhall.v1.ShiftPhase\x12*\n\x07options\x18\x03 \x01(\x0b\x32\x19.cardhall.v1.ShiftOptions\x12+\n\x05swipe\x18\x04 \x01(\x0b\x32\x1c.cardhall.v1.ShiftView.Swipe\x12\x11\n\tturn_seat\x18\x05 \x01(\x05\x12\x12\n\nturns_left\x18\x06 \x01(\x05\x1a\x44\n\x04Hand\x12\x0c\n\x04seat\x18\x01 \x01(\x05\x12\x0c\n\x04size\x18\x02 \x01(\x05\x12 \n\x05suits\x18\x03 \x03(\x0e\x32\x11.cardhall.v1.Suit\x1an\n\x05Swipe\x12\r\n\x05\x61sker\x18\x01 \x01(\x05\x12\x0e\n\x06target\x18\x02 \x01(\x05\x12\x1f\n\x04suit\x18\x03 \x01(\x0e\x32\x11.cardhall.v1.Suit\x12%\n\nin_transit\x18\x04 \x01(\x0e\x32\x11.cardhall.v1.Suit\"\xa6\x01\n\nShiftEvent\x12$\n\x04move\x18\x01 \x01(\x0b\x32\x16.cardhall.v1.ShiftMove\x12\x0b\n\x03hit\x18\x02 \x01(\x08\x12\r\n\x05\x61sker\x18\x03 \x01(\x05\x12\x0e\n\x06target\x18\x04 \x01(\x05\x12\x1f\n\x04suit\x18\x05 \x01(\x0e\x32\x11.cardhall.v1.Suit\x12%\n\npushed_out\x18\x06 \x01(\x0e\x32\x11.cardhall.v1.Suit*a\n\x04Suit\x12\x14\n\x10SUIT_UNSPECIFIED\x10\x00\x12\x0f\n\x0bSUIT_HEARTS\x10\x01\x12\x0f\n\x0bSUIT_SPADES\x10\x02\x12\x0e\n\nSUIT_CLUBS\x10\x03\x12\x11\n\rSUIT_DIAMONDS\x10\x04*7\n\x03\x45nd\x12\x13\n\x0f\x45ND_UNSPECIFIED\x10\x00\x12\x0c\n\x08\x45ND_LEFT\x10\x01\x12\r\n\tEND_RIGHT\x10\x02*\xbf\x01\n\nShiftPhase\x12\x1b\n\x17SHIFT_PHASE_UNSPECIFIED\x10\x00\x12\x17\n\x13SHIFT_PHASE_ARRANGE\x10\x01\x12\x14\n\x10SHIFT_PHASE_TURN\x10\x02\x12\x14\n\x10SHIFT_PHASE_GIVE\x10\x03\x12\x1b\n\x17SHIFT_PHASE_ASKER_PLACE\x10\x04\x12\x1c\n\x18SHIFT_PHASE_TARGET_PLACE\x10\x05\x12\x14\n\x10SHIFT_PHASE_OVER\x10\x06\x62\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -33,23 +33,23 @@ _builder.BuildTopDescriptorsAndMessages(DESCRIPTOR, 'cardhall.v1.shift_pb2', _gl
 if not _descriptor._USE_C_DESCRIPTORS:
   DESCRIPTOR._loaded_options = None
   _globals['_SHIFTMOVE_ROTATE'].fields_by_name['from_end']._loaded_options = None
-  _globals['_SHIFTMOVE_ROTATE'].fields_by_name['from_end']._serialized_options = b'\340A\002'
+  _globals['_SHIFTMOVE_ROTATE'].fields_by_name['from_end']._serialized_options = b'\342A\001\002'
   _globals['_SHIFTMOVE_ROTATE'].fields_by_name['count']._loaded_options = None
-  _globals['_SHIFTMOVE_ROTATE'].fields_by_name['count']._serialized_options = b'\340A\002'
+  _globals['_SHIFTMOVE_ROTATE'].fields_by_name['count']._serialized_options = b'\342A\001\002'
   _globals['_SHIFTMOVE_SWIPE'].fields_by_name['target']._loaded_options = None
-  _globals['_SHIFTMOVE_SWIPE'].fields_by_name['target']._serialized_options = b'\340A\002'
+  _globals['_SHIFTMOVE_SWIPE'].fields_by_name['target']._serialized_options = b'\342A\001\002'
   _globals['_SHIFTMOVE_SWIPE'].fields_by_name['suit']._loaded_options = None
-  _globals['_SHIFTMOVE_SWIPE'].fields_by_name['suit']._serialized_options = b'\340A\002'
+  _globals['_SHIFTMOVE_SWIPE'].fields_by_name['suit']._serialized_options = b'\342A\001\002'
   _globals['_SHIFTMOVE_GIVE'].fields_by_name['end']._loaded_options = None
-  _globals['_SHIFTMOVE_GIVE'].fields_by_name['end']._serialized_options = b'\340A\002'
+  _globals['_SHIFTMOVE_GIVE'].fields_by_name['end']._serialized_options = b'\342A\001\002'
   _globals['_SHIFTMOVE_PLACE'].fields_by_name['end']._loaded_options = None
-  _globals['_SHIFTMOVE_PLACE'].fields_by_name['end']._serialized_options = b'\340A\002'
-  _globals['_SUIT']._serialized_start=1452
-  _globals['_SUIT']._serialized_end=1549
-  _globals['_END']._serialized_start=1551
-  _globals['_END']._serialized_end=1606
-  _globals['_SHIFTPHASE']._serialized_start=1609
-  _globals['_SHIFTPHASE']._serialized_end=1800
+  _globals['_SHIFTMOVE_PLACE'].fields_by_name['end']._serialized_options = b'\342A\001\002'
+  _globals['_SUIT']._serialized_start=1458
+  _globals['_SUIT']._serialized_end=1555
+  _globals['_END']._serialized_start=1557
+  _globals['_END']._serialized_end=1612
+  _globals['_SHIFTPHASE']._serialized_start=1615
+  _globals['_SHIFTPHASE']._serialized_end=1806
   _globals['_SHIFTOPTIONS']._serialized_start=74
   _globals['_SHIFTOPTIONS']._serialized_end=230
   _globals['_SHIFTPOSITION']._serialized_start=232
@@ -57,23 +57,23 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_SHIFTPOSITION_HAND']._serialized_start=297
   _globals['_SHIFTPOSITION_HAND']._serialized_end=337
   _globals['_SHIFTMOVE']._serialized_start=340
-  _globals['_SHIFTMOVE']._serialized_end=873
+  _globals['_SHIFTMOVE']._serialized_end=879
   _globals['_SHIFTMOVE_ARRANGE']._serialized_start=592
   _globals['_SHIFTMOVE_ARRANGE']._serialized_end=635
   _globals['_SHIFTMOVE_ROTATE']._serialized_start=637
-  _globals['_SHIFTMOVE_ROTATE']._serialized_end=706
-  _globals['_SHIFTMOVE_SWIPE']._serialized_start=708
-  _globals['_SHIFTMOVE_SWIPE']._serialized_end=774
-  _globals['_SHIFTMOVE_GIVE']._serialized_start=776
-  _globals['_SHIFTMOVE_GIVE']._serialized_end=818
-  _globals['_SHIFTMOVE_PLACE']._serialized_start=820
-  _globals['_SHIFTMOVE_PLACE']._serialized_end=863
-  _globals['_SHIFTVIEW']._serialized_start=876
-  _globals['_SHIFTVIEW']._serialized_end=1281
-  _globals['_SHIFTVIEW_HAND']._serialized_start=1101
-  _globals['_SHIFTVIEW_HAND']._serialized_end=1169
-  _globals['_SHIFTVIEW_SWIPE']._serialized_start=1171
-  _globals['_SHIFTVIEW_SWIPE']._serialized_end=1281
-  _globals['_SHIFTEVENT']._serialized_start=1284
-  _globals['_SHIFTEVENT']._serialized_end=1450
+  _globals['_SHIFTMOVE_ROTATE']._serialized_end=708
+  _globals['_SHIFTMOVE_SWIPE']._serialized_start=710
+  _globals['_SHIFTMOVE_SWIPE']._serialized_end=778
+  _globals['_SHIFTMOVE_GIVE']._serialized_start=780
+  _globals['_SHIFTMOVE_GIVE']._serialized_end=823
+  _globals['_SHIFTMOVE_PLACE']._serialized_start=825
+  _globals['_SHIFTMOVE_PLACE']._serialized_end=869
+  _globals['_SHIFTVIEW']._serialized_start=882
+  _globals['_SHIFTVIEW']._serialized_end=1287
+  _globals['_SHIFTVIEW_HAND']._serialized_start=1107
+  _globals['_SHIFTVIEW_HAND']._serialized_end=1175
+  _globals['_SHIFTVIEW_SWIPE']._serialized_start=1177
+  _globals['_SHIFTVIEW_SWIPE']._serialized_end=1287
+  _globals['_SHIFTEVENT']._serialized_start=1290
+  _globals['_SHIFTEVENT']._serialized_end=1456
 # @@protoc_insertion_point(module_scope)
