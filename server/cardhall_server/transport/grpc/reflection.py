@@ -25,7 +25,7 @@ _MEMBERS: Final = (
 def enable_reflection(server: grpc.aio.Server, service: ServiceDescriptor) -> None:
     """Describes `service`, the details of its errors, the health service, and itself."""
     v1alpha, v1 = reflection_pb2.DESCRIPTOR, _reflection_v1()
-    served = [service.file, health_pb2.DESCRIPTOR, v1alpha, v1]
+    served: list[Any] = [service.file, health_pb2.DESCRIPTOR, v1alpha, v1]
     names = [each.full_name for file in served for each in file.services_by_name.values()]
     pool = _Pool([*served, error_details_pb2.DESCRIPTOR])
     method = grpc.stream_stream_rpc_method_handler(
