@@ -10,7 +10,7 @@ import structlog
 log = structlog.get_logger()
 
 _SERVICE: Final = "cardhall.v1.GameService"
-_OUR_FAULT: Final = frozenset({"INTERNAL", "DATA_LOSS", "UNAVAILABLE"})
+_OUR_FAULT: Final = frozenset({"INTERNAL", "DATA_LOSS", "UNAVAILABLE", "DEADLINE_EXCEEDED"})
 
 
 class Tracer:
@@ -29,6 +29,8 @@ class Tracer:
         self._extract = propagate.extract
         self._server = trace.SpanKind.SERVER
         self._error = trace.StatusCode.ERROR
+        opted_in = os.environ.get("OTEL_SEMCONV_STABILITY_OPT_IN", "").lower().split(",")
+        self._conventions = {name.strip() for name in opted_in} & {"rpc", "rpc/dup"}
 
     @staticmethod
     def from_environment() -> "Tracer | None":
@@ -52,20 +54,23 @@ class Tracer:
         self, method: str, transport: str, headers: Mapping[str, str]
     ) -> Callable[[str, str], None]:
         """Starts a span under the caller's, and returns what ends it, given a code and reason."""
-        span = self._tracer.start_span(
-            f"{_SERVICE}/{method}",
-            context=self._extract(headers),
-            kind=self._server,
-            attributes={
-                "rpc.service": _SERVICE,
-                "rpc.method": method,
-                "cardhall.transport": transport,
-            },
-        )
+        name = f"{_SERVICE}/{method}"
+        attributes = {
+            "rpc.system.name": transport,
+            # The stable conventions gave this attribute another meaning, so that is opt-in.
+            "rpc.method": name if self._conventions else method,
+            "cardhall.transport": transport,
+        }
+        if self._conventions != {"rpc"}:
+            attributes["rpc.service"] = _SERVICE
+        span = self._tracer.start_span(name, self._extract(headers), self._server, attributes)
 
         def end(code: str, reason: str) -> None:
-            span.set_attributes({"cardhall.code": code, "cardhall.reason": reason})
+            span.set_attributes(
+                {"rpc.status_code": code, "cardhall.code": code, "cardhall.reason": reason}
+            )
             if code in _OUR_FAULT:
+                span.set_attribute("error.type", code)
                 span.set_status(self._error)
             span.end()
 

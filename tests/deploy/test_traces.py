@@ -5,15 +5,23 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from urllib.request import Request
 
+import grpc
 import pytest
 from opentelemetry.proto.collector.trace.v1.trace_service_pb2 import ExportTraceServiceRequest
-from opentelemetry.proto.trace.v1.trace_pb2 import Span
+from opentelemetry.proto.trace.v1.trace_pb2 import Span, Status
+from opentelemetry.semconv.attributes.error_attributes import ERROR_TYPE
+from opentelemetry.semconv.attributes.rpc_attributes import (
+    RPC_METHOD,
+    RPC_STATUS_CODE,
+    RPC_SYSTEM_NAME,
+)
 
 from cardhall import Client, GridlockOptions
-from cardhall.v1.service_pb2 import GetGameRequest
+from cardhall.v1.service_pb2 import GetGameRequest, ListGamesRequest
 from tests.deploy.programs import fetch
 from tests.harness.ports import HOST
 
+SERVICE = "cardhall.v1.GameService"
 LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
 # Not all of OpenTelemetry: redis-py imports its metrics wherever it is installed.
 TRACING = {"opentelemetry.sdk.trace", "opentelemetry.exporter.otlp.proto.http.trace_exporter"}
@@ -48,6 +56,15 @@ def call_both_ways(worker, traceparents):
     return created
 
 
+def spans_at(collector):
+    scopes = [scope for batch in collector.batches for scope in batch.scope_spans]
+    return [span for scope in scopes for span in scope.spans]
+
+
+def attributes(holder):
+    return {each.key: each.value.string_value for each in holder.attributes}
+
+
 def imported_by(worker):
     return {line.rpartition("|")[2].strip() for line in worker.log.splitlines()}
 
@@ -70,20 +87,54 @@ def test_a_callers_trace_goes_on_over_both_transports(collector, start_worker):
     assert worker.terminate() == 0
 
     batches = collector.batches
-    spans = [span for batch in batches for scope in batch.scope_spans for span in scope.spans]
     served = {
-        f"00-{span.trace_id.hex()}-{span.parent_span_id.hex()}": span.name
-        for span in spans
+        f"00-{span.trace_id.hex()}-{span.parent_span_id.hex()}": span
+        for span in spans_at(collector)
         if span.kind == Span.SPAN_KIND_SERVER
     }
     for transport in ("grpc", "rest"):
-        assert "GetGame" in served[sampled[transport][:-3]]
+        span = served[sampled[transport][:-3]]
+        assert span.name == f"{SERVICE}/GetGame"
+        assert attributes(span) == {
+            RPC_SYSTEM_NAME: transport,
+            RPC_METHOD: "GetGame",
+            RPC_STATUS_CODE: "OK",
+            "rpc.service": SERVICE,
+            "cardhall.transport": transport,
+            "cardhall.code": "OK",
+            "cardhall.reason": "",
+        }
         assert unsampled[transport][:-3] not in served
-    resource = {each.key: each.value.string_value for each in batches[0].resource.attributes}
-    assert resource["service.name"] == "hall"
+    assert attributes(batches[0].resource)["service.name"] == "hall"
     for secret in (worker.api_key, created.seat_tokens[0].token):
         assert secret not in str(batches)
     assert imported_by(worker) >= TRACING
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(("opt_in", "service"), [("rpc", None), ("http, rpc/dup", SERVICE)])
+def test_failed_calls_in_the_stable_conventions(
+    collector, start_redis, start_worker, opt_in, service
+):
+    redis, endpoint = start_redis(), f"http://{HOST}:{collector.server_port}"
+    otel = {"OTEL_EXPORTER_OTLP_ENDPOINT": endpoint, "OTEL_SEMCONV_STABILITY_OPT_IN": opt_in}
+    worker = start_worker(redis_url=redis.url, env=otel)
+    with Client(worker.grpc) as client:
+        with pytest.raises(grpc.RpcError):
+            client.stub.GetGame(GetGameRequest())
+        redis.kill()
+        with pytest.raises(grpc.RpcError):
+            client.stub.ListGames(ListGamesRequest())
+    worker.terminate()
+
+    callers_fault, our_fault = spans_at(collector)
+    for span, method, code, error, status in [
+        (callers_fault, "GetGame", "INVALID_ARGUMENT", None, Status.STATUS_CODE_UNSET),
+        (our_fault, "ListGames", "UNAVAILABLE", "UNAVAILABLE", Status.STATUS_CODE_ERROR),
+    ]:
+        names = (RPC_METHOD, "rpc.service", RPC_STATUS_CODE, ERROR_TYPE)
+        assert [*map(attributes(span).get, names)] == [f"{SERVICE}/{method}", service, code, error]
+        assert span.status.code == status
 
 
 def test_when_tracing_is_off_no_tracer_or_exporter_is_loaded(start_worker):
