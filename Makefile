@@ -25,8 +25,8 @@ test: .venv/dev redis ## Run the tests
 	@.ci/need curl
 	$(BIN)/pytest -n 3 --dist loadfile -m "not slow and not deploy" $(ARGS)
 
-test-slow: .venv/dev ## Run the longer tests: installs, Redis 8, Valkey, more faults
-	@.ci/need redis-server redis-server-8 valkey-server grpcurl
+test-slow: .venv/dev ## Run the longer tests: installs, generated clients, Redis 8, Valkey, more faults
+	@.ci/need redis-server redis-server-8 valkey-server grpcurl protoc grpc_python_plugin
 	$(BIN)/pytest -n 2 --dist loadfile -m "slow and not deploy" $(ARGS)
 
 test-web: .venv/dev redis ## Test the TypeScript client and the browser table
@@ -94,6 +94,6 @@ $(BIN)/uv:
 	@touch $@
 
 .tools/protoc/ready: protos/requirements.lock | $(BIN)/uv
-	$(BIN)/uv venv -q --clear -p $(BIN)/python .tools/protoc
+	$(BIN)/uv venv -q --allow-existing -p $(BIN)/python .tools/protoc
 	$(BIN)/uv pip install -q --compile-bytecode -p .tools/protoc -r protos/requirements.lock
 	@touch $@

@@ -5,6 +5,7 @@ from random import Random
 
 import pytest
 import schemathesis
+from jsonschema import ValidationError
 
 from tests.api.callers import ROUTES, Refused, Rest
 from tests.api.tables import OPEN, Table, gridlock_position, players, shift_position
@@ -70,3 +71,11 @@ def test_a_whole_game_keeps_to_the_document(checked, options):
     assert table.operator.ListGames(page_size=2).games
     assert table[1].attempt("Resign").reason == "GAME_OVER"
     table.operator.DeleteGame()
+
+
+@pytest.mark.parametrize("actions", [{}, {"draw": {}, "skip": {}}])
+def test_the_document_asks_for_exactly_one_choice(contract, actions):
+    schema = {"$ref": "#/components/schemas/GridlockMove"}
+    contract.validate({"draw": {}}, schema)
+    with pytest.raises(ValidationError):
+        contract.validate(actions, schema)

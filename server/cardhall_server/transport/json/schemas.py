@@ -79,7 +79,10 @@ class Schemas:
         if choices := [oneof for oneof in message.oneofs if len(oneof.fields) > 1]:
             (choice,) = choices
             schema["description"] += f"\n\n{self._comments[choice.full_name]}"
-            schema["oneOf"] = [{"required": [field.json_name]} for field in choice.fields]
+            exactly_one = {"oneOf": [{"required": [field.json_name]} for field in choice.fields]}
+            # Two nots mean the same to a validator, and generators pass over them. A bare `oneOf`
+            # they take for a union of types, and they drop the properties beside it.
+            schema["not"] = {"not": exactly_one}
         return self._refer(message, schema)
 
     def field(self, field: FieldDescriptor) -> Json:
