@@ -10,7 +10,7 @@ import grpc
 import pytest
 
 import cardhall
-from cardhall import gridlock, shift
+from cardhall import gridlock, shift, v1
 from cardhall.v1.service_pb2 import GetGameRequest
 from tests.clients.tables import advance, duel
 from tests.harness.certificates import Certificates
@@ -208,3 +208,21 @@ def test_tls(start_worker, tmp_path):
         distrustful = cardhall.Client(worker.grpc, tls=tls, timeout=0.2)
         with distrustful, pytest.raises(cardhall.OutcomeUnknown):
             distrustful.get_game(game_id)
+
+
+def test_every_message_is_in_the_package_of_its_version():
+    for module in v1.event_pb2, v1.game_pb2, v1.gridlock_pb2, v1.service_pb2, v1.shift_pb2:
+        for name in *module.DESCRIPTOR.message_types_by_name, *module.DESCRIPTOR.enum_types_by_name:
+            assert getattr(v1, name) is getattr(module, name)
+
+
+def test_a_name_must_show(client):
+    options = cardhall.GridlockOptions()
+    game_id = client.create_game(options, ["❤\ufe0f", cardhall.open_seat()]).game.game_id
+    for name in *"\u200b\u2800\u3164\0\ufe0f\u115f\uffa0\xad\U000e0020", " \u200d\u0301":
+        for seat in name, cardhall.SeatSpec(name=name, bot=cardhall.Bot.BOT_RANDOM):
+            with pytest.raises(cardhall.InvalidRequest, match="shows"):
+                client.create_game(options, ["North", seat])
+        with pytest.raises(cardhall.InvalidRequest, match="shows"):
+            client.join_game(game_id, name)
+    assert client.join_game(game_id, "Zoe\u0308").seat == 2

@@ -138,3 +138,11 @@ async def test_a_wait_can_be_cancelled_and_taken_up_again(blocking, worker):
         await client.close()
         with pytest.raises(cardhall.ClientClosed):
             await waiting
+
+
+def test_a_seat_that_resigned_while_arranging_has_no_turn(client):
+    game_id = client.create_game(cardhall.ShiftOptions(), ["North", "East", "South"]).game.game_id
+    assert 1 in client.acting_for(1).resign(game_id).game.to_act
+    with client.acting_for(1).play(game_id) as player:
+        client.acting_for(2).resign(game_id)
+        assert list(player.turns()) == []

@@ -10,6 +10,8 @@ from typing import Any
 
 import grpc
 
+from cardhall._address import read_address
+
 Tls = bool | str | PathLike[str] | grpc.ChannelCredentials
 Metadata = tuple[tuple[str, str], ...]
 
@@ -17,6 +19,7 @@ Metadata = tuple[tuple[str, str], ...]
 @dataclass(frozen=True)
 class Target:
     address: str
+    is_local: bool
     credentials: grpc.ChannelCredentials | None
     options: Mapping[str, str | int]
 
@@ -29,8 +32,7 @@ class Target:
 
 
 def target(address: str, tls: Tls, silence: float, options: Mapping[str, str | int]) -> Target:
-    if not address or address.startswith(("http://", "https://")):
-        raise ValueError(f"address is the server's HOST:GRPC_PORT, not {address!r}")
+    at = read_address(address)
     ping_timeout_ms = max(1000, round(silence * 1000 / 8))
     defaults: dict[str, str | int] = {
         # A headless Service has an address for each worker, and they change with every rollout.
@@ -47,7 +49,10 @@ def target(address: str, tls: Tls, silence: float, options: Mapping[str, str | i
         "grpc.http2.max_pings_without_data": 0,
         "grpc.max_receive_message_length": 64 << 20,
     }
-    return Target(address, _channel_credentials(tls), {**defaults, **options})
+    if at.is_local and "grpc.http_proxy" not in options:
+        defaults["grpc.enable_http_proxy"] = 0  # A proxy's loopback is not ours.
+    credentials = _channel_credentials(at.needs_tls if tls is False else tls)
+    return Target(at.target, at.is_local, credentials, {**defaults, **options})
 
 
 def _channel_credentials(tls: Tls) -> grpc.ChannelCredentials | None:
@@ -55,13 +60,13 @@ def _channel_credentials(tls: Tls) -> grpc.ChannelCredentials | None:
         return tls
     if isinstance(tls, bool):
         return grpc.ssl_channel_credentials() if tls else None
-    return grpc.ssl_channel_credentials(Path(tls).read_bytes())
+    return grpc.ssl_channel_credentials(Path(tls).expanduser().read_bytes())
 
 
 def bearer(credential: str | None) -> Metadata:
     if credential is None:
         return ()
-    credential = credential.strip()
+    credential = credential.strip().removeprefix("\ufeff")
     if not (credential and credential.isascii() and credential.isprintable()):
         raise ValueError("a credential is one line of ASCII and not empty; pass None to send none")
     return (("authorization", f"Bearer {credential}"),)

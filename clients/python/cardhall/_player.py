@@ -72,7 +72,9 @@ class AsyncPlayer:
         await self._attach()
         while True:
             self._unread = None
-            if self.game.viewer_seat in self.game.to_act:
+            seat = self.game.viewer_seat
+            # A seat that has resigned may still be due a move, which the server makes for it.
+            if seat in self.game.to_act and not self.game.seats[seat - 1].resigned:
                 yield self.game
             elif not await self._read():
                 return

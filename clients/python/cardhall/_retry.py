@@ -48,6 +48,7 @@ class Attempts:
         """Returns when it is time for the next try, or raises if there is to be none."""
         if isinstance(error, OutcomeUnknown):
             self.doubt = error
+            await self._wire.recover(error)
         elif error.retry_after is None:
             raise error
         pause = (error.retry_after or 0) + self._pause * random.uniform(0.5, 1)

@@ -5,12 +5,15 @@ instead of suspending, so `Client` can run the same code to its end with no even
 """
 
 import asyncio
+import re
 import threading
+from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from functools import cached_property
 from queue import Empty, SimpleQueue
+from time import monotonic
 from typing import Any, Protocol
 
 import grpc
@@ -18,9 +21,12 @@ import grpc.aio
 from google.protobuf.message import Message
 
 from cardhall._channel import Metadata, Target
-from cardhall._status import from_rpc_error, silent_for
-from cardhall.errors import ClientClosed
+from cardhall._status import closed_early, from_rpc_error, silent_for
+from cardhall.errors import CardhallError, ClientClosed, Unavailable
 from cardhall.v1.service_pb2_grpc import GameServiceStub
+
+_UNREACHED = re.compile("resol[uv]|failed to connect|all backends failing|empty address list")
+_LEAST_CHANNEL_AGE = 0.5
 
 
 class Stream(Protocol):
@@ -33,17 +39,66 @@ class Stream(Protocol):
     def cancel(self) -> None: ...
 
 
-class Wire(Protocol):
-    @property
-    def stub(self) -> Any: ...
+class Wire(ABC):
+    """A channel to the server, and a fresh one whenever that is the quicker way back."""
 
+    def __init__(self, target: Target) -> None:
+        self._target = target
+        self._closed = threading.Event()
+        self._lock = threading.Lock()
+        self._channels: list[Any] = []
+        """The first, which `stub` may have handed out, and then the one in use if it is another."""
+        self._opened = 0.0
+        self._current: Any = None
+
+    @cached_property
+    def stub(self) -> Any:
+        # An asyncio channel belongs to the loop that it is opened in, so wait until there is one.
+        return self._connect()
+
+    @abstractmethod
     async def call(self, rpc: str, request: Message, metadata: Metadata, timeout: float) -> Any: ...
 
+    @abstractmethod
     def open(self, rpc: str, request: Message, metadata: Metadata) -> Stream: ...
 
+    @abstractmethod
     async def sleep(self, seconds: float) -> None: ...
 
-    async def close(self) -> None: ...
+    async def recover(self, error: CardhallError) -> None:
+        """Has the next try look up the server's name, if this one reached no server.
+
+        After failed look-ups a channel waits for up to two minutes, and no option shortens that.
+        """
+        if self._target.is_local or error.reason or not _UNREACHED.search(error.message):
+            return
+        with self._lock:
+            if self._closed.is_set() or monotonic() - self._opened < _LEAST_CHANNEL_AGE:
+                return
+            stale, self._channels = self._channels[1:], self._channels[:1]
+            self._connect()
+        for channel in stale:
+            await self._close_channel(channel)
+
+    async def close(self) -> None:
+        with self._lock:
+            self._closed.set()
+        for channel in self._channels:
+            await self._close_channel(channel)
+
+    def _method(self, rpc: str) -> Any:
+        return getattr(self._current or self.stub, rpc)
+
+    def _connect(self) -> Any:
+        self._channels.append(channel := self._open_channel())
+        self._current, self._opened = GameServiceStub(channel), monotonic()
+        return self._current
+
+    @abstractmethod
+    def _open_channel(self) -> Any: ...
+
+    @abstractmethod
+    async def _close_channel(self, channel: Any) -> None: ...
 
 
 @contextmanager
@@ -54,49 +109,41 @@ def _our_errors(closed: threading.Event) -> Iterator[None]:
         yield
     except grpc.RpcError as error:
         raise (ClientClosed() if closed.is_set() else from_rpc_error(error)) from None
-    except ValueError:
+    except ValueError as error:
         # How the blocking API refuses a channel that another thread has just closed.
         if closed.is_set():
             raise ClientClosed from None
+        if "closed" in str(error):
+            raise closed_early() from None
         raise
     except asyncio.CancelledError:
         # grpc.aio ends the calls of a closing channel as if their tasks had been cancelled.
         task = asyncio.current_task()
-        if closed.is_set() and task and not task.cancelling():
-            raise ClientClosed from None
+        if task and not task.cancelling():
+            raise (ClientClosed() if closed.is_set() else closed_early()) from None
         raise
 
 
-class AsyncWire:
-    def __init__(self, target: Target) -> None:
-        self._target = target
-        self._channel: grpc.aio.Channel | None = None
-        self._closed = threading.Event()
-
-    @cached_property
-    def stub(self) -> Any:
-        # A channel belongs to the loop that it is opened in, so wait until there is one.
-        self._channel = channel = self._target.open(grpc.aio)
-        return GameServiceStub(channel)
-
+class AsyncWire(Wire):
     async def call(self, rpc: str, request: Message, metadata: Metadata, timeout: float) -> Any:
         with _our_errors(self._closed):
-            return await getattr(self.stub, rpc)(request, metadata=metadata, timeout=timeout)
+            return await self._method(rpc)(request, metadata=metadata, timeout=timeout)
 
     def open(self, rpc: str, request: Message, metadata: Metadata) -> Stream:
         with _our_errors(self._closed):
             if rpc != "Play":
-                call = getattr(self.stub, rpc)(request, metadata=metadata)
+                call = self._method(rpc)(request, metadata=metadata)
                 return _AsyncStream(call, self._closed)
-            return _AsyncStream(self.stub.Play(metadata=metadata), self._closed, request)
+            return _AsyncStream(self._method(rpc)(metadata=metadata), self._closed, request)
 
     async def sleep(self, seconds: float) -> None:
         await asyncio.sleep(seconds)
 
-    async def close(self) -> None:
-        self._closed.set()
-        if self._channel:
-            await self._channel.close()
+    def _open_channel(self) -> Any:
+        return self._target.open(grpc.aio)
+
+    async def _close_channel(self, channel: Any) -> None:
+        await channel.close()
 
 
 class _AsyncStream:
@@ -104,6 +151,7 @@ class _AsyncStream:
         self._call = call
         self._closed = closed
         self._outbox = deque(requests)
+        self._hung_up = False
 
     def send(self, request: Message) -> None:
         self._outbox.append(request)
@@ -119,9 +167,14 @@ class _AsyncStream:
                     message = await self._call.read()
         except TimeoutError:
             raise silent_for(timeout) from None
+        except Unavailable:
+            if self._hung_up:  # Another task ended this stream, so it is not to be resumed.
+                raise asyncio.CancelledError from None
+            raise
         return message if isinstance(message, Message) else None
 
     def cancel(self) -> None:
+        self._hung_up = True
         self._call.cancel()
 
     def __del__(self) -> None:
@@ -129,32 +182,33 @@ class _AsyncStream:
             self.cancel()
 
 
-class BlockingWire:
+class BlockingWire(Wire):
     def __init__(self, target: Target) -> None:
-        self._channel = target.open(grpc)
-        self._closed = threading.Event()
-        self.stub: Any = GameServiceStub(self._channel)
+        super().__init__(target)
+        self.stub = self._connect()
 
     async def call(self, rpc: str, request: Message, metadata: Metadata, timeout: float) -> Any:
         with _our_errors(self._closed):
-            return getattr(self.stub, rpc)(request, metadata=metadata, timeout=timeout)
+            return self._method(rpc)(request, metadata=metadata, timeout=timeout)
 
     def open(self, rpc: str, request: Message, metadata: Metadata) -> Stream:
         outbox: SimpleQueue[Message | None] = SimpleQueue()
         with _our_errors(self._closed):
             if rpc == "Play":
                 outbox.put(request)
-                call = self.stub.Play(iter(outbox.get, None), metadata=metadata)
+                call = self._method(rpc)(iter(outbox.get, None), metadata=metadata)
             else:
-                call = getattr(self.stub, rpc)(request, metadata=metadata)
+                call = self._method(rpc)(request, metadata=metadata)
         return _BlockingStream(call, self._closed, outbox)
 
     async def sleep(self, seconds: float) -> None:
         self._closed.wait(seconds)
 
-    async def close(self) -> None:
-        self._closed.set()
-        self._channel.close()
+    def _open_channel(self) -> Any:
+        return self._target.open(grpc)
+
+    async def _close_channel(self, channel: Any) -> None:
+        channel.close()
 
 
 class _BlockingStream:

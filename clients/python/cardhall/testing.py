@@ -96,7 +96,7 @@ def _watched(process: subprocess.Popen[bytes], folder: str) -> Iterator[None]:
 
 def _find_command() -> str:
     if named := os.environ.get("CARDHALL_COMMAND"):
-        if found := shutil.which(named):
+        if found := shutil.which(os.path.expanduser(named.strip())):
             return found
         raise RuntimeError(f"CARDHALL_COMMAND is {named!r}, which is not a program")
     if found := shutil.which("cardhall", path=Path(sys.executable).parent):

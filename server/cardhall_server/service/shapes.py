@@ -1,6 +1,7 @@
 """The first check of every call: that the request makes sense, and is within the limits."""
 
 import re
+import unicodedata
 from typing import Final, NamedTuple
 
 from google.protobuf.descriptor import EnumDescriptor
@@ -24,6 +25,12 @@ MAX_TURNS: Final = 10_000
 MAX_MOVE_SECONDS: Final = 7 * 24 * 3600
 
 _GAME_ID: Final = re.compile(r"[0-9a-f]{32}")
+_UNSEEN: Final = {"Cc", "Cf", "Me", "Mn", "Zl", "Zp", "Zs"}
+"""Controls, formats, spaces, and marks that need a letter to sit on."""
+# Fillers that count as letters or symbols, and the code points reserved for more invisible ones.
+_BLANK: Final = re.compile(
+    r"[\u115f\u1160\u2065\u2800\u3164\uffa0\ufff0-\ufffc\ufffe\uffff\U0001d159\U000e0000-\U000e0fff]"
+)
 _GAME_NAMES: Final = " or ".join(GAMES)
 
 
@@ -43,9 +50,13 @@ def short_text(field: str, text: str, most: int) -> str:
 
 
 def name(field: str, text: str) -> str:
-    if not text.strip():
-        raise InvalidRequest(field, "is required")
-    return short_text(field, text, MAX_NAME)
+    if _is_blank(short_text(field, text, MAX_NAME)):
+        raise InvalidRequest(field, "is required, and needs a character that shows")
+    return text
+
+
+def _is_blank(text: str) -> bool:
+    return all(unicodedata.category(char) in _UNSEEN or _BLANK.match(char) for char in text)
 
 
 def within(field: str, number: int, least: int, most: int) -> int:
@@ -132,8 +143,14 @@ def _check_seat(field: str, seat: SeatSpec) -> None:
     short_text(f"{field}.player_id", seat.player_id, MAX_ID)
     if seat.open and (seat.bot or seat.player_id):
         raise InvalidRequest(f"{field}.open", "an open seat can have no bot or player_id")
-    if not (seat.open or seat.bot or seat.name.strip()):
-        raise InvalidRequest(f"{field}.name", "is required, unless the seat is open or a bot")
+    if _is_blank(seat.name):
+        if not (seat.open or seat.bot):
+            raise InvalidRequest(
+                f"{field}.name",
+                "is required, and needs a character that shows, unless the seat is open or a bot",
+            )
+        if seat.name.strip():
+            raise InvalidRequest(f"{field}.name", "needs a character that shows, or leave it out")
 
 
 def _check_labels(request: CreateGameRequest) -> None:
