@@ -109,6 +109,38 @@ def test_verify_on_unfinished_preset_and_private_games(run, worker, operator):
         assert run(verify, made.game.game_id, flag, credential).exit_code == 0
 
 
+def test_an_address_and_an_invitation_are_read_as_pasted(run, worker, operator):
+    made = finished(operator, visibility=Visibility.VISIBILITY_PRIVATE)
+    game_id, invite = made.game.game_id, made.invite_token
+    for server in f" {worker.grpc}\r", f"grpc://{worker.grpc}/", f"{worker.grpc}).":
+        assert run(verify, f"({game_id})", "--token", f"{invite}.", server=server).exit_code == 0
+    link = f"http://localhost:8080/#game={game_id}&invite={invite}"
+    for pasted in link, f"<{link}>.", link.replace("&", "&amp;"):
+        assert run(verify, pasted).exit_code == 0
+    for name, secret in ("CARDHALL_TOKEN", invite), ("CARDHALL_API_KEY", worker.api_key):
+        for form in '"{}"\r', "\ufeff{} # mine":
+            runner = CliRunner(env=NO_CREDENTIALS | {name: form.format(secret)})
+            assert runner.invoke(verify.command, [game_id, "--server", worker.grpc]).exit_code == 0
+
+
+def test_a_link_names_the_server_but_gets_no_secret_from_a_variable(monkeypatch):
+    used = []
+    monkeypatch.setattr(calling.Access, "run", lambda access, _: used.append(access))
+    runner = CliRunner(env=dict.fromkeys(NO_CREDENTIALS, "hunter2"))
+    runner.invoke(watch.command, ["https://[::1]:8443/#game=" + "a" * 32], catch_exceptions=False)
+    assert used == [calling.Access("[::1]:50051", tls=True)]
+
+
+def test_a_missing_credential_is_asked_for_by_its_option(run, operator, start_worker):
+    keyed = start_worker(env={"CARDHALL_ALLOW_ANONYMOUS": None})
+    assert complaint(run(games, server=keyed.grpc)).endswith(
+        "takes an API key: give it with --api-key or CARDHALL_API_KEY\n"
+    )
+    assert "--api-key" in complaint(run(games, "--player-id", "someone"))
+    game_id = operator.create_game(GridlockOptions(), ["North", open_seat()]).game.game_id
+    assert "--token" in complaint(run(play, "join", game_id))
+
+
 def test_tls_and_an_address_that_does_not_answer(run, start_worker, tmp_path, monkeypatch):
     authority, pem = trustme.CA(), str(tmp_path / "server.pem")
     authority.cert_pem.write_to_path(str(tmp_path / "ca.pem"))
@@ -124,6 +156,7 @@ def test_tls_and_an_address_that_does_not_answer(run, start_worker, tmp_path, mo
     ("module", "words", "cause"),
     [
         (watch, ["nothing"], "game"),
+        (watch, ["http://localhost:8080/"], "names no game"),
         (watch, ["\udcff"], "UTF-8"),
         (games, ["--api-key", "wrong"], "Error"),
         (games, ["--api-key", "två"], "ASCII"),

@@ -57,8 +57,11 @@ def understood(line, game):
         (PLACING, "place right", "right|r|put it on the right|place at right"),
         (GRID, "swap a1 b1", "SWAP A1 B1|a1 b1|a1b1|a1-b1|swap a1 with b1|s a1,b1"),
         (GRID, "10d c3", "c3 10d|TD C3|10♦ c3|play 10d on c3|replace c3 with 10d|10 c3|r t c3"),
+        (GRID, "10d c3", "10 ♦ c3|10 ♦\ufe0f c3|♢10 c3|10♦c3|c3 10 d|ten of diamonds on c3"),
+        (GRID, "kd c3", "king c3|King of Diamonds at C3|play a king on c3|k diamond c3"),
+        (DRAWN, "discard 7c", "seven|discard my 7 of clubs|d 7 ♣"),
         (GRID, "3c c3", "3c c3|c3 3c|3 c3"),
-        (GRID, "ac a1", "ac a1|a1 ac|a a1"),
+        (GRID, "ac a1", "ac a1|a1 ac|a a1|ace a1|a ♣ a1"),
         (GRID, "draw", "draw|d|Draw!|draw a card"),
         (GRID, "skip", "skip|pass"),
         (DRAWN, "discard 7c", "discard 7c|7c|7|d 7c|drop the 7♣"),
@@ -95,6 +98,21 @@ def test_a_name_that_two_seats_share_is_not_guessed_at():
     game = Record("shift", names=("North", "Bot", "Bot")).game(1)
     with pytest.raises(NotUnderstood, match="More than one seat"):
         understood("ask bot hearts", game)
+
+
+@pytest.mark.parametrize(
+    ("names", "typed", "seat"),
+    [
+        (("Zoë", "Søren"), "zoe", 2),
+        (("Zoe\u0308", "Søren"), "ZOË", 2),
+        (("Zoë", "Søren"), "soren", 3),
+        (("Zoë", "Zoe"), "zoë", 2),
+        (("Zoë", "Zoe"), "zoe", 3),
+    ],
+)
+def test_accents_count_only_where_they_tell_names_apart(names, typed, seat):
+    game = Record("shift", names=("North", *names)).game(1)
+    assert understood(f"ask {typed} ♡", game) == f"ask {seat} hearts"
 
 
 @pytest.mark.parametrize("kind", ["shift", "gridlock"])

@@ -75,7 +75,7 @@ test("a seat can be left and taken again, and a damaged invitation is explained"
   });
   const visitor = await Visitor.arrive(t, hall, linkTo(table).slice(0, -4));
   await visitor.sees("This invitation does not work");
-  await visitor.page.goto(`${visitor.tap.url}/${linkTo(table)}`);
+  await visitor.page.goto(`${visitor.tap.url}/${linkTo(table)}).`);
   await visitor.takeSeat("East");
   await visitor.button("Leave the table").click();
   await visitor.sees("Waiting for 2 more players");

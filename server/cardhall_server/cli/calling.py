@@ -2,37 +2,49 @@
 
 import asyncio
 import functools
+import re
 import shlex
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
 import click
+from click.core import ParameterSource
 from rich.console import Console
 
 from cardhall import AsyncClient, CardhallError, OutcomeUnknown
+from cardhall._address import read_address
+from cardhall_server.cli import values
+from cardhall_server.cli.flags import Option
+from cardhall_server.cli.links import Link, bare, read_link
 from cardhall_server.local import local_server
 from cardhall_server.terminal.text import printable
 
 _T = TypeVar("_T")
 _Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
-DEFAULT_SERVER = "localhost:50051"
+_USUAL_PORT = 50051
+DEFAULT_SERVER = f"localhost:{_USUAL_PORT}"
 
 _TIMEOUT = 8.0
 _SILENT_OUTAGE = 2.0
+_HEADER_ADVICE = ": send it as `authorization: Bearer ...`"
 
 _OPTIONS = (
     click.option("--server", metavar="HOST:PORT", help="The server's gRPC address."),
     click.option("--tls", is_flag=True, help="Connect with TLS."),
     click.option(
         "--tls-ca",
+        cls=Option,
+        read=values.path,
         type=click.Path(exists=True, dir_okay=False, resolve_path=True),
         help="Connect with TLS, and trust the authority in this PEM file.",
     ),
     click.option(
         "--api-key",
+        cls=Option,
+        read=values.credential,
         metavar="KEY",
         envvar="CARDHALL_API_KEY",
         show_envvar=True,
@@ -42,6 +54,8 @@ _OPTIONS = (
 
 token_option = click.option(
     "--token",
+    cls=Option,
+    read=values.credential,
     metavar="TOKEN",
     envvar="CARDHALL_TOKEN",
     show_envvar=True,
@@ -75,6 +89,19 @@ class Access:
         except CardhallError as error:
             raise click.ClickException(printable(self._explain(error))) from None
 
+    def following(self, link: Link) -> "Access":
+        """With a link's invitation and, unless --server is given, its host."""
+        access = self
+        if link.host and self.server is None:
+            access = replace(self, server=f"{link.host}:{_USUAL_PORT}", tls=self.tls or link.tls)
+            # A link may be a stranger's, and the variables were set with another server in mind.
+            source = click.get_current_context().get_parameter_source
+            if source("api_key") is ParameterSource.ENVIRONMENT:
+                access = replace(access, api_key=None)
+            if source("token") is ParameterSource.ENVIRONMENT:
+                access = replace(access, token=None)
+        return replace(access, token=link.invite or access.token)
+
     def command_line(self, *words: str) -> str:
         """A command to copy that reaches the same server."""
         tls = ["--tls-ca", self.tls_ca] if self.tls_ca else ["--tls"] if self.tls else []
@@ -94,9 +121,16 @@ class Access:
 
     def _explain(self, error: CardhallError) -> str:
         if not isinstance(error, OutcomeUnknown) or error.reason:
-            return error.message
+            return self._with_option(error.message)
         cause = error.message.rpartition("last error: ")[2]
-        return f"no answer from {self.address}: check the address, its gRPC port and TLS ({cause})"
+        return f"no answer from {self.address}: check --server, its gRPC port and TLS ({cause})"
+
+    def _with_option(self, message: str) -> str:
+        """The server asks for a credential by its header, and a command takes it as an option."""
+        need = message.removesuffix(_HEADER_ADVICE)
+        if "API key" in need and not (self.api_key or self.token):
+            return f"{need}: give it with --api-key or CARDHALL_API_KEY"
+        return need if need == message else f"{need}: give it with --token or CARDHALL_TOKEN"
 
 
 def with_access(command: Callable[..., None]) -> Callable[..., None]:
@@ -111,9 +145,23 @@ def with_access(command: Callable[..., None]) -> Callable[..., None]:
         token: str | None = None,
         **others: Any,
     ) -> None:
-        command(access=Access(server, tls, tls_ca, api_key, token), **others)
+        if server is not None:
+            server, tls = _read_server(server, tls, bool(tls_ca))
+        command(access=Access(server, tls, tls_ca, api_key, token and bare(token)), **others)
 
     return stacked(*_OPTIONS)(wrapper)
+
+
+def _read_server(typed: str, tls: bool, has_authority: bool) -> tuple[str, bool]:
+    try:
+        address = read_address(values.plain(text(typed)))
+    except ValueError as problem:
+        raise click.BadParameter(printable(str(problem)), param_hint="--server") from None
+    tls = tls or address.needs_tls
+    # With no port gRPC dials 443, which is right only for TLS.
+    if re.fullmatch(r"[^:]+|\[.*]", address.target) and not (tls or has_authority):
+        return f"{address.target}:{_USUAL_PORT}", tls
+    return address.target, tls
 
 
 def stacked(*decorators: _Decorator) -> _Decorator:
@@ -136,6 +184,14 @@ def text(typed: str) -> str:
         return typed.encode().decode()
     except UnicodeError:
         raise click.BadParameter("it is not valid UTF-8") from None
+
+
+def game_link(typed: str) -> Link:
+    """The type of an argument that names a game."""
+    try:
+        return read_link(text(typed))
+    except ValueError as problem:
+        raise click.BadParameter(printable(str(problem))) from None
 
 
 def named(enum: Any) -> click.Choice[str]:

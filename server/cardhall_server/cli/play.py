@@ -13,6 +13,7 @@ import cardhall
 from cardhall import AsyncClient, Bot, Game, GridlockOptions, OnTimeout, ShiftOptions, Visibility
 from cardhall_server.cli.calling import (
     Access,
+    game_link,
     named,
     own_server,
     stacked,
@@ -22,6 +23,7 @@ from cardhall_server.cli.calling import (
     with_access,
 )
 from cardhall_server.cli.flags import Option, duration
+from cardhall_server.cli.links import Link
 from cardhall_server.terminal import scene
 from cardhall_server.terminal.playing import play
 from cardhall_server.terminal.seats import HeldSeat, find_seat
@@ -111,26 +113,28 @@ def gridlock(access: Access, **options: Any) -> None:
 
 
 @command.command()
-@click.argument("game_id", type=text)
+@click.argument("link", metavar="GAME_ID", type=game_link)
 @_name_option
 @with_access
 @token_option
-def join(game_id: str, name: str, access: Access) -> None:
-    """Take an open seat. Unless the game is listed, that takes its invite token."""
+def join(link: Link, name: str, access: Access) -> None:
+    """Take an open seat, by a browser's invitation link, or by the game's id and invite token."""
+    game_id, access = link.game_id, access.following(link)
     joined = access.run(lambda client: client.join_game(game_id, name))
     _keep_and_play(_hold(access, joined.game, joined.seat, joined.seat_token))
 
 
 @command.command()
-@click.argument("game_id", type=text, required=False)
+@click.argument("link", metavar="[GAME_ID]", type=game_link, required=False)
 @click.option("--seat", type=click.IntRange(1, 10), help="Which, if you hold more than one.")
 @with_access
 @token_option
-def resume(game_id: str | None, seat: int | None, access: Access) -> None:
+def resume(link: Link | None, seat: int | None, access: Access) -> None:
     """Come back to a seat: by default, the one that you left last.
 
     For a seat from elsewhere, give the game's id with --token, or with --api-key and --seat.
     """
+    game_id = link.game_id if link else None
     held = None if access.token else find_seat(game_id, seat, access.server)
     if held:
         at_home = access.server in (None, held.server)

@@ -7,7 +7,8 @@ from rich.text import Text
 
 from cardhall import AsyncClient, Event, Game, Status
 from cardhall_server.audit import Discrepancy, audit
-from cardhall_server.cli.calling import Access, text, token_option, with_access
+from cardhall_server.cli.calling import Access, game_link, token_option, with_access
+from cardhall_server.cli.links import Link
 from cardhall_server.terminal import scene
 from cardhall_server.terminal.text import count, open_console, printable
 
@@ -19,7 +20,7 @@ def _digest(_: click.Context, __: click.Parameter, typed: str | None) -> str | N
 
 
 @click.command()
-@click.argument("game_id", type=text)
+@click.argument("link", metavar="GAME_ID", type=game_link)
 @click.option(
     "--commitment",
     metavar="HEX",
@@ -28,11 +29,12 @@ def _digest(_: click.Context, __: click.Parameter, typed: str | None) -> str | N
 )
 @with_access
 @token_option
-def command(game_id: str, commitment: str | None, access: Access) -> None:
+def command(link: Link, commitment: str | None, access: Access) -> None:
     """Deal a finished game again, and replay it through the rules.
 
     Exits with 0 only if everything agrees. A private game takes a token or a key.
     """
+    game_id, access = link.game_id, access.following(link)
 
     async def fetch(client: AsyncClient) -> tuple[Game, list[Event]]:
         game = await client.get_game(game_id)

@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import click
 
-from cardhall_server.cli.calling import Access, text, token_option, with_access
+from cardhall_server.cli.calling import Access, game_link, token_option, with_access
+from cardhall_server.cli.links import Link
 from cardhall_server.terminal import watching
 from cardhall_server.terminal.text import open_console
 
@@ -12,12 +13,13 @@ _REPLAY_PAUSE = 0.7
 
 
 @click.command()
-@click.argument("game_id", type=text)
+@click.argument("link", metavar="GAME_ID", type=game_link)
 @click.option("--replay", is_flag=True, help="Step through the moves so far, from the first.")
 @with_access
 @token_option
-def command(game_id: str, replay: bool, access: Access) -> None:
+def command(link: Link, replay: bool, access: Access) -> None:
     """Follow a game until it ends. A private one takes a token or a key."""
+    game_id, access = link.game_id, access.following(link)
     console = open_console()
     with suppress(KeyboardInterrupt):
         if replay:

@@ -2,6 +2,7 @@
 
 import codecs
 import io
+import re
 import sys
 import unicodedata
 
@@ -9,6 +10,10 @@ from rich.console import Console
 
 _UNPRINTABLE = {"Cc", "Cf", "Cs", "Zl", "Zp"}
 _JOINERS = "\u200c\u200d"  # Persian, Indic scripts and emoji are spelled with these.
+_PLAINER = str.maketrans(
+    dict(zip("♡❤♤♧♢øłđðħı", "♥♥♠♣♦olddhi", strict=True)) | {"æ": "ae", "œ": "oe", "þ": "th"}
+)
+_ORNAMENT = re.compile(r"[\u0300-\u036f\ufe0e\ufe0f\u200b\ufeff]")
 _ASCII = dict(zip("♥♠♣♦▶░·…─│╭╮╰╯┬┴├┤┼", "HSCD>#-.-|+++++++++", strict=True))
 
 
@@ -18,6 +23,12 @@ def printable(text: str) -> str:
         "�" if unicodedata.category(char) in _UNPRINTABLE and char not in _JOINERS else char
         for char in text
     )
+
+
+def folded(text: str) -> str:
+    """For matching what is typed: no case or accents, and suits in their solid signs."""
+    letters = unicodedata.normalize("NFKD", text).casefold().translate(_PLAINER)
+    return "".join(char for char in letters if not _ORNAMENT.match(char))
 
 
 def open_console() -> Console:

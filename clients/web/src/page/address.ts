@@ -28,7 +28,7 @@ export function useAddress(): Address {
   return { gameId: word(fields.get("game")), invite: word(fields.get("invite")) };
 }
 
-/** Drops the spaces and stray characters that a link picks up in a chat. */
+/** Drops the spaces and punctuation that a link picks up in a chat: ids and tokens have none. */
 function word(text: string | null): string | undefined {
-  return text?.replace(/[^!-~]/g, "") || undefined;
+  return text?.replace(/\W/g, "").replace(/^_+|_+$/g, "") || undefined;
 }

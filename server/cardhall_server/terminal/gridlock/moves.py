@@ -7,13 +7,20 @@ from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_DISCARD, GridlockMove
 
 from ..dialect import NotUnderstood
 from ..pieces import SIGNS
-from ..text import printable
+from ..text import folded, printable
 
 # Any letter and number is taken for a cell, so that the server can say what is wrong with `f6`.
 _CELL = re.compile(r"[a-z][0-9]+")
 _CARD = re.compile(r"(10|[2-9tjqka])([hscd]?)")
-_SUIT_LETTERS = str.maketrans({sign: letter.lower() for letter, sign in SIGNS.items()})
-_FILLER = {"and", "at", "card", "for", "in", "on", "onto", "the", "to", "with"}
+_SUIT_LETTERS = str.maketrans({sign: f" {letter.lower()} " for letter, sign in SIGNS.items()})
+_RANKS = "two three four five six seven eight nine ten jack queen king ace"
+_SHORT = {
+    **dict(zip(_RANKS.split(), "23456789tjqka", strict=True)),
+    **{suit + end: suit[0] for suit in ("heart", "spade", "club", "diamond") for end in ("", "s")},
+}
+_SPACED_CARD = re.compile(r"\b(10|[2-9tjqka]) (?:of )?([hscd])\b")
+_SUIT_FIRST = re.compile(r"([♥♠♣♦])(10|[2-9tjqka])\b")
+_FILLER = {"and", "at", "card", "for", "in", "my", "on", "onto", "the", "to", "with"}
 _VERBS = {
     **dict.fromkeys(("swap", "switch", "s"), "swap"),
     **dict.fromkeys(("replace", "play", "put", "place", "r"), "replace"),
@@ -29,7 +36,7 @@ _ADVICE = {
 
 
 def read(line: str, game: Game) -> Move:
-    words = re.findall(r"[a-z][0-9](?=[a-z][0-9]\b)|\w+", line.lower().translate(_SUIT_LETTERS))
+    words = _words(line)
     verb = _VERBS[words.pop(0)] if words and words[0] in _VERBS else None
     cells = [word for word in words if _CELL.fullmatch(word)]
     rest = [word for word in words if word not in cells and word not in _FILLER]
@@ -67,6 +74,16 @@ def spell(move: Move) -> str:
         case action:
             line = str(action)
     return printable(line.lower())
+
+
+def _words(line: str) -> list[str]:
+    """With each card as one word, whether it came as `10 ♥`, `♥10` or `ten of hearts`."""
+    line = _SUIT_FIRST.sub(r"\2\1", folded(line)).translate(_SUIT_LETTERS)
+    words = re.findall(r"[a-z][0-9](?=[a-z][0-9]\b)|\w+", line)
+    line = " ".join(_SHORT.get(word, word) for word in words)
+    # Before a rank, `a` is the article.
+    line = re.sub(r"\ba (?=(10|[2-9tjqka])[hscd]?\b)", "", line)
+    return _SPACED_CARD.sub(r"\1\2", line).split()
 
 
 def _card(word: str, game: Game) -> str:

@@ -1,6 +1,7 @@
 """Shift's moves as people type them."""
 
 import re
+import unicodedata
 from itertools import permutations
 
 from cardhall.v1 import shift_pb2 as pb
@@ -9,6 +10,7 @@ from cardhall.v1.shift_pb2 import End, ShiftMove, Suit
 
 from ..dialect import NotUnderstood
 from ..pieces import SIGNS
+from ..text import folded
 
 SUIT_NAMES = {
     pb.SUIT_HEARTS: "hearts",
@@ -39,7 +41,7 @@ def read(line: str, game: Game) -> Move:
     words = _words(line)
     verb = _VERBS[words.pop(0)] if words and words[0] in _VERBS else _implied_verb(words, game)
     if verb == "swipe":
-        return Move(shift=ShiftMove(swipe=_swipe(words, game)))
+        return Move(shift=ShiftMove(swipe=_swipe(words, line, game)))
     words = [_NUMBERS.get(word, word) for word in words if word not in _FILLER]
     match verb:
         case "arrange":
@@ -70,7 +72,7 @@ def spell(move: Move) -> str:
 
 
 def _words(line: str) -> list[str]:
-    return re.findall(r"[0-9]{1,6}|[^\W\d]+|[♥♠♣♦]", line.casefold())
+    return re.findall(r"[0-9]{1,6}|[^\W\d]+|[♥♠♣♦]", folded(line))
 
 
 def _implied_verb(words: list[str], game: Game) -> str:
@@ -111,7 +113,7 @@ def _rotate(words: list[str]) -> ShiftMove.Rotate:
     raise NotUnderstood("Name the end and how many cards, such as `shift left 2`.")
 
 
-def _swipe(words: list[str], game: Game) -> ShiftMove.Swipe:
+def _swipe(words: list[str], line: str, game: Game) -> ShiftMove.Swipe:
     if words and words[-1] in _SUITS:
         *who, suit = words
     elif words and words[0] in _SUITS:
@@ -120,10 +122,10 @@ def _swipe(words: list[str], game: Game) -> ShiftMove.Swipe:
         who = []
     if not who:
         raise NotUnderstood("Name a seat and a suit, such as `ask 2 hearts`.")
-    return ShiftMove.Swipe(target=_seat(who, game), suit=_SUITS[suit])
+    return ShiftMove.Swipe(target=_seat(who, line, game), suit=_SUITS[suit])
 
 
-def _seat(words: list[str], game: Game) -> int:
+def _seat(words: list[str], line: str, game: Game) -> int:
     """The seat that a number, a name or the start of a name stands for."""
     words = [word for word in words if word not in _FILLER] or words
     if len(words) == 1 and words[0].isdecimal():
@@ -133,10 +135,18 @@ def _seat(words: list[str], game: Game) -> int:
     seats = [seat for seat, name in names.items() if name == typed] or [
         seat for seat, name in names.items() if name.startswith(typed)
     ]
+    if len(seats) > 1:  # Accents may tell Zoë from Zoe.
+        seats = [seat for seat in seats if _spells(line, game.seats[seat - 1].name, typed)] or seats
     if len(seats) != 1:
         problem = "More than one seat has" if seats else "No seat has"
         raise NotUnderstood(f"{problem} that name. Use its number, such as `ask 2 hearts`.")
     return seats[0]
+
+
+def _spells(line: str, name: str, typed: str) -> bool:
+    """Whether the line has the part of the name that was typed, accent for accent."""
+    line, name = (unicodedata.normalize("NFC", text).casefold() for text in (line, name))
+    return name[: len(typed)] in line
 
 
 def _end_to_give(words: list[str], game: Game) -> End.ValueType:
