@@ -99,6 +99,7 @@ def test_a_value_is_read_as_it_was_meant(read, name, text, meant):
         "Bearer {}",
         "production-environment: {}",
         "- {}",
+        "{}\rCARDHALL_KEEP_FINISHED=7d",
         "my secret key",
         '["{}"]',
         '"{}',

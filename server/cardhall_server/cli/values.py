@@ -51,6 +51,8 @@ def api_keys(text: str) -> tuple[str, ...]:
             )
         keys += words
     for key in keys:
+        if re.match(r"CARDHALL_\w+=", key):
+            raise ValueError("it holds a variable's name: check the file's quotes and line ends")
         if not (key.isascii() and key.isprintable()):
             raise ValueError("a key travels in a header, so it must be printable ASCII")
         if re.match(r"""\[?["']|\[.*]$""", key) or (text[0], text[-1]) == ("[", "]"):
