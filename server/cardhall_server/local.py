@@ -10,7 +10,7 @@ from pathlib import Path
 from secrets import token_hex
 from typing import NamedTuple
 
-from cardhall_server.launch.leash import leashed
+from cardhall_server.launch.leash import Ending, leashed
 
 
 class LocalServer(NamedTuple):
@@ -34,7 +34,13 @@ def local_server(*flags: str) -> Iterator[LocalServer]:
         command,
         Path(tempfile.mkdtemp(prefix="cardhall-")),
         is_ready=lambda line: '"event": "listening"' in line,
+        on_end=_tell_user,
         env={**env, "CARDHALL_API_KEYS": api_key},
-    ) as said:
-        line = json.loads(said[-1])
+    ) as greeting:
+        line = json.loads(greeting)
         yield LocalServer(line["grpc"], line["http"], line["admin"], api_key, line.get("notice"))
+
+
+def _tell_user(ending: Ending) -> bool:
+    sys.stderr.write(f"The local server {ending.how}\n")
+    return False

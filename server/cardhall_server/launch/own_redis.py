@@ -1,21 +1,25 @@
 """The Redis that a server starts for itself when it is given none."""
 
 import fcntl
+import os
 import re
 import shutil
+import signal
 import subprocess
 import sys
 import tempfile
 import time
-from collections.abc import Iterator
+from collections import deque
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 from typing import IO, Final, NamedTuple
 
 from platformdirs import user_data_path
 
+from cardhall_server import logs
 from cardhall_server.launch import CannotStart
-from cardhall_server.launch.leash import leashed
+from cardhall_server.launch.leash import Ending, leashed
 from cardhall_server.settings import Settings
 
 NO_REDIS: Final = (
@@ -23,6 +27,8 @@ NO_REDIS: Final = (
     "kept. To keep them, install Redis 7 or later: apt install redis-server, or brew install redis."
 )
 _LONGEST_SOCKET_FOLDER: Final = 70
+_MOST_FAILED_STARTS: Final = 5
+_MOST_ENDS_A_MINUTE: Final = 30
 
 
 class OwnRedis(NamedTuple):
@@ -34,12 +40,13 @@ class OwnRedis(NamedTuple):
 
 @contextmanager
 def own_redis(settings: Settings) -> Iterator[OwnRedis]:
+    """If Redis is lost for good, the server is told to drain, and this raises `CannotStart`."""
     programs = filter(None, map(shutil.which, ("redis-server", "valkey-server")))
     program = next(filter(_is_new_enough, programs), None)
     if program is None:
         command = [sys.executable, "-P", "-m", "cardhall_server.launch.memory_redis"]
-        with leashed(command, _scratch(), is_ready=lambda line: "redis://" in line) as said:
-            yield OwnRedis(said[-1], "in memory only", NO_REDIS)
+        with _supervised(command, _scratch(), is_ready=lambda line: "redis://" in line) as url:
+            yield OwnRedis(url, "in memory only", NO_REDIS)
         return
 
     kept = settings.data_dir
@@ -60,9 +67,47 @@ def own_redis(settings: Settings) -> Iterator[OwnRedis]:
         running.callback(shutil.rmtree, scratch, ignore_errors=True)  # If Redis never starts.
         lock = running.enter_context(_locked(folder))
         running.enter_context(
-            leashed(command, scratch, is_ready=_accepts_connections, pass_fds=[lock.fileno()])
+            _supervised(command, scratch, _accepts_connections, folder, [lock.fileno()])
         )
         yield OwnRedis(f"unix://{socket}", f"in {kept}" if kept else "until this server stops")
+
+
+@contextmanager
+def _supervised(
+    command: Sequence[str],
+    scratch: Path,
+    is_ready: Callable[[str], bool],
+    folder: Path | None = None,
+    pass_fds: Sequence[int] = (),
+) -> Iterator[str]:
+    """Starts Redis again whenever it ends, for as long as that brings back `folder`'s games."""
+    ends: deque[float] = deque(maxlen=_MOST_ENDS_A_MINUTE)
+    failed_starts, lost = 0, ""
+
+    def on_end(ending: Ending) -> bool:
+        nonlocal failed_starts, lost
+        ends.append(time.monotonic())
+        failed_starts = 0 if ending.was_ready else failed_starts + 1
+        if folder is None:
+            lost = "the stand-in for Redis has gone, and with it the games in memory"
+        elif not os.path.exists(folder / "appendonlydir"):
+            lost = f"Redis cannot be started again, as its games are no longer in {folder}"
+        elif failed_starts == _MOST_FAILED_STARTS:
+            lost = f"Redis cannot be started again on the games in {folder}"
+        elif len(ends) == ends.maxlen and ends[-1] - ends[0] < 60:
+            lost = f"Redis has stopped {len(ends)} times in a minute"
+        else:
+            logs.warn_seldom("the server's own Redis stopped; starting it again", why=ending.how)
+            time.sleep(0.2 * failed_starts)
+            return True
+        lost += f": it {ending.how}"
+        os.kill(os.getpid(), signal.SIGTERM)
+        return False
+
+    with leashed(command, scratch, is_ready=is_ready, on_end=on_end, pass_fds=pass_fds) as line:
+        yield line
+    if lost:
+        raise CannotStart(lost)
 
 
 def _is_new_enough(program: str) -> bool:
