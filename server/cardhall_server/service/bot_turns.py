@@ -2,17 +2,18 @@
 
 import asyncio
 from collections.abc import Iterable
+from random import SystemRandom
 from typing import Final
 
 from cardhall.v1.event_pb2 import CAUSE_BOT
-from cardhall_server import bots
+from cardhall_server import bots, errors, logs
 from cardhall_server.service.showing import event_for, game_for
-from cardhall_server.service.thinker import Thinker
+from cardhall_server.service.thinker import BotFailed, Thinker
 from cardhall_server.service.unattended import unattended
 from cardhall_server.service.writer import Writer
 from cardhall_server.store.games import GameStore
 from cardhall_server.store.records import Snapshot
-from cardhall_server.table import Viewer
+from cardhall_server.table import Change, Viewer
 
 _BACKLOG: Final = 32
 """Beyond this many turns in hand, a worker leaves its own games' turns in Redis, where the
@@ -43,6 +44,7 @@ class BotTurns:
         self._store = store
         self._writer = writer
         self._thinker = Thinker()
+        self._chance = SystemRandom()
         # The thinker serves players in turn, so a flood of exhibitions gets one share in nine.
         self._with_people = _Line(players=8)
         self._exhibitions = _Line(players=1)
@@ -85,6 +87,20 @@ class BotTurns:
 
     async def _move(self, snapshot: Snapshot) -> None:
         """If the commit loses a race, the worker that won it follows up."""
+        table = snapshot.table
+        try:
+            change = await self._think(snapshot)
+        except BotFailed as failure:
+            logs.warn_seldom(
+                "a bot failed, so its turn gets the forced move",
+                game_id=table.lineup.game_id,
+                seat=table.bot_to_act,
+                why=str(failure),
+            )
+            change = table.force(table.bot_to_act, CAUSE_BOT, self._chance)
+        await self._writer.commit(snapshot, change)
+
+    async def _think(self, snapshot: Snapshot) -> Change:
         table, rules = snapshot.table, snapshot.table.lineup.rules
         viewer = Viewer(table.bot_to_act)
         recall = bots.recall(rules.kind)
@@ -93,4 +109,7 @@ class BotTurns:
             game_for(snapshot, viewer, legal_moves=True),
             [event_for(snapshot, entry, viewer) for entry in entries],
         )
-        await self._writer.commit(snapshot, table.move(viewer.seat, rules.parse(move), CAUSE_BOT))
+        try:
+            return table.move(viewer.seat, rules.parse(move), CAUSE_BOT)
+        except errors.Refusal as refusal:  # Its message may name a card.
+            raise BotFailed(f"its move was refused with {refusal.reason}") from None

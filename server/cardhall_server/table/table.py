@@ -143,14 +143,18 @@ class Table:
 
     def make_owed_move(self, chance: Random) -> Change:
         seat = min(self.lineup.resigned.intersection(self.to_act))
-        return self._force(seat, CAUSE_RESIGNED, chance)
+        return self.force(seat, CAUSE_RESIGNED, chance)
 
     def time_out(self, chance: Random) -> Change:
         """Acts for the first person on the clock."""
         seat = min(self.lineup.people.intersection(self.to_act))
         if self.lineup.charter.created.clock.on_timeout == ON_TIMEOUT_RESIGN:
             return self.resign(seat, CAUSE_TIMEOUT)
-        return self._force(seat, CAUSE_TIMEOUT, chance)
+        return self.force(seat, CAUSE_TIMEOUT, chance)
+
+    def force(self, seat: int, cause: Cause.ValueType, chance: Random) -> Change:
+        """Makes the move that reveals nothing, for a seat that has not chosen one."""
+        return self.move(seat, self.lineup.rules.forced_move(self.state, seat, chance), cause)
 
     def cancel(self) -> Change:
         """What open streams are told when an unfinished game is deleted. Never stored."""
@@ -167,9 +171,6 @@ class Table:
         record = records.Table.FromString(encoded)
         lineup = Lineup.decode(record.lineup)
         return Table(lineup, record.version, lineup.rules.decode(record.state))
-
-    def _force(self, seat: int, cause: Cause.ValueType, chance: Random) -> Change:
-        return self.move(seat, self.lineup.rules.forced_move(self.state, seat, chance), cause)
 
     def _after_timeout(self, state: Any, event: Event, seat: int) -> Change:
         """A timeout uses up the rest of the seat's turn, and counts once for each turn."""
