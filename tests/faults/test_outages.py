@@ -8,7 +8,16 @@ import pytest
 from cardhall_server.store.keys import partition_of
 from tests.api.callers import Rest, refused
 from tests.api.tables import OPEN, SWAP, Table, players
-from tests.faults.playing import PROMPT, Duel, contents, id_in, keys_of, persist, watch
+from tests.faults.playing import (
+    PROMPT,
+    Duel,
+    await_subscriber,
+    contents,
+    id_in,
+    keys_of,
+    persist,
+    watch,
+)
 from tests.harness.access import Access
 from tests.harness.redis_server import DURABLE, RedisServer
 from tests.harness.wait import until
@@ -128,6 +137,59 @@ def test_games_expire_from_a_full_redis_even_behind_timeouts_that_cannot_be_stor
     stuck_at = clocked[-1].operator.game().version
     server.client.config_set("maxmemory", 0)
     until(lambda: persist(clocked[-1].operator.game).version > stuck_at)
+
+
+@pytest.mark.slow
+def test_bots_and_timers_back_off_from_a_full_redis(start_redis, start_worker, call):
+    server = start_redis()
+    worker = start_worker(redis_url=server.url)
+    api = call(worker)
+    bots = [{"bot": "BOT_STRONG"}] * 2
+    tables = [Table(api, seats=bots, gridlock={}, max_turns=10_000) for _ in range(10)]
+    tables += [Table(api, clock={"move_time": {"seconds": 1}}) for _ in range(10)]
+    server.client.config_set("maxmemory", 1)
+
+    def runs(script):
+        return worker.metric("cardhall_redis_duration_seconds_count", operation=script)
+
+    def work_in_ten_polls():
+        before, polls = runs("load") + runs("events"), runs("claim")
+        until(lambda: runs("claim") >= polls + 10, every=0.1)
+        return runs("load") + runs("events") - before
+
+    work_in_ten_polls()  # The turns that were in hand.
+    thoughts = worker.metric("cardhall_bot_thinking_seconds_count")
+    assert work_in_ten_polls() <= 20, "at most two looks at each clock"
+    assert worker.metric("cardhall_bot_thinking_seconds_count") == thoughts
+    [complaint] = logged(worker, "error")
+    assert "maxmemory" in complaint["why"]
+
+    stuck = [table.operator.game() for table in tables]
+    server.client.config_set("maxmemory", 0)
+    for table, game in zip(tables, stuck, strict=True):
+        if game.to_act:
+            until(lambda table=table, game=game: table.operator.game().version > game.version)
+
+
+def test_faults_that_no_caller_sees_are_logged_once(start_redis, start_worker, call, cleanup):
+    server = start_redis(*DURABLE)
+    worker = start_worker("--heartbeat=1h", redis_url=server.url)
+    duel = Duel(call(worker))
+    watch(cleanup, duel.watcher)
+    for _ in range(3):
+        await_subscriber(server, duel.id)
+        server.client.client_kill_filter(_type="pubsub")
+    server.client.execute_command("ACL", "SETUSER", "default", "-zrangebyscore")
+    until(lambda: worker.metric("cardhall_redis_errors_total", kind="refused") > 2)
+
+    lines = logged(worker, "warning", "error")
+    assert [line["event"] for line in lines] == [
+        "lost a connection to Redis",
+        "cannot hear of other workers' moves; trying again",
+        "Redis refused a command",
+    ]
+    assert "closed" in lines[0]["why"]
+    assert "can't run this command" in lines[2]["why"] or "permissions" in lines[2]["why"]
 
 
 def test_settings_that_lose_games_get_a_warning_each(start_redis, start_worker):

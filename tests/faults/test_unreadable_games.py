@@ -4,19 +4,53 @@ from itertools import cycle
 
 import pytest
 
-from cardhall.v1.event_pb2 import CAUSE_TIMEOUT
+from cardhall.v1.event_pb2 import CAUSE_TIMEOUT, Event
 from cardhall_server.records.v1 import table_pb2
+from cardhall_server.records.v1.gridlock_pb2 import GridlockState
 from cardhall_server.store.keys import Keys
 from cardhall_server.store.records import seal
 from tests.api.callers import Grpc, Refused, Rest
 from tests.api.tables import SWAP, Table, read_until
-from tests.faults.playing import Duel, contents, id_in, keys_of, watch
+from tests.faults.playing import Duel, await_subscriber, contents, id_in, keys_of, watch
 from tests.harness.redis_server import RedisServer
 from tests.harness.wait import until
 from tests.harness.worker import Worker
 
 DAMAGED, TOO_NEW = "GAME_DAMAGED", "FORMAT_TOO_NEW"
-HEAD = 82
+HEAD, EVENT_HEAD = 82, 34
+UNKNOWN_FIELD = b"\xfa\x07\x00"
+"""An empty message, as field 127."""
+
+
+def rewritten(head, kind, change):
+    """What a newer release might store: sound, and in the same format."""
+
+    def harm(value):
+        message = kind.FromString(value[head + 4 :])
+        change(message)
+        return value[:head] + seal(message.SerializeToString())
+
+    return harm, TOO_NEW
+
+
+def in_state(field, kind, change):
+    def change_table(table):
+        part = kind.FromString(getattr(table, field))
+        change(part)
+        setattr(table, field, part.SerializeToString())
+
+    return rewritten(HEAD, table_pb2.Table, change_table)
+
+
+def in_lineup(change):
+    return in_state("lineup", table_pb2.Lineup, change)
+
+
+def replace_member(message):
+    """Puts an unknown member in the message's oneof."""
+    message.ClearField(message.DESCRIPTOR.oneofs[0].name)
+    message.MergeFromString(UNKNOWN_FIELD)
+
 
 BYTES = {
     "newer": (lambda value: b"02" + value[2:], TOO_NEW),
@@ -29,10 +63,24 @@ BYTES = {
 }
 STATES = BYTES | {
     "no message": (lambda value: value[:HEAD] + seal(b"\xff\xff"), DAMAGED),
-    "an unknown game": (
+    "no lineup": (
         lambda value: value[:HEAD] + seal(table_pb2.Table(version=2).SerializeToString()),
         DAMAGED,
     ),
+    "an unknown game": in_lineup(lambda lineup: replace_member(lineup.charter.created)),
+    "an unknown variant": in_lineup(
+        lambda lineup: lineup.charter.created.gridlock.MergeFromString(UNKNOWN_FIELD)
+    ),
+    "an unknown bot": in_lineup(lambda lineup: setattr(lineup.seats[1], "bot", 99)),
+    "an unknown visibility": in_lineup(
+        lambda lineup: setattr(lineup.charter.created, "visibility", 99)
+    ),
+    "an unknown phase": in_state("state", GridlockState, lambda state: setattr(state, "phase", 99)),
+}
+EVENTS = BYTES | {
+    "an unknown change": rewritten(EVENT_HEAD, Event, replace_member),
+    "an unknown move": rewritten(EVENT_HEAD, Event, lambda it: replace_member(it.gridlock.move)),
+    "an unknown cause": rewritten(EVENT_HEAD, Event, lambda it: setattr(it, "cause", 99)),
 }
 
 
@@ -96,9 +144,9 @@ def test_an_unreadable_state(server, duel, check, harm):
     check(reason, "get", "move", "repeat", "resign", "events", "stream", "delete")
 
 
-@pytest.mark.parametrize("harm", BYTES)
+@pytest.mark.parametrize("harm", EVENTS)
 def test_an_unreadable_event(server, duel, check, harm):
-    change, reason = BYTES[harm]
+    change, reason = EVENTS[harm]
     events = keys_of(duel.id)[1]
     server.client.lset(events, 1, change(server.client.lindex(events, 1)))
     check(reason, "events", "stream", "repeat")
@@ -140,12 +188,22 @@ def test_an_open_stream_ends_with_the_error(host, server, duel, call, transport,
         read_until(stream, lambda _: False)
 
 
+def test_news_that_cannot_be_read_costs_no_stream(host, server, duel, call, cleanup):
+    stream = watch(cleanup, call(host).but(game_id=duel.id))
+    await_subscriber(server, duel.id)
+    server.client.spublish(keys_of(duel.id)[0], "laid-out-otherwise")
+    duel.step()
+    duel.check_stream(stream, after=2)
+    until(lambda: "cannot read news of a game" in host.log)
+    assert "laid-out-otherwise" not in host.log
+
+
 def test_other_games_timers_listings_and_changes_go_on(start_redis, start_worker, call):
     server = start_redis()
     host = start_worker(redis_url=server.url)
     api, seats = call(host), [{"name": "North", "player_id": "neighbour"}, {"name": "South"}]
     clock = {"move_time": {"seconds": 60}}
-    broken = [Table(api, seats=seats, clock=clock, request_id=id_in(9)) for _ in range(12)]
+    broken = [Table(api, seats=seats, clock=clock, request_id=id_in(9)) for _ in STATES]
     for table, (change, _) in zip(broken, cycle(STATES.values()), strict=False):
         state = keys_of(table.id)[0]
         server.client.set(state, change(server.client.get(state)))

@@ -10,6 +10,7 @@ from cardhall_server import errors
 from cardhall_server.service import cursors, shapes
 from cardhall_server.service.access import Credentials, Gate, check_operator_field
 from cardhall_server.service.showing import game_for
+from cardhall_server.service.unattended import report
 from cardhall_server.store.catalog import Catalog
 from cardhall_server.store.games import GameStore
 from cardhall_server.store.keys import EVERY_GAME, LISTED_GAMES, games_of
@@ -67,10 +68,10 @@ async def load_many(store: GameStore, game_ids: Iterable[str]) -> tuple[list[Sna
     async def load(game_id: str) -> Snapshot | None:
         try:
             return (await store.load(game_id)).snapshot
-        except errors.FormatTooNew:
-            too_new.append(game_id)
-        except errors.GameDamaged:
-            pass
+        except errors.Unreadable as refusal:
+            report(game_id, refusal)
+            if isinstance(refusal, errors.FormatTooNew):
+                too_new.append(game_id)
         return None
 
     loaded = await asyncio.gather(*map(load, game_ids))

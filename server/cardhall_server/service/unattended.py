@@ -2,13 +2,16 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import lru_cache
+from typing import Final
 
 import structlog
 
-from cardhall_server import errors
+from cardhall_server import errors, logs
 
 log = structlog.get_logger()
+
+_MOST_NAMED: Final = 100
+_named: Final[set[tuple[str, type[Exception]]]] = set()
 
 
 @contextmanager
@@ -17,13 +20,20 @@ def unattended(game_id: str = "") -> Iterator[None]:
     try:
         yield
     except errors.Retryable:
-        pass  # The health check reports Redis's state, once.
-    except errors.Unreadable as refusal:
-        _report_once(game_id, refusal.message)
-    except Exception:
-        log.exception("could not attend to a game", game_id=game_id)
+        pass  # The store logs what is wrong with Redis.
+    except Exception as error:
+        report(game_id, error)
 
 
-@lru_cache(maxsize=1024)
-def _report_once(game_id: str, why: str) -> None:
-    log.error("cannot read a game", game_id=game_id, why=why)
+def report(game_id: str, error: Exception) -> None:
+    """Logs a game's trouble once, however often it is met. Past many games, logs it seldom."""
+    event, cause = "could not attend to a game", dict[str, object](exc_info=error)
+    if isinstance(error, errors.Unreadable):
+        event, cause = "cannot read a game", {"why": error.message}
+    if (game_id, type(error)) in _named:
+        return
+    if len(_named) < _MOST_NAMED:
+        _named.add((game_id, type(error)))
+        log.error(event, game_id=game_id, **cause)
+    else:
+        logs.warn_seldom(event, game_id=game_id, **cause)

@@ -5,13 +5,15 @@ a game, it says so once it is listening again.
 """
 
 import asyncio
+import re
 from contextlib import suppress
 from typing import Any, Final, NamedTuple, Protocol
 
 from redis.exceptions import RedisError
 
-from cardhall_server import metrics
+from cardhall_server import logs, metrics
 from cardhall_server.store import records
+from cardhall_server.store.causes import cause_of
 from cardhall_server.store.keys import Keys, partition_of
 from cardhall_server.store.link import Subscriber
 from cardhall_server.store.nodes import Nodes
@@ -19,6 +21,7 @@ from cardhall_server.store.records import Entry, Snapshot
 from cardhall_server.store.url import Address
 
 _RETRY: Final = 0.25
+_NEWS: Final = re.compile(rb"(\w*) (\d{1,9}) (.*)", re.DOTALL)
 
 
 class News(NamedTuple):
@@ -71,8 +74,10 @@ class Feed:
                     primaries = self._nodes.topology.primaries
                     self._drop_misplaced()
                 for address in {self._primary(game_id) for game_id in self._unplaced}:
-                    with suppress(RedisError, OSError):
+                    try:
                         await self._place(address, listener)
+                    except (RedisError, OSError) as error:
+                        _warn(address, error)
                 if self._unplaced and not self._wanted.is_set():
                     await asyncio.sleep(_RETRY)
                 else:
@@ -92,7 +97,7 @@ class Feed:
             subscriber = Subscriber(
                 self._nodes.topology.url.connection(address),
                 on_push=lambda push: self._on_push(push, address, listener),
-                on_close=lambda _: self._on_close(address),
+                on_close=lambda why: self._on_close(address, why),
             )
             await subscriber.open()
             self._subscribers[address] = subscriber
@@ -108,9 +113,12 @@ class Feed:
         match push:
             case [b"smessage", _, b""]:
                 listener.on_delete(game_id)
-            case [b"smessage", _, message]:
-                previous, size, payload = message.split(b" ", 2)
+            case [b"smessage", _, message] if parts := _NEWS.fullmatch(message):
+                previous, size, payload = parts.groups()
                 listener.on_commit(game_id, News(previous[2:], payload[2:18], int(size), payload))
+            case [b"smessage", *_]:
+                logs.warn_seldom("cannot read news of a game; loading it instead", game_id=game_id)
+                listener.on_gap(game_id)
             case [b"ssubscribe", *_]:
                 listener.on_gap(game_id)
             case [b"sunsubscribe", channel, _]:
@@ -118,10 +126,11 @@ class Feed:
                 # the node refuses, which closes the subscriber and has its games placed again.
                 self._subscribers[address].subscribe(channel.decode())
 
-    def _on_close(self, address: Address) -> None:
+    def _on_close(self, address: Address, why: str) -> None:
         """Its games are placed again at the next round, not at once, which could spin."""
         metrics.redis_errors.labels("subscriber").inc()
-        self._subscribers.pop(address, None)
+        if self._subscribers.pop(address, None) and why != "closed":
+            _warn(address, why)
         for game_id in [game for game, at in self._placed.items() if at == address]:
             del self._placed[game_id]
             self._unplaced.add(game_id)
@@ -131,3 +140,9 @@ class Feed:
 
     def _channel(self, game_id: str) -> str:
         return self._keys.game(game_id)[0]
+
+
+def _warn(address: Address, why: Exception | str) -> None:
+    logs.warn_seldom(
+        "cannot hear of other workers' moves; trying again", redis=str(address), why=cause_of(why)
+    )

@@ -7,7 +7,8 @@ from typing import Final
 import structlog
 from redis.exceptions import AskError, RedisError, TryAgainError
 
-from cardhall_server import errors, metrics
+from cardhall_server import errors, logs, metrics
+from cardhall_server.store.causes import cause_of
 from cardhall_server.store.keys import PARTITIONS, Keys
 from cardhall_server.store.nodes import Nodes, Script
 from cardhall_server.store.url import Address
@@ -36,6 +37,8 @@ class Health:
             first = not self.checked.is_set()
             if problem and (first or not self.problem):
                 log.error("cannot use Redis; not ready, and trying again", redis=redis, why=problem)
+            elif problem and problem != self.problem:
+                logs.warn_seldom("Redis has another problem", redis=redis, why=problem)
             elif self.problem and not problem and not first:
                 log.info("Redis is available", redis=redis)
             if problem:
@@ -46,7 +49,7 @@ class Health:
             await asyncio.sleep(_INTERVAL)
 
     async def _check(self) -> str | None:
-        with suppress(RedisError, OSError):  # Play goes on without the sentinels.
+        with suppress(RedisError, OSError):  # Logged. Play goes on without the sentinels.
             await self._nodes.refresh()
         primaries = self._nodes.topology.primaries
         partitions = map(primaries.index, set(primaries))
@@ -72,8 +75,12 @@ class Health:
         try:
             link = await self._nodes.link(partition)
             reply = await link.send("CONFIG", "GET", "maxmemory-policy", "appendonly")
-        except (RedisError, OSError):
-            log.info("cannot read Redis's eviction and persistence settings", redis=str(address))
+        except (RedisError, OSError) as error:
+            log.info(
+                "cannot read Redis's eviction and persistence settings",
+                redis=str(address),
+                why=cause_of(error),
+            )
             return
         config = dict(zip(reply[::2], reply[1::2], strict=True))
         if config.get(b"maxmemory-policy", b"noeviction") != b"noeviction":
@@ -94,5 +101,4 @@ def _explain(refusal: errors.Refusal) -> str | None:
         case AskError() | TryAgainError():
             return None  # One slot is moving. That is no reason to turn every caller away.
         case cause:
-            # Redis quotes a command that it does not know, and that command may be a login.
-            return str(cause).partition(", with args beginning with")[0] or "no answer"
+            return cause_of(cause)

@@ -15,6 +15,9 @@ import hiredis
 from redis import exceptions
 from redis.asyncio.connection import AbstractConnection
 
+from cardhall_server import logs
+from cardhall_server.store.causes import cause_of
+
 Word = bytes | str | int
 
 CONNECT_TIMEOUT: Final = 1.0
@@ -78,7 +81,10 @@ class _Wire:
 
     def _on_task_end(self, task: asyncio.Task[None]) -> None:
         _running.discard(task)
-        self.close("closed" if task.cancelled() else str(task.exception() or "no answer"))
+        why = "closed" if task.cancelled() else cause_of(task.exception() or "no answer")
+        if not (self.closed or task.cancelled()):
+            logs.warn_seldom("lost a connection to Redis", why=why)
+        self.close(why)
 
     async def _write(self) -> None:
         while await self._has_mail.wait():

@@ -9,7 +9,8 @@ from typing import Any, Final
 
 from redis import exceptions
 
-from cardhall_server import errors, metrics
+from cardhall_server import errors, logs, metrics
+from cardhall_server.store.causes import cause_of
 from cardhall_server.store.link import Link, Word
 from cardhall_server.store.sharing import Shared
 from cardhall_server.store.topology import UNREACHABLE, Topology
@@ -141,7 +142,10 @@ class Nodes:
                 raise errors.GameDamaged("the stored game is damaged") from error
             case _:
                 metrics.redis_errors.labels("refused").inc()
+                logs.warn_seldom("Redis refused a command", redis=str(address), why=cause_of(error))
                 raise _unavailable() from error
+        if kind in ("resharding", "failover"):
+            logs.warn_seldom(f"waiting for Redis's {kind}", redis=str(address), why=cause_of(error))
         metrics.redis_errors.labels(kind).inc()
 
     async def _replicate(self, link: Link) -> None:

@@ -11,6 +11,7 @@ Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, bi
 import re
 from collections.abc import Callable
 from dataclasses import dataclass
+from functools import partial
 from random import Random
 from typing import Final, NamedTuple, TypeVar
 from zlib import crc32
@@ -20,6 +21,7 @@ from google.protobuf.message import DecodeError
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
 from cardhall_server import errors, metrics
+from cardhall_server.records.parsing import TooNew, parse
 from cardhall_server.records.v1.table_pb2 import Receipt
 from cardhall_server.table import Table
 
@@ -76,7 +78,7 @@ def read_state(stored: bytes) -> Snapshot:
 
 
 def read_entry(stored: bytes) -> Entry:
-    event = _unseal(stored, _EVENT_TIME.stop, Event.FromString)
+    event = _unseal(stored, _EVENT_TIME.stop, partial(parse, Event))
     return Entry(event, stored[_TAG], int(stored[_EVENT_TIME]))
 
 
@@ -93,17 +95,20 @@ def damaged() -> errors.GameDamaged:
     return errors.GameDamaged("the stored game is damaged, and has been left as it is")
 
 
+def _too_new(how: str) -> errors.FormatTooNew:
+    metrics.unreadable_games.inc()
+    return errors.FormatTooNew(f"the game {how}: upgrade it")
+
+
 def _unseal(stored: bytes, start: int, decode: Callable[[bytes], T]) -> T:
     format, message = stored[:2], stored[start + 4 :]
     if format > FORMAT and format.isdigit():
-        metrics.unreadable_games.inc()
-        raise errors.FormatTooNew(
-            f"the game is stored in format {int(format)}, and this worker reads up to "
-            f"{int(FORMAT)}: upgrade it"
-        )
+        raise _too_new(f"is in format {int(format)}, and this worker reads up to {int(FORMAT)}")
     if not (message and _HEAD.fullmatch(stored, 0, start) and seal(message) == stored[start:]):
         raise damaged()
     try:
         return decode(message)
+    except TooNew as part:
+        raise _too_new(f"holds something that this worker does not know, in {part}") from None
     except (DecodeError, LookupError, ValueError):  # Sealed, but not by a worker like this one.
         raise damaged() from None

@@ -10,6 +10,7 @@ _CLAIM: Final = Script("claim")
 LEASE: Final = 500_000
 """Microseconds for which other workers leave a claimed game alone. A lease only saves work:
 that each timer fires once is the commit's doing."""
+_LEASE_WHEN_FULL: Final = 6 * LEASE
 
 
 class Due(NamedTuple):
@@ -31,10 +32,13 @@ class Timers:
         self._queues = [(each.timers, each.bots, each.exhibitions) for each in keys.partitions]
 
     async def claim(self, group: range, *, timers: int, bots: int, exhibitions: int) -> Due:
-        """Takes at most so many due games from each partition's queues, oldest first."""
+        """Takes at most so many due games from each partition's queues, oldest first.
+
+        From a full Redis, which could store no move, it takes no bot's turn and few timers.
+        """
         keys = [queue for partition in group for queue in self._queues[partition]]
         now, more, *claimed = await self._nodes.run(
-            _CLAIM, group[0], keys, (LEASE, timers, bots, exhibitions)
+            _CLAIM, group[0], keys, (LEASE, _LEASE_WHEN_FULL, timers, bots, exhibitions)
         )
         due = ([game_id.decode() for game_id in queue] for queue in claimed)
         return Due(int(now), bool(more), *due)

@@ -6,6 +6,8 @@ from typing import Any, Final
 from redis import exceptions
 from redis.crc import key_slot
 
+from cardhall_server import logs
+from cardhall_server.store.causes import cause_of
 from cardhall_server.store.keys import PARTITIONS
 from cardhall_server.store.link import Link
 from cardhall_server.store.url import Address, RedisUrl
@@ -60,7 +62,12 @@ class _Discovered(Topology):
                     self._link = Link(self.url.connection(self._guides[0], sentinel=sentinel))
                     await self._link.open()
                 primaries = await self._ask(self._link)
-            except (*UNREACHABLE, exceptions.ResponseError):
+            except (*UNREACHABLE, exceptions.ResponseError) as error:
+                logs.warn_seldom(
+                    "a Redis node did not say where the primaries are",
+                    redis=str(self._guides[0]),
+                    why=cause_of(error),
+                )
                 self._change_guide()
                 if not guides_left:
                     raise

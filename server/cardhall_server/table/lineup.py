@@ -4,10 +4,13 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
+from google.protobuf.unknown_fields import UnknownFieldSet
+
 from cardhall.v1.game_pb2 import Bot, Game, SeatSpec
 from cardhall_server.games import GAMES
 from cardhall_server.games.deal import commitment
 from cardhall_server.games.rules import Rules
+from cardhall_server.records.parsing import TooNew, parse
 from cardhall_server.records.v1 import table_pb2 as records
 from cardhall_server.records.v1.table_pb2 import Charter, Seat
 
@@ -80,8 +83,11 @@ class Lineup:
     @staticmethod
     @lru_cache(maxsize=4096)
     def decode(encoded: bytes) -> "Lineup":
-        record = records.Lineup.FromString(encoded)
-        return Lineup(record.charter, record.seats)
+        record = parse(records.Lineup, encoded)
+        lineup = Lineup(record.charter, record.seats)
+        if len(UnknownFieldSet(getattr(record.charter.created, lineup.rules.name))):
+            raise TooNew(f"{lineup.rules.name}'s options")
+        return lineup
 
 
 def _seat_from(spec: SeatSpec) -> Seat:

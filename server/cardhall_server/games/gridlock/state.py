@@ -7,6 +7,7 @@ from google.protobuf.message import DecodeError
 from cardhall.v1.game_pb2 import REASON_UNSPECIFIED, Reason
 from cardhall.v1.gridlock_pb2 import GridlockPhase
 from cardhall_server.games.gridlock.grid import CELLS
+from cardhall_server.records.parsing import parse
 from cardhall_server.records.v1.gridlock_pb2 import GridlockState
 
 
@@ -49,7 +50,7 @@ def encode(state: State) -> bytes:
 
 
 def decode(stored: bytes) -> State:
-    record = GridlockState.FromString(stored)
+    record = parse(GridlockState, stored)
     if not (len(record.board) == len(record.owners) == len(CELLS) and record.playing):
         raise DecodeError("the record holds no whole game of Gridlock")
     return State(

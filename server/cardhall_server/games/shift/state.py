@@ -6,6 +6,7 @@ from google.protobuf.message import DecodeError
 
 from cardhall.v1.game_pb2 import REASON_UNSPECIFIED, Reason
 from cardhall.v1.shift_pb2 import SUIT_UNSPECIFIED, ShiftPhase, Suit
+from cardhall_server.records.parsing import parse
 from cardhall_server.records.v1.shift_pb2 import ShiftState
 
 
@@ -34,7 +35,7 @@ def encode(state: State) -> bytes:
 
 
 def decode(stored: bytes) -> State:
-    record = ShiftState.FromString(stored)
+    record = parse(ShiftState, stored)
     if not (record.hands and record.playing):
         raise DecodeError("the record holds no whole game of Shift")
     return State(
