@@ -15,6 +15,7 @@ from typing import Final
 
 from cardhall_server import errors
 from cardhall_server.service.channel import RECENT, Channel
+from cardhall_server.service.unattended import report
 from cardhall_server.store.disclosure import discloses
 from cardhall_server.store.feed import Feed, News
 from cardhall_server.store.games import GameStore, Loaded
@@ -147,7 +148,8 @@ class Hub:
                 self._doubted.remove(game_id)
                 try:
                     await self.load(game_id)
-                except errors.Unreadable:
+                except errors.Unreadable as refusal:
+                    report(game_id, refusal)
                     return  # Each stream meets this error itself, at its next heartbeat.
                 except errors.Retryable:
                     self._doubted.add(game_id)
