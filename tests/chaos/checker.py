@@ -10,12 +10,12 @@ from cardhall_server.errors import Refusal
 from cardhall_server.games.gridlock.cards import names
 from cardhall_server.table import Table, replay
 from tests.chaos.history import JOINED, RESIGNED
-from tests.chaos.secrecy import censored, secrets_in
+from tests.chaos.secrecy import censored, gives_away, secrets_in
 
 
 class Violation(NamedTuple):
     kind: str
-    """lost, doubled, gap, disagreement, leak, replay, stuck or surprise."""
+    """lost, doubled, gap, disagreement, leak, early, replay, stuck or surprise."""
     detail: str
 
 
@@ -27,6 +27,7 @@ def check(history):
     tables = []
     violations += _check_replay(history, tables)
     violations += _check_calls(history)
+    violations += check_disclosures(history)
     for call in history.calls:
         if call.answer:
             answer = PlayResponse.FromString(call.answer)
@@ -35,6 +36,28 @@ def check(history):
     for stream in history.streams:
         violations += _check_stream(stream, history.log, tables)
     return violations
+
+
+def check_disclosures(history):
+    """Each token went to its own occupant, and nothing that gave a card away was then undone.
+    This holds of an unfinished game too."""
+    holders = {}
+    for join in history.joins:
+        if (holder := holders.setdefault(join.token, join.name)) != join.name:
+            yield Violation("leak", f"{holder} and {join.name} got the same token")
+        if join.shown != join.name:
+            yield Violation("leak", f"{join.name} got the view of {join.shown or 'an open seat'}")
+
+    stored = {(event.version, event.time.ToMicroseconds()) for event in history.log}
+    seen = [message for stream in history.streams for message in stream.messages]
+    for message in map(PlayResponse.FromString, seen + history.glimpses):
+        game = message.game
+        told = {(e.version, e.time.ToMicroseconds()) for e in message.events if gives_away(e, game)}
+        if game.status == STATUS_FINISHED:
+            told.add((game.version, game.update_time.ToMicroseconds()))
+        for version, _ in told - stored:
+            what = "an ending" if game.status == STATUS_FINISHED else "a card"
+            yield Violation("early", f"{what} was shown at version {version}, and then undone")
 
 
 def _check_replay(history, tables):

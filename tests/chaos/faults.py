@@ -44,8 +44,8 @@ def plan_rounds(moves, chance):
 
 
 class Saboteur:
-    def __init__(self, stage, crowd, *, moves, seed):
-        self.stage, self.crowd, self.moves = stage, crowd, moves
+    def __init__(self, stage, crowd, probes, *, moves, seed):
+        self.stage, self.crowd, self.probes, self.moves = stage, crowd, probes, moves
         self.chance = Random(seed)
         self.rounds = plan_rounds(moves, self.chance)
         self.dealt = Counter()
@@ -74,12 +74,16 @@ class Saboteur:
     def _strike(self, round_):
         redis, workers, side_door = self.stage
         redis.wait_settled()
-        self.under_way = round_.faults
-        ends = time.monotonic() + round_.seconds
         victims = dict(zip(SIGNALS, self.chance.sample(workers, len(workers)), strict=True))
         primary = self.chance.choice(redis.primaries())
         proxies = {"Redis": [redis.proxies[primary]], "client": side_door}
+        self.probes.rob_a_join(primary)
+        if REDIS_KILL in round_.faults:
+            # The replica is first cut off for a moment, so that the failover has changes to undo.
+            self.probes.end_a_game_late(primary, seconds=0.3)
 
+        self.under_way = round_.faults
+        ends = time.monotonic() + round_.seconds
         for fault in round_.faults:
             if fault in SIGNALS:
                 getattr(victims[fault], SIGNALS[fault])()
@@ -100,11 +104,8 @@ class Saboteur:
         self.under_way = []
 
     def _kill_redis(self, primary):
-        """The replica is first cut off for a moment, so that the failover has changes to undo."""
         redis, proxy = self.stage.redis, self.stage.redis.proxies[primary]
         replicas = redis.replicas_of(primary)
-        if proxy.stall(REPLICATION):
-            time.sleep(0.3)
         primary.kill()
         proxy.cut(REPLICATION)
         if replicas:

@@ -46,10 +46,21 @@ class Stream:
 
 
 @dataclass(slots=True)
+class Join:
+    name: str
+    token: str
+    shown: str
+    """Who sat in the joiner's seat, in the view that came with the token."""
+
+
+@dataclass(slots=True)
 class History:
     game_id: str = ""
     calls: list[Call] = field(default_factory=list)
     streams: list[Stream] = field(default_factory=list)
+    joins: list[Join] = field(default_factory=list)
+    glimpses: list[bytes] = field(default_factory=list)
+    """What GetGame showed to a watcher, each as a `PlayResponse`."""
     surprises: list[str] = field(default_factory=list)
     """Answers that no fault excuses, such as INTERNAL or NOT_FOUND."""
     log: list[Event] = field(default_factory=list)

@@ -132,8 +132,8 @@ class _Viewer:
     async def run(self):
         async with asyncio.TaskGroup() as tasks:
             tasks.create_task(self._act())
-            # A failover can undo even an ending. One is final if it is still there after a
-            # later call has waited for the replicas.
+            # An ending must outlast a later call's wait for the replicas. If one does not, play
+            # goes on, so that the checker reports it at once and not as a stuck game.
             ending = None
             while await self.match.insist(self._follow) != ending:
                 ending = self.cursor

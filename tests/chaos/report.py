@@ -23,6 +23,8 @@ _FIGURES = (
     *(f"{transport} messages" for transport in TRANSPORTS),
     "resumed streams",
     "history_lost notices",
+    "robbed joins",
+    "late endings",
     *FAULTS,
 )
 _MAY_BE_ZERO = {"refused calls", "history_lost notices"}
@@ -51,6 +53,9 @@ class Report:
             counts[f"{stream.transport} messages"] += len(stream.messages)
             counts["resumed streams"] += stream.resumes
             counts["history_lost notices"] += stream.restarts
+
+    def note(self, history, violations):
+        self.violations += [f"{kind} in game {history.game_id}: {why}" for kind, why in violations]
 
     def failures(self, *, moves, resume_within):
         """Why the run does not count as a pass. One that exercised too little is no evidence."""

@@ -2,13 +2,15 @@
 
 import asyncio
 import time
+from contextlib import ExitStack
 
 import uvloop
 from rich.progress import BarColumn, MofNCompleteColumn, Progress, TextColumn, TimeElapsedColumn
 
-from tests.chaos.checker import check
+from tests.chaos.checker import check, check_disclosures
 from tests.chaos.crowd import Crowd
 from tests.chaos.faults import Saboteur
+from tests.chaos.probes import Probes
 from tests.chaos.report import Report
 from tests.chaos.stage import set_stage
 from tests.chaos.stored import read_stored
@@ -23,23 +25,27 @@ def run(topology, *, seed, moves, games, console, logs=None):
     with progress:
         with set_stage(topology, logs) as stage:
             crowd = Crowd(stage.addresses, games=games, seed=seed)
-            saboteur = Saboteur(stage, crowd, moves=moves, seed=seed)
-            began = time.monotonic()
-            uvloop.run(_play(topology, crowd, saboteur, progress))
-            report.seconds = time.monotonic() - began
+            with ExitStack() as stack:
+                probes = Probes(stage, stack)
+                saboteur = Saboteur(stage, crowd, probes, moves=moves, seed=seed)
+                began = time.monotonic()
+                uvloop.run(_play(topology, crowd, saboteur, progress))
+                report.seconds = time.monotonic() - began
             until(stage.redis.healthy, timeout=90)
             report.violations += stage.tracebacks()
-            for history in crowd.histories:
+            for history in crowd.histories + probes.histories:
                 read_stored(history, lambda key: stage.redis.primary_for(key).client)
 
         report.counts += saboteur.dealt
         report.resumes = saboteur.resumes
         report.violations += saboteur.misconduct
+        report.counts.update({"robbed joins": probes.robbed_joins, "late endings": probes.endings})
+        for history in probes.histories:
+            report.note(history, check_disclosures(history))
         bar = progress.add_task(f"{topology}: games checked", total=len(crowd.histories), faults="")
         for number, history in enumerate(crowd.histories):
             report.count(history)
-            for kind, detail in check(history):
-                report.violations.append(f"{kind} in game {history.game_id}: {detail}")
+            report.note(history, check(history))
             progress.update(bar, advance=1, refresh=number % 20 == 0)
     return report
 

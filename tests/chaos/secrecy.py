@@ -1,7 +1,7 @@
 """Who may know what, written from the rule pages. It shares no code with the server's views."""
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING
 from cardhall.v1.shift_pb2 import SHIFT_PHASE_ASKER_PLACE
 
 
@@ -19,6 +19,14 @@ def secrets_in(message, seat):
     for event in message.events:
         if event != censored(event, seat):
             yield f"a card in event {event.version}"
+
+
+def gives_away(event, game):
+    """Whether an event, told with the view `game`, says anything of the hidden cards."""
+    if event.HasField("joined"):
+        return game.status != STATUS_WAITING
+    on_the_grid = event.gridlock.move.WhichOneof("action") in ("swap", "skip")
+    return event.HasField("outcome") or not (on_the_grid or event.HasField("created"))
 
 
 def censored(event, seat):

@@ -11,6 +11,7 @@ from cardhall.v1.shift_pb2 import SHIFT_PHASE_TARGET_PLACE, SUIT_CLUBS
 from cardhall_server.table import Table, replay
 from tests.chaos.checker import check
 from tests.chaos.crowd import Crowd
+from tests.chaos.history import Join
 from tests.chaos.report import Report
 from tests.chaos.stored import read_stored
 
@@ -135,6 +136,33 @@ def test_an_undone_event_is_excused_only_by_history_lost(history, announced, fou
     seen[0].events[0].time.seconds -= 1
     again[0].history_lost = True
     rewrite(stream, seen[:5] + again if announced else seen)
+    assert kinds(history) == found
+
+
+def test_an_undone_card_or_ending_is_not_excused(history):
+    stream = history.streams[0]
+    seen, again = stream.read(), stream.read()
+    for message in seen[:-1]:
+        for event in message.events:
+            event.time.seconds -= 1
+    again[0].history_lost = True
+    rewrite(stream, seen[:-1] + again)
+    assert kinds(history) == {"early"}
+
+    rewrite(stream, again)
+    history.glimpses = [seen[-1].SerializeToString()]
+    assert kinds(history) == set()
+    seen[-1].game.update_time.seconds -= 1
+    history.glimpses = [seen[-1].SerializeToString()]
+    assert kinds(history) == {"early"}
+
+
+@pytest.mark.parametrize(
+    ("token", "shown", "found"),
+    [("own", "First", set()), ("next", "First", {"leak"}), ("own", "Next", {"leak"})],
+)
+def test_a_join_that_got_the_next_occupants_token_or_view(history, token, shown, found):
+    history.joins = [Join("Next", "next", "Next"), Join("First", token, shown)]
     assert kinds(history) == found
 
 

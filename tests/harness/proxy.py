@@ -41,7 +41,7 @@ class Proxy:
         self.address = f"{HOST}:{self.port}"
         self.replies_dropped = 0
         self._links = set()
-        self._refusing = self._stalling = False
+        self._refusing = self._stalling = self._trap_cuts = False
         self._delay = 0
         self._trap = None
 
@@ -105,6 +105,13 @@ class Proxy:
         """Once: deliver the next request that holds these bytes, and break its connection in
         place of the answer. `replies_dropped` goes up when that has happened."""
         self._trap = request
+        self._trap_cuts = True
+
+    @_on_its_loop
+    def drop_replies_from(self, request):
+        """Once: `drop_replies` for the next connection to send these bytes, from then on."""
+        self._trap = request
+        self._trap_cuts = False
 
     @_on_its_loop
     def heal(self):
@@ -157,7 +164,7 @@ class Proxy:
         link.opening += data[: _OPENING_BYTES - len(link.opening)]
         if self._trap and self._trap in data and not self._spared(link):
             self._trap = None
-            link.trapped = True
+            link.deaf, link.trapped = True, self._trap_cuts
         return True
 
     async def _admit_reply(self, link, _data):
