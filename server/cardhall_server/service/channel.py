@@ -13,12 +13,14 @@ RECENT: Final = 8
 
 
 class Channel:
-    __slots__ = ("_recent", "game_id", "gone", "held", "latest", "updates", "wakers")
+    __slots__ = ("_recent", "game_id", "gone", "held", "last_gap", "latest", "updates", "wakers")
 
     def __init__(self, snapshot: Snapshot) -> None:
         self.game_id = snapshot.table.lineup.game_id
         self.latest = snapshot
         self.gone = False
+        self.last_gap = 0
+        """The hub's count of gaps, when the feed last reported one for this game."""
         self.held: list[tuple[bytes, Snapshot, Entry]] = []
         """Commits that were heard of before they were safe, each with the tag of the one before."""
         self.updates: dict[Hashable, Any] = {}

@@ -33,8 +33,11 @@ class Hub:
         self._doubted: set[str] = set()
         self._readers: dict[str, asyncio.Task[None]] = {}
         self._reloads: Shared[Loaded] = Shared()
-        self._own: set[bytes] = set()
-        """The tags of this worker's commits in flight."""
+        self._gaps = 0
+        """How many the feed has reported. One that overtakes a reply may have been a failover,
+        so the reply may tell of a commit that is undone, and no more news would say so."""
+        self._own: dict[bytes, int] = {}
+        """The tags of this worker's commits in flight, each with `_gaps` when it was sent."""
         self._echoes: dict[bytes, tuple[str, News]] = {}
         """Those that the feed has brought back already, set aside undecoded."""
 
@@ -60,6 +63,7 @@ class Hub:
         """Reads a game from Redis, and lets its channel, if it has one, learn from that."""
         channel = self._channels.get(game_id)
         known, held = (channel.latest, len(channel.held)) if channel else (None, 0)
+        gaps = self._gaps
         loaded = await self.store.load(game_id, request=request, tail=RECENT + 1 if known else 0)
         if channel and loaded.snapshot:
             del channel.held[:held]
@@ -68,13 +72,15 @@ class Hub:
         channel, snapshot = self._channels.get(game_id), loaded.snapshot
         if channel is None or (snapshot and snapshot.tag == channel.latest.tag):
             return loaded
+        if channel.last_gap > gaps:
+            self._doubt(game_id)
         undisturbed = channel.latest is known  # Otherwise the read may be the older of the two.
         if snapshot and (undisturbed or snapshot.table.version > channel.latest.table.version):
             channel.jump(snapshot, loaded.tail)
         elif undisturbed:
             self._end(game_id)
         elif not (snapshot and channel.knows(snapshot.tag)):
-            self.on_gap(game_id)
+            self._doubt(game_id)
         return loaded
 
     async def reload(self, game_id: str) -> None:
@@ -83,23 +89,25 @@ class Hub:
 
     def expect(self, tag: bytes) -> None:
         """A commit is on its way. It will be announced or given up, so its echo can be ignored."""
-        self._own.add(tag)
+        self._own[tag] = self._gaps
 
     def announce(self, before: Snapshot | None, snapshot: Snapshot, entry: Entry) -> None:
-        self._own.remove(snapshot.tag)
+        gaps = self._own.pop(snapshot.tag)
         self._echoes.pop(snapshot.tag, None)
         channel = self._channels.get(snapshot.table.lineup.game_id)
         if channel is None:
             return
+        if channel.last_gap > gaps:
+            self._doubt(channel.game_id)
         if before and before.tag == channel.latest.tag:
             channel.advance(snapshot, entry)
         elif snapshot.table.version > channel.latest.table.version:
             channel.jump(snapshot)
         elif not channel.knows(snapshot.tag):
-            self.on_gap(channel.game_id)
+            self._doubt(channel.game_id)
 
     def give_up(self, tag: bytes) -> None:
-        self._own.remove(tag)
+        del self._own[tag]
         self._hear_echo(tag)
 
     def on_commit(self, game_id: str, news: News) -> None:
@@ -111,11 +119,16 @@ class Hub:
 
     def on_delete(self, game_id: str) -> None:
         if self.store.waits:
-            self.on_gap(game_id)
+            self._doubt(game_id)
         else:
             self._end(game_id)
 
     def on_gap(self, game_id: str) -> None:
+        if channel := self._channels.get(game_id):
+            self._gaps = channel.last_gap = self._gaps + 1
+            self._doubt(game_id)
+
+    def _doubt(self, game_id: str) -> None:
         self._doubted.add(game_id)
         if game_id not in self._readers:
             self._readers[game_id] = asyncio.create_task(self._read_until_sure(game_id))
@@ -140,7 +153,7 @@ class Hub:
                     return
                 if len(channel.held) < RECENT:
                     channel.held.append((news.previous_tag, snapshot, entry))
-        self.on_gap(game_id)
+        self._doubt(game_id)
 
     async def _read_until_sure(self, game_id: str) -> None:
         try:
