@@ -215,10 +215,10 @@ class World(RuleBasedStateMachine):
                 self.the_feed_reports_a_gap(at_once=False)
             elif self.store.replies:
                 self.a_read_returns(0, arrives=True)
-            elif self.own:
-                self.a_commit_returns(0)
             elif self.feed.on_the_way:
                 self.news_arrives(0, again=False)
+            elif self.own:
+                self.a_commit_returns(0)
             else:
                 break
         else:
