@@ -22,6 +22,12 @@ call_duration = Histogram(
 calls_in_flight = Gauge("cardhall_calls_in_flight", "Calls being answered.")
 open_streams = Gauge("cardhall_open_streams", "Streams that are open.", ["method", "transport"])
 refusals = Counter("cardhall_refusals_total", "Calls that failed, by reason.", ["reason"])
+shed_calls = Counter(
+    "cardhall_shed_calls_total", "Calls refused as OVERLOADED, by their priority.", ["priority"]
+)
+dropped_connections = Counter(
+    "cardhall_dropped_connections_total", "HTTP connections closed to keep within the limit."
+)
 
 moves = Counter("cardhall_moves_total", "Moves stored.", ["game", "cause"])
 games_started = Counter("cardhall_games_started_total", "Games whose seats filled.", ["game"])

@@ -15,6 +15,7 @@ settings:
   heartbeat: 500ms
   maxStreams: 1000000
   maxCalls: 50
+  maxConnections: 500
   anonymousCreates: 0
   trustedProxies: [10.0.0.0/8]
   maxConnectionAge: 5m

@@ -36,6 +36,12 @@ def head(verb, target, **headers):
 
 def narrow_stub(cleanup, worker):
     """A gRPC stub whose streams take in 1 kB ahead of their reader, and no more."""
-    options = {"enable_http_proxy": 0, "http2.bdp_probe": 0, "http2.lookahead_bytes": 1024}
+    narrow = {"http2.bdp_probe": 0, "http2.lookahead_bytes": 1024}
+    return GameServiceStub(own_channel(cleanup, worker, **narrow))
+
+
+def own_channel(cleanup, worker, **options):
+    """A channel that shares its connection with no other."""
+    options |= {"enable_http_proxy": 0, "use_local_subchannel_pool": 1}
     channel = grpc.insecure_channel(worker.grpc, [(f"grpc.{k}", v) for k, v in options.items()])
-    return GameServiceStub(cleanup.enter_context(channel))
+    return cleanup.enter_context(channel)

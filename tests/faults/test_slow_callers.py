@@ -45,9 +45,15 @@ def test_a_request_that_never_comes_whole_is_given_up(worker, call, cleanup):
     silence = queue.Queue()
     cleanup.callback(silence.put, None)
     play = call(worker).wire.stub.Play(iter(silence.get, None), timeout=30)
+    create = call(worker).wire.channel.stream_unary("/cardhall.v1.GameService/CreateGame")
+    unary = create.future(iter(silence.get, None), timeout=30)
+    cleanup.callback(silence.put, None)
+    silent = send(cleanup, worker.grpc_port)
     half = send(cleanup, worker.http_port, head("POST", "/v1/games", content_length=100) + b"{")
     assert b"did not arrive whole within 10 seconds" in read_all(half)
     assert play.details() == "attach: must be the first message, and come at once"
+    assert unary.details() == "request: must be the first message, and come at once"
+    assert len(read_all(silent)) < 100, "only gRPC's greeting"
 
 
 @pytest.mark.parametrize(
@@ -71,14 +77,14 @@ async def test_a_connection_that_never_finishes_its_headers_is_dropped(monkeypat
 
     monkeypatch.setattr(server, "IDLE_TIMEOUT", 0.3)
     bound = socket.create_server((HOST, 0))
-    runner = await server.listen(answer, bound, grace=0.1)
+    listener = server.Listener(answer, bound, cap=10)
     reader, writer = await asyncio.open_connection(*bound.getsockname())
     writer.write(first)
     dripping = asyncio.create_task(keep_dripping())
     ended, _ = await asyncio.wait([asyncio.create_task(reader.read())], timeout=20)
     dripping.cancel()
     writer.close()
-    await runner.cleanup()
+    await listener.stop(0.1)
     assert isinstance(ended.pop().exception(), ConnectionError | None)
 
 

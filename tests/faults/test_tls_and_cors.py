@@ -5,10 +5,13 @@ from http.client import HTTPException, HTTPSConnection
 
 import grpc
 import pytest
+from aiohttp.test_utils import make_mocked_request
 
 from cardhall import Client, GridlockOptions
+from cardhall_server.errors import NotAllowed
+from cardhall_server.transport.rest.cors import Cors
 from tests.api.callers import Rest, server_sent_events
-from tests.api.tables import Table
+from tests.api.tables import OPEN, Table, players
 from tests.harness.certificates import Certificates
 from tests.harness.ports import HOST
 from tests.harness.worker import Worker
@@ -75,3 +78,45 @@ def test_no_other_origin_is_allowed(sharing, worker, verb):
     for server, origin in (worker, ORIGIN), *((sharing, stranger) for stranger in strangers):
         headers = headers_of(server, verb, "/v1/games", origin)
         assert not any(name.startswith(ALLOW) for name in headers)
+
+
+def post(worker, path="/v1/games", **headers):
+    body = json.dumps({"seats": players(2), "gridlock": {}})
+    headers = {name.replace("_", "-"): value for name, value in headers.items()}
+    with Rest(worker).open("POST", path, body, {"Content-Type": "text/plain"} | headers) as answer:
+        return answer.status, answer.read().decode()
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Origin": "https://example.net"},
+        {"Origin": "null"},
+        {"Origin": "http://localhost:3000"},
+        {"Origin": "http://example.net:8080", "Host": "example.net:8080"},
+        {"Origin": "http://localhost.example.net", "Host": "localhost.example.net"},
+        {"Origin": "http://example.net", "Host": "example.net", "Sec_Fetch_Site": "same-origin"},
+    ],
+)
+def test_a_foreign_page_cannot_change_anything(sharing, call, headers):
+    table = Table(call(sharing), seats=[OPEN, OPEN], visibility="VISIBILITY_LISTED")
+    for path in "/v1/games", f"/v1/games/{table.id}/join":
+        status, body = post(sharing, path, **headers)
+        assert (status, "--cors-origins" in body) == (403, True)
+
+
+def test_the_servers_own_page_a_named_one_and_a_program_may_create(sharing):
+    own = [{"Origin": f"http://{host}", "Host": host} for host in ("localhost:8080", "[::1]")]
+    keyed = {"Origin": "https://example.net", "Authorization": f"Bearer {sharing.api_key}"}
+    for headers in {}, {"Origin": sharing.http}, {"Origin": ORIGIN}, keyed, *own:
+        assert post(sharing, **headers)[0] == 200, headers
+
+
+def test_off_loopback_a_server_goes_by_any_name():
+    def check(**headers):
+        Cors([], on_loopback=False).check_sender(make_mocked_request("POST", "/", headers))
+
+    check(Origin=ORIGIN, Host="games.example.com")
+    check(Origin=ORIGIN, Host="cardhall:8080", **{"Sec-Fetch-Site": "same-origin"})
+    with pytest.raises(NotAllowed, match="--cors-origins"):
+        check(Origin="https://example.net", Host="games.example.com")

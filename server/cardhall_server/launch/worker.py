@@ -12,6 +12,7 @@ import structlog
 
 from cardhall_server import metrics
 from cardhall_server.launch import CannotStart
+from cardhall_server.launch.open_files import connection_caps, watch_grpc_cap
 from cardhall_server.launch.ports import Ports, authority
 from cardhall_server.pacing import patient_threads
 from cardhall_server.service.games import GameService
@@ -22,7 +23,7 @@ from cardhall_server.transport.admin import Admin
 from cardhall_server.transport.calls import Calls
 from cardhall_server.transport.grpc.server import GrpcServer
 from cardhall_server.transport.rest.api import Api
-from cardhall_server.transport.rest.server import listen
+from cardhall_server.transport.rest.server import Listener
 
 log = structlog.get_logger()
 
@@ -50,31 +51,32 @@ class Worker:
             asyncio.get_running_loop().add_signal_handler(signum, self._stopping.set)
 
         tls, tracer = self._tls(), Tracer.from_environment()
-        calls = Calls(settings, tracer)
+        calls, caps = Calls(service, tracer), connection_caps(settings)
         ports.grpc.close()
         try:
             with patient_threads():
-                grpc = GrpcServer(service, calls, settings)
+                grpc = GrpcServer(service, calls, settings, caps.grpc)
                 grpc_port = await grpc.start(authority(settings.host, settings.grpc_port))
         except RuntimeError:
             raise CannotStart("cannot listen for gRPC: check --grpc-port and --tls-key") from None
-        http = await listen(Api(service, calls, settings), ports.http, tls=tls, grace=GRACE / 2)
-        admin = await listen(Admin(self._why_unready), ports.admin, grace=0.1)
+        http = Listener(Api(service, calls, settings), ports.http, cap=caps.http, tls=tls)
+        admin = Listener(Admin(self._why_unready), ports.admin, cap=caps.admin)
         on_listening(self._addresses(grpc_port, ports))
         # All that is loaded by now stays, and nearly all that a move makes is freed by counting.
         gc.freeze()
         gc.set_threshold(20_000)
 
         async with asyncio.TaskGroup() as tasks:
-            jobs = [tasks.create_task(service.run()), tasks.create_task(self._pulse(grpc))]
+            work = service.run(), self._pulse(grpc), watch_grpc_cap(caps.grpc, http, admin)
+            jobs = [tasks.create_task(job) for job in work]
             await self._stopping.wait()
             log.info("draining")
             await grpc.set_ready(False)
             service.streams.drain()
-            await asyncio.gather(grpc.stop(GRACE), http.cleanup())
+            await asyncio.gather(grpc.stop(GRACE), http.stop(GRACE / 2))
             for job in jobs:
                 job.cancel()
-        await admin.cleanup()
+        await admin.stop(0.1)
         if tracer is not None:
             tracer.flush(within=1.0)
 

@@ -3,13 +3,14 @@
 import asyncio
 from collections.abc import Callable
 from time import monotonic
-from typing import Final
+from typing import Final, cast
 
 from cardhall.v1.service_pb2 import StreamStateResponse
 from cardhall_server import errors
 from cardhall_server.pacing import regroup
 from cardhall_server.service import cursors
 from cardhall_server.service.access import Caller
+from cardhall_server.service.history import History
 from cardhall_server.service.hub import Hub
 from cardhall_server.service.showing import event_for, game_for
 from cardhall_server.store.games import HistoryChanged
@@ -40,6 +41,7 @@ class Follower:
     def __init__(
         self,
         hub: Hub,
+        history: History,
         snapshot: Snapshot,
         caller: Caller,
         *,
@@ -56,6 +58,7 @@ class Follower:
         self.last_sent = monotonic()
         self._tag = tag
         self._hub = hub
+        self._history = history
         self._lineup = snapshot.table.lineup
         self._viewer = caller.viewer(self._lineup)
         self._legal_moves = legal_moves
@@ -84,29 +87,21 @@ class Follower:
             raise self._stopped
         self._owes_message = self._must_reload = False
 
-        snapshot, lost = self._channel.latest, False
+        snapshot, legal_moves = self._channel.latest, legal_moves or self._legal_moves
         entries = self._channel.since(self.version, self._tag)
         if entries is None:
-            snapshot, entries, lost = await self._catch_up()
-        if snapshot.table.lineup is not self._lineup:  # A token dies when its seat is given up.
-            self.caller.viewer(snapshot.table.lineup)
-            self._lineup = snapshot.table.lineup
-
-        last = entries[-1] if entries else None
-        self.version = last.event.version if last else snapshot.table.version
-        self._tag = last.tag if last else snapshot.tag
-        self.last_sent = monotonic()
-
+            return await self._catch_up(legal_moves)
         # A crowd of watchers shares its messages. A seat seldom has company.
-        if self._viewer.seat or lost or len(entries) > 1 or self._tag != self._channel.latest.tag:
-            update = self._update(snapshot, entries, lost, legal_moves or self._legal_moves)
-        else:
-            shared, key = self._channel.updates, (self._viewer, len(entries))
-            update = shared.get(key) or shared.setdefault(key, self._update(snapshot, entries))
-
-        if snapshot.table.outcome is not None and self._tag == snapshot.tag:
-            self.done = True
-            self._wake()
+        shared = None if self._viewer.seat or len(entries) > 1 else self._channel.updates
+        self._move_to(snapshot, entries[-1] if entries else None)
+        if shared and (update := shared.get((self._viewer, len(entries)))):
+            return cast(Update, update)
+        message = StreamStateResponse()
+        for entry in entries:
+            event_for(snapshot, entry, self._viewer, message.events.add())
+        update = self._finish(message, snapshot, legal_moves)
+        if shared is not None:
+            shared[self._viewer, len(entries)] = update
         return update
 
     async def next(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
@@ -136,39 +131,48 @@ class Follower:
         if self._waiter is not None and not self._waiter.done():
             self._waiter.set_result(None)
 
-    async def _catch_up(self) -> tuple[Snapshot, list[Entry], bool]:
-        """Reads missed events from Redis, and says whether a failover undid the position."""
-        channel, store = self._channel, self._hub.store
-        snapshot = channel.latest
-        if channel.gone:  # So are the missed events, but a cancellation can still be told.
-            if not snapshot.table.cancelled:
-                raise errors.GameNotFound
-            return snapshot, [], False
-        try:
-            if self._tag is None:
-                return snapshot, await store.events(snapshot, self.version + 1, MAX_EVENTS), False
-            entries = await store.events(snapshot, self.version, MAX_EVENTS + 1)
-            if entries and entries[0].tag == self._tag:
-                return snapshot, entries[1:], False
-            return snapshot, await store.events(snapshot, 1, MAX_EVENTS), True
-        except HistoryChanged:
-            await self._hub.load(self.game_id)
-            if channel.latest is snapshot and not channel.gone:
-                raise
-            return await self._catch_up()
+    async def _catch_up(self, legal_moves: bool) -> Update:
+        """Reads missed events from Redis, all of them if a failover undid the position."""
+        channel, snapshot, message = self._channel, self._channel.latest, StreamStateResponse()
+        last: Entry | None = None
 
-    def _update(
-        self,
-        snapshot: Snapshot,
-        entries: list[Entry],
-        lost: bool = False,
-        legal_moves: bool = False,
+        def take(entry: Entry) -> None:
+            nonlocal last
+            event_for(snapshot, last := entry, self._viewer, message.events.add())
+
+        if not channel.gone:
+            try:
+                if self._tag is not None:
+                    stored = await self._hub.store.events(snapshot, self.version, 1)
+                    message.history_lost = not stored or stored[0].tag != self._tag
+                first = 1 if message.history_lost else self.version + 1
+                await self._history.read(snapshot, first, MAX_EVENTS, take, patience=None)
+            except HistoryChanged:
+                await self._hub.load(self.game_id)
+                if channel.latest is snapshot and not channel.gone:
+                    raise
+                return await self._catch_up(legal_moves)
+        elif not snapshot.table.cancelled:  # The events are gone too, but that can still be told.
+            raise errors.GameNotFound
+        self._move_to(snapshot, last)
+        return self._finish(message, snapshot, legal_moves)
+
+    def _move_to(self, snapshot: Snapshot, last: Entry | None) -> None:
+        """Takes the position of a message that shows `snapshot` and ends with that event."""
+        if snapshot.table.lineup is not self._lineup:  # A token dies when its seat is given up.
+            self.caller.viewer(snapshot.table.lineup)
+            self._lineup = snapshot.table.lineup
+        self.version = last.event.version if last else snapshot.table.version
+        self._tag = last.tag if last else snapshot.tag
+        self.last_sent = monotonic()
+        if snapshot.table.outcome is not None and self._tag == snapshot.tag:
+            self.done = True
+            self._wake()
+
+    def _finish(
+        self, message: StreamStateResponse, snapshot: Snapshot, legal_moves: bool
     ) -> Update:
         assert self._tag is not None
-        message = StreamStateResponse()
         game_for(snapshot, self._viewer, legal_moves, message.game)
-        for entry in entries:
-            event_for(snapshot, entry, self._viewer, message.events.add())
         message.cursor = cursors.for_stream(self.game_id, self.version, self._tag)
-        message.history_lost = lost
         return Update(message)

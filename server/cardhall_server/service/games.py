@@ -8,10 +8,12 @@ from google.protobuf.message import Message
 
 from cardhall_server.service.access import Credentials, Gate
 from cardhall_server.service.acting import Acting
+from cardhall_server.service.admission import Admission, Priority
 from cardhall_server.service.bot_turns import BotTurns
+from cardhall_server.service.history import History
 from cardhall_server.service.hub import Hub
 from cardhall_server.service.keeper import Keeper
-from cardhall_server.service.listing import Lobby
+from cardhall_server.service.listing import Lobby, Pages
 from cardhall_server.service.rate_limit import RateLimit
 from cardhall_server.service.reading import Reading
 from cardhall_server.service.streams import Streams
@@ -45,19 +47,25 @@ class GameService:
         writer.after_commit = self._keeper.follow_up
 
         self.health = Health(nodes, keys)
-        self.streams = Streams(gate, self._hub, catalog, settings.heartbeat.total_seconds())
+        self.admission = Admission(settings.max_calls, settings.max_streams)
+        history, pages = History(store, self.admission), Pages(store, self.admission)
+        heartbeat = settings.heartbeat.total_seconds()
+        self.streams = Streams(gate, self._hub, history, pages, catalog, heartbeat)
         self.acting = Acting(gate, store, writer, RateLimit(settings.anonymous_creates_per_minute))
-        reading = Reading(gate, store)
-        self.unary: Mapping[str, Unary] = {
-            "CreateGame": self.acting.create_game,
-            "GetGame": reading.get_game,
-            "SubmitMove": self.acting.submit_move,
-            "ListEvents": reading.list_events,
-            "Resign": self.acting.resign,
-            "JoinGame": self.acting.join_game,
-            "ListGames": Lobby(gate, store, catalog).list_games,
-            "DeleteGame": self.acting.delete_game,
+        reading = Reading(gate, store, history)
+        unary: Mapping[str, tuple[Priority, Unary]] = {
+            "SubmitMove": (Priority.MOVE, self.acting.submit_move),
+            "Resign": (Priority.MOVE, self.acting.resign),
+            "GetGame": (Priority.VIEW, reading.get_game),
+            "CreateGame": (Priority.SETUP, self.acting.create_game),
+            "JoinGame": (Priority.SETUP, self.acting.join_game),
+            "DeleteGame": (Priority.SETUP, self.acting.delete_game),
+            "ListEvents": (Priority.BULK, reading.list_events),
+            "ListGames": (Priority.BULK, Lobby(gate, pages, catalog).list_games),
         }
+        self.unary = {name: answer for name, (_, answer) in unary.items()}
+        self.priorities = {name: priority for name, (priority, _) in unary.items()}
+        self.priorities |= dict.fromkeys(("StreamState", "Play", "StreamChanges"), Priority.VIEW)
 
     async def run(self) -> None:
         """Does the work that no call asks for, until cancelled."""

@@ -1,7 +1,7 @@
 """ListGames."""
 
 import asyncio
-from collections.abc import Iterable
+from collections.abc import Callable, Sequence
 from typing import Final
 
 from cardhall.v1.game_pb2 import GameKind, Status
@@ -9,6 +9,7 @@ from cardhall.v1.service_pb2 import ListGamesRequest, ListGamesResponse
 from cardhall_server import errors
 from cardhall_server.service import cursors, shapes
 from cardhall_server.service.access import Credentials, Gate, check_operator_field
+from cardhall_server.service.admission import Admission, Priority
 from cardhall_server.service.showing import game_for
 from cardhall_server.service.unattended import report
 from cardhall_server.store.catalog import Catalog
@@ -19,12 +20,42 @@ from cardhall_server.table import Viewer
 
 DEFAULT_PAGE: Final = 50
 MAX_PAGE: Final = 200
+_STEP: Final = 16
+
+
+class Pages:
+    """Reads many games, a few at a time, so that a large page holds up no other call."""
+
+    def __init__(self, store: GameStore, admission: Admission) -> None:
+        self._store = store
+        self._admission = admission
+
+    async def read(self, game_ids: Sequence[str], take: Callable[[Snapshot], object]) -> list[str]:
+        """Gives `take` the games that still exist, and returns the ids of those that only a newer
+        worker can read. A damaged game is passed over, so that it does not hold up the rest."""
+        too_new = []
+
+        async def load(game_id: str) -> Snapshot | None:
+            try:
+                return (await self._store.load(game_id)).snapshot
+            except errors.Unreadable as refusal:
+                report(game_id, refusal)
+                if isinstance(refusal, errors.FormatTooNew):
+                    too_new.append(game_id)
+            return None
+
+        for start in range(0, len(game_ids), _STEP):
+            await self._admission.turn(Priority.BULK)
+            for snapshot in await asyncio.gather(*map(load, game_ids[start : start + _STEP])):
+                if snapshot is not None:
+                    take(snapshot)
+        return too_new
 
 
 class Lobby:
-    def __init__(self, gate: Gate, store: GameStore, catalog: Catalog) -> None:
+    def __init__(self, gate: Gate, pages: Pages, catalog: Catalog) -> None:
         self._gate = gate
-        self._store = store
+        self._pages = pages
         self._catalog = catalog
 
     async def list_games(
@@ -48,31 +79,15 @@ class Lobby:
             scope if caller.operator else LISTED_GAMES, kinds, statuses, below, size + 1
         )
         page = {listing.game_id: listing.created for listing in found[:size]}
-        snapshots, _ = await load_many(self._store, page)
-        # Since the index was read, a game may have moved on, or made way for another of its id.
-        games = [
-            game_for(snapshot, Viewer(operator=caller.operator))
-            for snapshot in snapshots
-            if snapshot.table.status in statuses
-            and snapshot.created == page[snapshot.table.lineup.game_id]
-        ]
-        token = cursors.for_games(filters, found[size - 1]) if len(found) > size else ""
-        return ListGamesResponse(games=games, next_page_token=token)
+        response, viewer = ListGamesResponse(), Viewer(operator=caller.operator)
 
+        def take(snapshot: Snapshot) -> None:
+            # Since the index was read, a game may have moved on, or made way for another of its id.
+            table = snapshot.table
+            if table.status in statuses and snapshot.created == page[table.lineup.game_id]:
+                game_for(snapshot, viewer, into=response.games.add())
 
-async def load_many(store: GameStore, game_ids: Iterable[str]) -> tuple[list[Snapshot], list[str]]:
-    """The games that still exist, and the ids of those that only a newer worker can read.
-    A damaged game is passed over, so that it does not hold up the rest."""
-    too_new = []
-
-    async def load(game_id: str) -> Snapshot | None:
-        try:
-            return (await store.load(game_id)).snapshot
-        except errors.Unreadable as refusal:
-            report(game_id, refusal)
-            if isinstance(refusal, errors.FormatTooNew):
-                too_new.append(game_id)
-        return None
-
-    loaded = await asyncio.gather(*map(load, game_ids))
-    return [snapshot for snapshot in loaded if snapshot], too_new
+        await self._pages.read(list(page), take)
+        if len(found) > size:
+            response.next_page_token = cursors.for_games(filters, found[size - 1])
+        return response

@@ -11,21 +11,21 @@ from cardhall.v1.service_pb2 import (
 )
 from cardhall_server.service import cursors, shapes
 from cardhall_server.service.access import Credentials, Gate
+from cardhall_server.service.history import History
 from cardhall_server.service.showing import event_for, game_for, set_times
 from cardhall_server.store.games import GameStore
 from cardhall_server.store.records import Snapshot
-from cardhall_server.table import Table, Viewer, replay, show_game
+from cardhall_server.table import Viewer, show_game
 
 DEFAULT_PAGE: Final = 100
 MAX_PAGE: Final = 1000
-_REPLAY_STEP: Final = 100
-"""Events replayed between reads, so that a long game never holds up the event loop."""
 
 
 class Reading:
-    def __init__(self, gate: Gate, store: GameStore) -> None:
+    def __init__(self, gate: Gate, store: GameStore, history: History) -> None:
         self._gate = gate
         self._store = store
+        self._history = history
 
     async def get_game(self, request: GetGameRequest, credentials: Credentials) -> GetGameResponse:
         if request.HasField("at_version"):
@@ -46,12 +46,16 @@ class Reading:
         if request.page_token:
             after = cursors.read_events(request.page_token, game_id)
         snapshot, viewer = await self._open(game_id, credentials)
-        entries = await self._store.events(snapshot, after + 1, size)
-        more = after + size < snapshot.table.version
-        return ListEventsResponse(
-            events=[event_for(snapshot, entry, viewer) for entry in entries],
-            next_page_token=cursors.for_events(game_id, after + size) if more else "",
+        page = ListEventsResponse()
+        await self._history.read(
+            snapshot,
+            after + 1,
+            size,
+            lambda entry: event_for(snapshot, entry, viewer, page.events.add()),
         )
+        if after + size < snapshot.table.version:
+            page.next_page_token = cursors.for_events(game_id, after + size)
+        return page
 
     async def _open(self, game_id: str, credentials: Credentials) -> tuple[Snapshot, Viewer]:
         caller = self._gate.caller(credentials)
@@ -59,11 +63,7 @@ class Reading:
         return snapshot, caller.viewer(snapshot.table.lineup)
 
     async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer) -> Game:
-        table, updated = Table.create(snapshot.table.lineup.charter).table, snapshot.created
-        while table.version < version:
-            count = min(version - table.version, _REPLAY_STEP)
-            for entry in await self._store.events(snapshot, table.version + 1, count):
-                table, updated = replay(table, entry.event).table, entry.time
+        table, updated = await self._history.table_at(snapshot, version)
         game = show_game(table, viewer, revealed=snapshot.table.outcome is not None)
         set_times(game, snapshot, updated=updated)
         return game

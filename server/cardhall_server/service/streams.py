@@ -12,8 +12,9 @@ from cardhall_server import errors
 from cardhall_server.service import cursors, shapes
 from cardhall_server.service.access import Credentials, Gate
 from cardhall_server.service.follower import Follower
+from cardhall_server.service.history import History
 from cardhall_server.service.hub import Hub
-from cardhall_server.service.listing import load_many
+from cardhall_server.service.listing import Pages
 from cardhall_server.service.showing import game_for
 from cardhall_server.store.catalog import Catalog
 from cardhall_server.store.keys import PARTITIONS
@@ -23,9 +24,19 @@ _CHANGES_POLL: Final = 0.2
 
 
 class Streams:
-    def __init__(self, gate: Gate, hub: Hub, catalog: Catalog, heartbeat: float) -> None:
+    def __init__(
+        self,
+        gate: Gate,
+        hub: Hub,
+        history: History,
+        pages: Pages,
+        catalog: Catalog,
+        heartbeat: float,
+    ) -> None:
         self._gate = gate
         self._hub = hub
+        self._history = history
+        self._pages = pages
         self._catalog = catalog
         self._heartbeat = heartbeat
         self._followers: set[Follower] = set()
@@ -66,9 +77,14 @@ class Streams:
         if self._draining.is_set():
             raise errors.Draining
 
-        legal_moves = request.include_legal_moves
         return Follower(
-            self._hub, snapshot, caller, version=version, tag=tag, legal_moves=legal_moves
+            self._hub,
+            self._history,
+            snapshot,
+            caller,
+            version=version,
+            tag=tag,
+            legal_moves=request.include_legal_moves,
         )
 
     async def changes(
@@ -79,16 +95,21 @@ class Streams:
         next_heartbeat = 0.0
         while not self._draining.is_set():
             game_ids, positions, more = await self._catalog.changed(positions)
-            snapshots, too_new = await load_many(self._hub.store, game_ids)
-            games = [game_for(snapshot, Viewer(operator=True)) for snapshot in snapshots]
-            games += [Game(game_id=game_id) for game_id in too_new]
-            if games or monotonic() >= next_heartbeat:
-                yield StreamChangesResponse(games=games, cursor=cursors.for_changes(positions))
+            if game_ids or monotonic() >= next_heartbeat:
+                yield await self._changed(game_ids, positions)
                 next_heartbeat = monotonic() + self._heartbeat - _CHANGES_POLL
             if not more:
                 with suppress(TimeoutError):
                     await asyncio.wait_for(self._draining.wait(), _CHANGES_POLL)
         raise errors.Draining
+
+    async def _changed(self, game_ids: list[str], positions: list[int]) -> StreamChangesResponse:
+        message = StreamChangesResponse(cursor=cursors.for_changes(positions))
+        too_new = await self._pages.read(
+            game_ids, lambda game: game_for(game, Viewer(operator=True), into=message.games.add())
+        )
+        message.games.extend(Game(game_id=game_id) for game_id in too_new)
+        return message
 
     async def run(self) -> None:
         """Sends heartbeats. One sweep for all is cheaper than a timer for each message."""

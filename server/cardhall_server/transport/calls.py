@@ -1,38 +1,35 @@
-"""What surrounds every call on either transport: limits, metrics, a log line and a span."""
+"""What surrounds every call on either transport: admission, metrics, a log line and a span."""
 
 import asyncio
 import logging
 from collections.abc import Iterator, Mapping
+from functools import cache
 from time import perf_counter
-from types import TracebackType
 from typing import Final
 
 import structlog
 
 from cardhall_server import errors, metrics
-from cardhall_server.settings import Settings
+from cardhall_server.service.games import GameService
 from cardhall_server.tracing import Tracer
 
 log = structlog.get_logger()
 
 MAX_REQUEST_BYTES: Final = 64 * 1024
+REQUEST_WITHIN: Final = 10.0
+"""Seconds for a handshake, a body, or a gRPC call's first message."""
+IDLE_TIMEOUT: Final = 75.0
+"""Longer than the usual proxy's 60 s, so that it is the proxy that closes an idle connection."""
+
 _HUNG_UP: Final = (asyncio.CancelledError, ConnectionError)
 
 
-class _Capacity:
-    def __init__(self, limit: int, of: str) -> None:
-        self.limit = limit
-        self.used = 0
-        self.message = f"this worker is at its limit of {limit} {of}: try again shortly"
-
-
 class Calls:
-    def __init__(self, settings: Settings, tracer: Tracer | None) -> None:
+    def __init__(self, service: GameService, tracer: Tracer | None) -> None:
+        self.admission = service.admission
+        self.priorities = service.priorities
         self.tracer = tracer
         self.logged = logging.getLogger("cardhall").isEnabledFor(logging.DEBUG)
-        self.calls = _Capacity(settings.max_calls, "calls in flight")
-        self.streams = _Capacity(settings.max_streams, "open streams")
-        metrics.calls_in_flight.set_function(lambda: self.calls.used)
         for reason in _reasons(errors.Refusal):  # A series must exist before rate() can see it.
             metrics.refusals.labels(reason)
 
@@ -44,14 +41,24 @@ class Method:
         self.calls = calls
         self.name = name
         self.transport = transport
-        self.capacity = calls.streams if streams else calls.calls
-        self.succeeded = metrics.calls.labels(name, transport, "OK")
+        self.priority = calls.priorities[name]
         self.open = metrics.open_streams.labels(name, transport) if streams else None
         self.duration = None if streams else metrics.call_duration.labels(name, transport)
+        self.ended = cache(lambda code: metrics.calls.labels(name, transport, code))
+        self.ended("OK")
+
+    def turn_away(self, headers: Mapping[str, str]) -> errors.Overloaded | None:
+        """Refuses a call if the worker has no room for it. Under overload this is most of what a
+        worker does, so it raises nothing, and the refusal is the same each time."""
+        refusal = self.calls.admission.refusal(self.priority, stream=self.open is not None)
+        if refusal is not None:
+            Call(self, headers).record(refusal.status, refusal.reason)
+        return refusal
 
 
 class Call:
-    """A context that lets no exception out but a `Refusal`, or the caller's hanging up."""
+    """A context that is entered when the call's turn comes, and that lets no exception out but a
+    `Refusal`, or the caller's hanging up."""
 
     __slots__ = ("_began", "_method", "_span")
 
@@ -61,47 +68,54 @@ class Call:
         self._span = tracer.begin(method.name, method.transport, headers) if tracer else None
         self._began = perf_counter()
 
-    def __enter__(self) -> None:
-        method = self._method
-        if method.capacity.used >= method.capacity.limit:
-            refusal = errors.Overloaded(method.capacity.message)
-            self._record(refusal.status, refusal.reason)
-            raise refusal
-        method.capacity.used += 1
-        if method.open is not None:
-            method.open.inc()
+    async def __aenter__(self) -> None:
+        method, admission = self._method, self._method.calls.admission
+        refusal = admission.refusal(method.priority, stream=method.open is not None)
+        self._count(1)
+        try:
+            if refusal is not None:
+                raise errors.Overloaded(refusal.message)
+            await admission.admit(method.priority)
+        except BaseException as error:
+            await self.__aexit__(None, error, None)
+            raise
 
-    def __exit__(self, _: object, error: BaseException | None, __: TracebackType | None) -> None:
-        method = self._method
-        method.capacity.used -= 1
-        if method.open is not None:
-            method.open.dec()
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> None:
+        self._count(-1)
         if error is None:
-            self._record("OK")
+            self.record("OK")
         elif isinstance(error, errors.Refusal):
-            self._record(error.status, error.reason)
+            self.record(error.status, error.reason)
         elif isinstance(error, _HUNG_UP):
-            self._record("CANCELLED")
+            self.record("CANCELLED")
         else:
-            log.error("a call failed", method=method.name, exc_info=error)
-            self._record(errors.Internal.status, errors.Internal.reason)
+            log.error("a call failed", method=self._method.name, exc_info=error)
+            self.record(errors.Internal.status, errors.Internal.reason)
             raise errors.Internal from error
 
-    def _record(self, code: str, reason: str = "") -> None:
+    def record(self, code: str, reason: str = "") -> None:
         method, seconds = self._method, perf_counter() - self._began
         if method.duration is not None:
             method.duration.observe(seconds)
-        if code == "OK":
-            method.succeeded.inc()
-        else:
-            metrics.calls.labels(method.name, method.transport, code).inc()
+        method.ended(code).inc()
         if reason:
-            metrics.refusals.labels(reason).inc()
+            _refusals(reason).inc()
         if self._span is not None:
             self._span(code, reason)
         if method.calls.logged:  # Never the request or the message: they hold secrets and cards.
             where = {"method": method.name, "transport": method.transport}
             log.debug("call", **where, code=code, reason=reason, ms=round(seconds * 1000, 2))
+
+    def _count(self, change: int) -> None:
+        method = self._method
+        if method.open is None:
+            method.calls.admission.calls += change
+        else:
+            method.calls.admission.streams += change
+            method.open.inc(change)
+
+
+_refusals = cache(metrics.refusals.labels)
 
 
 def _reasons(family: type[errors.Refusal]) -> Iterator[str]:

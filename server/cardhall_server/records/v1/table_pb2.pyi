@@ -196,7 +196,7 @@ class Receipt(google.protobuf.message.Message):
     occupant: builtins.bytes
     """Who sat there. The receipt dies when the seat changes hands."""
     tag: builtins.bytes
-    """The tag of its commit, by which a worker knows its own write when Redis's reply was lost."""
+    """The tag of its commit."""
     def __init__(
         self,
         *,

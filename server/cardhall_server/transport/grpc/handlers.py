@@ -13,50 +13,99 @@ from cardhall.v1 import service_pb2 as api
 from cardhall_server.errors import Refusal
 from cardhall_server.pacing import regroup
 from cardhall_server.service.access import Credentials
+from cardhall_server.service.admission import Priority
 from cardhall_server.service.games import GameService
 from cardhall_server.transport.calls import Call, Calls, Method
+from cardhall_server.transport.grpc.backlog import Backlog
+from cardhall_server.transport.grpc.bulk_refusal import BulkRefusal
+from cardhall_server.transport.grpc.first_message import FirstMessages
 from cardhall_server.transport.grpc.play import Play
 from cardhall_server.transport.grpc.wire import Context, abort, decode, encode_update
 from cardhall_server.transport.origin import Networks, client_address
 
 SERVICE: Final = api.DESCRIPTOR.services_by_name["GameService"]
 
-_Body = Callable[[Any, Context, Credentials], Awaitable[bytes | None]]
+_BUSIEST: Final = ("SubmitMove", "GetGame", "CreateGame")
+"""gRPC's core has a queue for each registered method, and one for all the rest. Each queue adds a
+little to the cost of every call."""
+
+_Body = Callable[[bytes, Context, Credentials], Awaitable[bytes | None]]
 
 
 class Handlers:
-    def __init__(self, service: GameService, calls: Calls, trusted_proxies: Networks) -> None:
+    def __init__(
+        self,
+        server: grpc.aio.Server,
+        service: GameService,
+        calls: Calls,
+        first_messages: FirstMessages,
+        own_channel: grpc.aio.Channel,
+        trusted_proxies: Networks,
+    ) -> None:
+        self._server = server
         self._service = service
         self._calls = calls
+        self._first_messages = first_messages
         self._trusted_proxies = trusted_proxies
         self._played_move = Method(calls, "SubmitMove", "grpc", streams=False)
+        self._own_channel = own_channel
+        self._common_backlog = self._backlog("ListGames", Priority.SETUP)
+        self._bulk_refusals: list[BulkRefusal] = []
 
-    def generic(self) -> grpc.GenericRpcHandler:
+    def register(self) -> None:
         handlers: dict[str, Any] = {
-            name: grpc.unary_unary_rpc_method_handler(self._call(name, self._unary(name)))
+            name: grpc.stream_unary_rpc_method_handler(self._call(name, self._unary(name)))
             for name in self._service.unary
         }
-        for name, kind, body in (
-            ("StreamState", grpc.unary_stream_rpc_method_handler, self._stream_state),
-            ("StreamChanges", grpc.unary_stream_rpc_method_handler, self._stream_changes),
-            ("Play", grpc.stream_stream_rpc_method_handler, self._play),
+        for name, body in (
+            ("StreamState", self._stream_state),
+            ("StreamChanges", self._stream_changes),
+            ("Play", self._play),
         ):
-            handlers[name] = kind(self._call(name, body))
-        return grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)
+            handlers[name] = grpc.stream_stream_rpc_method_handler(self._call(name, body))
+        self._server.add_generic_rpc_handlers(
+            [grpc.method_handlers_generic_handler(SERVICE.full_name, handlers)]
+        )
+        self._server.add_registered_method_handlers(
+            SERVICE.full_name, {name: handlers[name] for name in _BUSIEST}
+        )
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(each.stop() for each in self._bulk_refusals))
+
+    def _backlog(self, name: str, priority: Priority) -> Backlog:
+        backlog = Backlog(self._own_channel, f"/{SERVICE.full_name}/{name}")
+        self._calls.admission.watch(priority, backlog.oldest)
+        return backlog
 
     def _call(self, name: str, body: _Body) -> Callable[[Any, Any], Any]:
         streams = SERVICE.methods_by_name[name].server_streaming
         method = Method(self._calls, name, "grpc", streams=streams)
+        backlog, in_bulk = self._common_backlog, None
+        if name in _BUSIEST:
+            backlog = self._backlog(name, method.priority)
+            self._bulk_refusals.append(in_bulk := BulkRefusal(self._server, method, backlog))
+        first_field = "attach" if name == "Play" else "request"
 
-        async def handle(request: Any, context: Context) -> bytes | None:
+        async def handle(_: object, context: Context) -> bytes | None:
             headers = cast(Mapping[str, str], dict(context.invocation_metadata() or ()))
+            if backlog.is_marker(headers):
+                return b""
+            if overloaded := method.turn_away(headers):
+                if in_bulk and backlog.is_long:
+                    in_bulk.start()
+                await abort(context, overloaded)
             credentials = Credentials(
                 headers.get("authorization"),
                 headers.get("cardhall-seat"),
                 lambda: self._address(context),
             )
             try:
-                with Call(method, headers):
+                # It is read before the call is counted, so a silent one takes nobody's place.
+                request = await self._first_messages.read(context, first_field)
+                async with Call(method, headers):
+                    if context.time_remaining() == 0:
+                        raise asyncio.CancelledError
                     try:
                         return await body(request, context, credentials)
                     except grpc.aio.InternalError:  # How a write to a caller who has gone fails.
@@ -71,7 +120,6 @@ class Handlers:
         answer = self._service.unary[name]
 
         async def body(request: bytes, _: Context, credentials: Credentials) -> bytes:
-            await regroup()
             encoded = (await answer(decode(kind, request), credentials)).SerializeToString()
             await regroup()
             return encoded
@@ -89,9 +137,10 @@ class Handlers:
         async with aclosing(changes):
             async for message in changes:
                 await context.write(message.SerializeToString())
+                del message  # Or an idle stream would keep its last page.
 
-    async def _play(self, _: object, context: Context, who: Credentials) -> None:
-        await Play(self._service, self._played_move, context, who).run()
+    async def _play(self, request: bytes, context: Context, who: Credentials) -> None:
+        await Play(self._service, self._played_move, context, who).run(request)
 
     def _address(self, context: Context) -> str:
         peer = unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")

@@ -1,10 +1,11 @@
 """The Play stream: StreamState and SubmitMove over one call."""
 
 import asyncio
-from typing import Final
 from uuid import uuid4
 
-from cardhall.v1.service_pb2 import PlayRequest, PlayResponse, StreamStateRequest
+from google.protobuf.message import DecodeError
+
+from cardhall.v1.service_pb2 import PlayRequest, PlayResponse
 from cardhall_server.errors import InvalidRequest, Refusal
 from cardhall_server.pacing import regroup
 from cardhall_server.service import shapes
@@ -14,8 +15,6 @@ from cardhall_server.service.games import GameService
 from cardhall_server.transport.calls import Call, Method
 from cardhall_server.transport.grpc.wire import Context, decode, encode_update
 from cardhall_server.transport.status import rpc_status
-
-_ATTACH_WITHIN: Final = 10.0
 
 
 class Play:
@@ -31,10 +30,11 @@ class Play:
         self._credentials = credentials
         self._turn = asyncio.Lock()
 
-    async def run(self) -> None:
-        async with self._service.streams.follow(
-            await self._attach(), self._credentials
-        ) as follower:
+    async def run(self, first: bytes) -> None:
+        step = decode(PlayRequest, first)
+        if not step.HasField("attach"):
+            raise InvalidRequest("attach", "must be the first message, and come at once")
+        async with self._service.streams.follow(step.attach, self._credentials) as follower:
             await self._send_news(follower)
             answering = asyncio.create_task(self._answer_submits(follower))
             try:
@@ -43,16 +43,6 @@ class Play:
                     await self._send_news(follower)
             finally:
                 answering.cancel()
-
-    async def _attach(self) -> StreamStateRequest:
-        try:
-            first = await asyncio.wait_for(self._context.read(), _ATTACH_WITHIN)
-        except TimeoutError:
-            first = b""
-        step = decode(PlayRequest, first or b"")
-        if not step.HasField("attach"):
-            raise InvalidRequest("attach", "must be the first message, and come at once")
-        return step.attach
 
     async def _send_news(self, follower: Follower) -> None:
         async with self._turn:
@@ -65,27 +55,35 @@ class Play:
                 async with self._turn:
                     if follower.done:
                         return
-                    answer, legal_moves = await self._answer(data, follower)
-                    update = await follower.take(legal_moves=legal_moves)
-                    while follower.version < answer.move_version and follower.has_news:
-                        await self._send(update)
-                        update = await follower.take(legal_moves=legal_moves)
-                    await self._send(update, answer.SerializeToString())
+                    await self._send_answer(follower, *await self._answer(data, follower))
         except Exception as error:
             follower.stop(error)
 
+    async def _send_answer(
+        self, follower: Follower, answer: PlayResponse, legal_moves: bool
+    ) -> None:
+        update = await follower.take(legal_moves=legal_moves)
+        while follower.version < answer.move_version and follower.has_news:
+            await self._send(update)
+            update = await follower.take(legal_moves=legal_moves)
+        await self._send(update, answer.SerializeToString())
+
     async def _answer(self, data: bytes, follower: Follower) -> tuple[PlayResponse, bool]:
         """What a message adds to answer a submit, and whether that asked for legal moves."""
-        answer, legal_moves = PlayResponse(), False
+        step, answer = PlayRequest(), PlayResponse()
         try:
-            with Call(self._submit, {}):
-                step = decode(PlayRequest, data)
+            step.ParseFromString(data)
+        except DecodeError:
+            step.Clear()
+        # The request id is noted first, because even a refusal for overload must carry it.
+        submit, game_id = step.submit, follower.game_id
+        answer.request_id = submit.request_id or str(uuid4())
+        try:
+            async with Call(self._submit, {}):
                 if not step.HasField("submit"):
+                    decode(PlayRequest, data)  # To say so, if it is no PlayRequest at all.
                     raise InvalidRequest("submit", "must be every message after the first")
-                submit, game_id = step.submit, follower.game_id
-                if not submit.request_id:
-                    submit.request_id = str(uuid4())
-                answer.request_id, legal_moves = submit.request_id, submit.include_legal_moves
+                submit.request_id = answer.request_id
                 if (
                     submit.game_id not in ("", game_id)
                     and shapes.game_id(submit.game_id) != game_id
@@ -96,9 +94,8 @@ class Play:
                 written = await self._service.acting.move(game_id, follower.caller, submission)
             answer.move_version = written.entry.event.version
         except Refusal as refusal:
-            answer.request_id = answer.request_id or str(uuid4())
             answer.error.CopyFrom(rpc_status(refusal))
-        return answer, legal_moves
+        return answer, submit.include_legal_moves
 
     async def _send(self, update: Update, answer: bytes = b"") -> None:
         """A PlayResponse begins as a StreamStateResponse does, and messages concatenate."""

@@ -1,5 +1,8 @@
 """The gRPC server, with health checks and reflection."""
 
+import sys
+from secrets import token_hex
+from tempfile import gettempdir
 from typing import Final
 
 import grpc
@@ -7,7 +10,8 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from cardhall_server.service.games import GameService
 from cardhall_server.settings import Settings
-from cardhall_server.transport.calls import MAX_REQUEST_BYTES, Calls
+from cardhall_server.transport.calls import IDLE_TIMEOUT, MAX_REQUEST_BYTES, REQUEST_WITHIN, Calls
+from cardhall_server.transport.grpc.first_message import FirstMessages
 from cardhall_server.transport.grpc.handlers import SERVICE, Handlers
 from cardhall_server.transport.grpc.reflection import enable_reflection
 
@@ -15,15 +19,20 @@ _Health: Final = health_pb2.HealthCheckResponse
 
 
 class GrpcServer:
-    def __init__(self, service: GameService, calls: Calls, settings: Settings) -> None:
+    def __init__(self, service: GameService, calls: Calls, settings: Settings, cap: int) -> None:
+        """`cap` is the most connections that it holds open."""
         age = min(settings.max_connection_age.total_seconds() * 1000, 2**31 - 1)
         self._settings = settings
+        first_messages = FirstMessages(settings.max_streams + settings.max_calls)
         self._server = grpc.aio.server(
-            handlers=[Handlers(service, calls, settings.trusted_proxies).generic()],
+            interceptors=[first_messages],
             options=[
                 ("grpc.so_reuseport", 0),  # Or a second server would silently share the port.
                 ("grpc.max_receive_message_length", MAX_REQUEST_BYTES),
                 ("grpc.max_concurrent_streams", settings.max_streams + settings.max_calls),
+                ("grpc.max_allowed_incoming_connections", cap),
+                ("grpc.server_handshake_timeout_ms", int(REQUEST_WITHIN * 1000)),
+                ("grpc.max_connection_idle_ms", int(IDLE_TIMEOUT * 1000)),
                 ("grpc.max_connection_age_ms", int(age)),
                 ("grpc.keepalive_time_ms", 60_000),
                 ("grpc.http2.max_ping_strikes", 0),  # Clients ping to notice silence.
@@ -33,6 +42,17 @@ class GrpcServer:
                 ("grpc.http2.bdp_probe", 0),  # Requests are tiny, so its pings would be waste.
             ],
         )
+        self._server.add_insecure_port(own_address := _local_address())
+        self._own_channel = grpc.aio.insecure_channel(own_address)
+        self._handlers = Handlers(
+            self._server,
+            service,
+            calls,
+            first_messages,
+            self._own_channel,
+            settings.trusted_proxies,
+        )
+        self._handlers.register()
         self._health = health.aio.HealthServicer()
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         enable_reflection(self._server, SERVICE)
@@ -54,4 +74,12 @@ class GrpcServer:
             await self._health.set(name, _Health.SERVING if ready else _Health.NOT_SERVING)
 
     async def stop(self, grace: float) -> None:
+        await self._handlers.stop()
         await self._server.stop(grace)
+        await self._own_channel.close()
+
+
+def _local_address() -> str:
+    """Where the worker can call itself, with no TLS. On Linux it leaves no file behind."""
+    name = f"cardhall-{token_hex(8)}"
+    return f"unix-abstract:{name}" if sys.platform == "linux" else f"unix:{gettempdir()}/{name}"

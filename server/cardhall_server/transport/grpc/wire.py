@@ -1,6 +1,7 @@
 """Handlers take and give bytes, so that a bad request gets our error and not gRPC's, and so
 that a message for many streams is encoded once."""
 
+from functools import lru_cache
 from typing import Final, NoReturn, TypeAlias, TypeVar
 
 import grpc
@@ -24,5 +25,10 @@ def decode(kind: type[M], data: bytes) -> M:
 
 
 async def abort(context: Context, refusal: Refusal) -> NoReturn:
-    details = ("grpc-status-details-bin", rpc_status(refusal).SerializeToString())
-    await context.abort(grpc.StatusCode[refusal.status], refusal.message, (details,))
+    await context.abort(grpc.StatusCode[refusal.status], refusal.message, details(refusal))
+
+
+@lru_cache(maxsize=1)
+def details(refusal: Refusal) -> tuple[tuple[str, bytes]]:
+    """Under overload, one refusal is sent over and over."""
+    return (("grpc-status-details-bin", rpc_status(refusal).SerializeToString()),)

@@ -1,18 +1,36 @@
-"""Lets pages from named origins call the API. Tokens travel in a header, so no cookies."""
+"""Which web pages may call the API. Tokens travel in a header, so there are no cookies."""
 
+import re
 from collections.abc import Mapping, Sequence
 from typing import Final
 
 from aiohttp import web
 
+from cardhall_server.errors import NotAllowed, quote
+
+_LOOPBACK: Final = re.compile(r"(([\w-]+\.)*localhost\.?|127(\.[0-9]{1,3}){3}|\[::1])(:[0-9]+)?")
 _REQUEST_HEADERS: Final = (
     "Authorization, Cardhall-Seat, Content-Type, Last-Event-ID, Traceparent, Tracestate"
 )
 
 
 class Cors:
-    def __init__(self, origins: Sequence[str]) -> None:
+    def __init__(self, origins: Sequence[str], *, on_loopback: bool) -> None:
         self._origins = frozenset(origins)
+        self._on_loopback = on_loopback
+
+    def check_sender(self, request: web.BaseRequest) -> None:
+        """A browser lets any page send a plain POST, and only hides the answer. A page that sends
+        a credential has passed a preflight, or has one to give."""
+        headers = request.headers
+        origin = headers.get("Origin")
+        if origin is None or origin in self._origins or "Authorization" in headers:
+            return
+        if not self._is_own(origin, request):
+            raise NotAllowed(
+                f"a page from {quote(origin)} may not call this server: "
+                "if it should, name its origin in --cors-origins"
+            )
 
     def headers(self, request: web.BaseRequest) -> Mapping[str, str]:
         if not self._origins:
@@ -26,10 +44,17 @@ class Cors:
             "Access-Control-Expose-Headers": "Retry-After",
         }
 
-    def preflight(self, request: web.BaseRequest, verbs: Sequence[str]) -> web.Response:
-        headers = {**self.headers(request), "Allow": ", ".join(verbs)}
+    def preflight(self, request: web.BaseRequest, verbs: Sequence[str]) -> Mapping[str, str]:
+        headers = dict(self.headers(request))
         if "Access-Control-Allow-Origin" in headers:
-            headers["Access-Control-Allow-Methods"] = headers["Allow"]
+            headers["Access-Control-Allow-Methods"] = ", ".join(verbs)
             headers["Access-Control-Allow-Headers"] = _REQUEST_HEADERS
             headers["Access-Control-Max-Age"] = "3600"
-        return web.Response(status=204, headers=headers)
+        return headers
+
+    def _is_own(self, origin: str, request: web.BaseRequest) -> bool:
+        host = request.headers.get("Host", "").lower()
+        same_host = bool(host) and origin.lower() in (f"http://{host}", f"https://{host}")
+        if self._on_loopback:  # Anyone can point a name of their own at loopback.
+            return same_host and _LOOPBACK.fullmatch(host) is not None
+        return same_host or request.headers.get("Sec-Fetch-Site") == "same-origin"

@@ -12,7 +12,7 @@ from cardhall.v1.service_pb2 import (
     StreamStateRequest,
     StreamStateResponse,
 )
-from cardhall_server.errors import Draining, Refusal
+from cardhall_server.errors import Draining, Refusal, Retryable
 from cardhall_server.service.access import Credentials
 from cardhall_server.service.streams import Streams
 from cardhall_server.transport import status
@@ -38,6 +38,7 @@ class EventStream:
     ) -> None:
         self.response = web.StreamResponse(headers={**_HEADERS, **cors})
         self._request = request
+        self._headers_only = request.method == "HEAD"
         self._streams = streams
         self._credentials = credentials
         self._last_event_id = request.headers.get("Last-Event-ID", "")
@@ -46,10 +47,12 @@ class EventStream:
         pass
 
     async def __aexit__(self, _: object, error: BaseException | None, __: object) -> bool:
-        # An error status stops a browser from reconnecting, so a drain only closes the stream.
         if isinstance(error, ConnectionError | Draining):
             return True
-        if isinstance(error, Refusal) and self.response.prepared:
+        # An error status stops an EventSource for good, so one that is resuming never gets it
+        # for trouble that will pass.
+        passing = isinstance(error, Retryable) and self._last_event_id
+        if isinstance(error, Refusal) and (self.response.prepared or passing):
             with suppress(ConnectionError):
                 await self._send(b"event: error\ndata: %b\n\n" % status.http_body(error))
             return True
@@ -65,7 +68,8 @@ class EventStream:
                 self.response.set_status(204)
                 return
             await self._send(update.encoded(_frame))
-            while not follower.done:
+            del update  # Or an idle stream would keep the whole history that it began with.
+            while not (follower.done or self._headers_only):
                 await self.response.write(await follower.next(_frame))
 
     async def send_changes(self, request: StreamChangesRequest) -> None:
@@ -73,6 +77,9 @@ class EventStream:
         async with aclosing(self._streams.changes(request, self._credentials)) as changes:
             async for message in changes:
                 await self._send(_frame(message))
+                del message
+                if self._headers_only:
+                    return
 
     def _cursor(self) -> str:
         """A header may hold bytes that are not text, which a protobuf string would refuse."""
@@ -80,7 +87,8 @@ class EventStream:
 
     async def _send(self, frame: bytes) -> None:
         await self.response.prepare(self._request)
-        await self.response.write(frame)
+        if not self._headers_only:
+            await self.response.write(frame)
 
 
 def _frame(message: StreamStateResponse | StreamChangesResponse) -> bytes:

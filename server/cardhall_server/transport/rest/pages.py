@@ -1,6 +1,7 @@
 """The files that a worker serves: its OpenAPI document and the browser table."""
 
 import gzip
+import re
 from collections.abc import Mapping
 from functools import cached_property
 from hashlib import sha256
@@ -15,6 +16,7 @@ _POLICY: Final = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
+_CODING: Final = re.compile(r"([^;]+)(?:;q=([01](?:\.[0-9]*)?))?")
 _TYPES: Final = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
@@ -24,12 +26,13 @@ _TYPES: Final = {
 }
 
 
-class _Page:
+class Page:
     def __init__(self, file: Traversable) -> None:
         self.body = file.read_bytes()
+        self._tag = sha256(self.body).hexdigest()[:16]
         self.headers = {
             "Content-Type": _TYPES.get(PurePath(file.name).suffix, "text/plain; charset=utf-8"),
-            "ETag": f'W/"{sha256(self.body).hexdigest()[:16]}"',
+            "ETag": f'W/"{self._tag}"',
             "Cache-Control": "no-cache",
             "Content-Security-Policy": _POLICY,
             "Referrer-Policy": "no-referrer",
@@ -40,27 +43,28 @@ class _Page:
     def compressed(self) -> bytes:
         return gzip.compress(self.body, 6)
 
-
-class Pages:
-    """All are read at the start, so no path that a caller sends ever reaches the disk."""
-
-    def __init__(self, *, with_table: bool) -> None:
-        root = files("cardhall_server")
-        self._pages = {"/openapi.json": _Page(root / "transport/json/openapi.json")}
-        if with_table:
-            self._pages["/"] = _Page(root / "web/index.html")
-            for asset in (root / "web/assets").iterdir():
-                self._pages[f"/assets/{asset.name}"] = _Page(asset)
-
-    def serve(self, request: web.BaseRequest, cors: Mapping[str, str]) -> web.Response | None:
-        page = self._pages.get(request.path)
-        if page is None or request.method not in ("GET", "HEAD"):
-            return None
-        headers = {**page.headers, **cors, "Vary": "Accept-Encoding, Origin"}
-        if request.headers.get("If-None-Match") == headers["ETag"]:
+    def serve(self, request: web.BaseRequest, cors: Mapping[str, str]) -> web.Response:
+        headers = {**self.headers, **cors, "Vary": "Accept-Encoding, Origin"}
+        if any(tag.value in ("*", self._tag) for tag in request.if_none_match or ()):
             return web.Response(status=304, headers=headers)
-        if "gzip" in request.headers.get("Accept-Encoding", ""):
-            return web.Response(
-                body=page.compressed, headers=headers | {"Content-Encoding": "gzip"}
-            )
-        return web.Response(body=page.body, headers=headers)
+        if _takes_gzip(",".join(request.headers.getall("Accept-Encoding", ()))):
+            headers["Content-Encoding"] = "gzip"
+            return web.Response(body=self.compressed, headers=headers)
+        return web.Response(body=self.body, headers=headers)
+
+
+def load_pages(*, with_table: bool) -> dict[str, Page]:
+    """By path. All are read at the start, so no path that a caller sends ever reaches the disk."""
+    root = files("cardhall_server")
+    pages = {"/openapi.json": Page(root / "transport/json/openapi.json")}
+    if with_table:
+        pages["/"] = Page(root / "web/index.html")
+        pages |= {f"/assets/{file.name}": Page(file) for file in (root / "web/assets").iterdir()}
+    return pages
+
+
+def _takes_gzip(accept_encoding: str) -> bool:
+    codings = map(_CODING.fullmatch, accept_encoding.lower().replace(" ", "").split(","))
+    weights = {coding[1]: float(coding[2] or 1) for coding in codings if coding}
+    weight = weights.get("gzip", weights.get("x-gzip", weights.get("*", 0)))
+    return weight > 0 and weight >= weights.get("identity", 0)

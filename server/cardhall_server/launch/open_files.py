@@ -1,0 +1,44 @@
+"""Shares out the open files that the system allows, so that no port can use them all up."""
+
+import asyncio
+import os
+import resource
+from contextlib import suppress
+from typing import Final, NamedTuple
+
+from cardhall_server import logs
+from cardhall_server.settings import Settings
+from cardhall_server.transport.rest.server import Listener
+
+_WATCH_INTERVAL: Final = 3.0
+_ADMIN: Final = 32
+_RESERVED: Final = 128
+"""For the admin port, Redis, and the worker's own files."""
+
+
+class Caps(NamedTuple):
+    """The most connections on each port."""
+
+    grpc: int
+    http: int
+    admin: int
+
+
+def connection_caps(settings: Settings) -> Caps:
+    """If files are short, HTTP gets most: it needs a connection for each stream."""
+    soft, _ = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = settings.max_connections
+    spare = 2 * most if soft == resource.RLIM_INFINITY else max(soft - _RESERVED, 8)
+    http = min(most, spare * 3 // 4)
+    return Caps(min(most, spare - http), http, _ADMIN)
+
+
+async def watch_grpc_cap(cap: int, *listeners: Listener) -> None:
+    """gRPC refuses connections in silence, and cannot be asked how many it has. But they are
+    nearly all the open files that no listener accounts for."""
+    while True:
+        await asyncio.sleep(_WATCH_INTERVAL)
+        with suppress(OSError):  # A system that cannot list them goes without the warning.
+            files = len(await asyncio.to_thread(os.listdir, "/dev/fd"))
+            if files - sum(listener.connection_count for listener in listeners) >= cap:
+                logs.warn_seldom("at or near the limit of gRPC connections", limit=cap)
