@@ -25,7 +25,7 @@ async def idle_streams():
             games = await _fill(worker, 5000)
             places = [(g.game.game_id, given.token) for g in games for given in g.seat_tokens]
             async with AsyncExitStack() as stack:
-                await _sit_all(stack, worker, way, places)
+                await sit_all(stack, worker, way, places)
                 assert worker.metric("cardhall_open_streams") == len(places)
                 figures[f"KB per idle stream, {name}"] = (worker.rss - before) / len(places) / 1000
     return figures
@@ -38,7 +38,7 @@ async def spectators():
         with measure.deployment() as (_, workers):
             async with tables(workers, PlaySeat, count=1) as [table], AsyncExitStack() as stack:
                 places = [(table.seats[0].game_id, None)] * 1000
-                crowd, times = await _sit_all(stack, workers[0], way, places), []
+                crowd, times = await sit_all(stack, workers[0], way, places), []
                 for _ in range(30):
                     began = perf_counter()
                     await table.move()
@@ -139,7 +139,7 @@ async def _fill(worker, count):
     return [game for made in await asyncio.gather(*(share() for _ in range(50))) for game in made]
 
 
-async def _sit_all(stack, worker, way, places):
+async def sit_all(stack, worker, way, places, **options):
     """An SSE stream has a connection of its own; gRPC streams share, as a back end's would."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
@@ -150,7 +150,7 @@ async def _sit_all(stack, worker, way, places):
         for seat, _ in batch:
             stack.push_async_callback(seat.close)
             seats.append(seat)
-        await asyncio.gather(*(seat.sit(*place) for seat, place in batch))
+        await asyncio.gather(*(seat.sit(*place, **options) for seat, place in batch))
     return seats
 
 
