@@ -8,7 +8,7 @@ import pytest
 from tests.harness.redis_server import RedisServer
 from tests.harness.worker import Worker
 
-pytest.register_assert_rewrite("tests.rules.notation")
+pytest.register_assert_rewrite("tests.engine.notation")
 
 
 @pytest.fixture(scope="session")

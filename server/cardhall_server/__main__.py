@@ -1,3 +1,3 @@
-from cardhall_server.cli import main
+from cardhall_cli import main
 
 main(prog_name="cardhall")

@@ -1,72 +1,16 @@
-"""Every way in which a call can be refused. Transports turn these into statuses."""
+"""Every way in which a call can be refused: the engine's, and these. Transports turn them into
+statuses."""
 
-from typing import ClassVar
-
-
-class Refusal(Exception):
-    """A call that failed. The message tells a person what to change."""
-
-    status: ClassVar[str]
-    """The name of its `google.rpc.Code`."""
-    reason: ClassVar[str]
-    """What a program branches on."""
-    retry_after: float | None = None
-    """Seconds after which the same call may succeed."""
-
-    def __init__(self, message: str, /, **metadata: str) -> None:
-        super().__init__(message)
-        self.message = message
-        self.metadata = metadata
-
-
-def quote(text: str) -> str:
-    """A caller's text as it may appear in a message: short, and with no control character."""
-    return repr(text if len(text) <= 40 else text[:40] + "…")
-
-
-class InvalidRequest(Refusal):
-    """The request cannot be understood, whatever the state of the game."""
-
-    status, reason = "INVALID_ARGUMENT", "INVALID_REQUEST"
-
-    def __init__(self, field: str, problem: str) -> None:
-        """`field` is a path in the protos' spelling, such as `move.gridlock.swap.first`."""
-        super().__init__(f"{field}: {problem}", field=field)
-
-
-class IllegalMove(Refusal):
-    """The move makes sense, but a rule forbids it now."""
-
-    status, reason = "FAILED_PRECONDITION", "ILLEGAL_MOVE"
-
-    def __init__(self, rule: str, message: str) -> None:
-        """`rule` is a stable name that the game's page lists, such as `CARD_NOT_HELD`."""
-        super().__init__(message, rule=rule)
-        self.rule = rule
-
-
-class NotYourTurn(Refusal):
-    status, reason = "FAILED_PRECONDITION", "NOT_YOUR_TURN"
-
-
-class SeatResigned(Refusal):
-    status, reason = "FAILED_PRECONDITION", "SEAT_RESIGNED"
-
-
-class GameNotStarted(Refusal):
-    status, reason = "FAILED_PRECONDITION", "GAME_NOT_STARTED"
-
-
-class GameOver(Refusal):
-    status, reason = "FAILED_PRECONDITION", "GAME_OVER"
-
-
-class GameFull(Refusal):
-    status, reason = "FAILED_PRECONDITION", "GAME_FULL"
-
-
-class VersionConflict(Refusal):
-    status, reason = "ABORTED", "VERSION_CONFLICT"
+from cardhall_engine.errors import GameFull as GameFull
+from cardhall_engine.errors import GameNotStarted as GameNotStarted
+from cardhall_engine.errors import GameOver as GameOver
+from cardhall_engine.errors import IllegalMove as IllegalMove
+from cardhall_engine.errors import InvalidRequest as InvalidRequest
+from cardhall_engine.errors import NotYourTurn as NotYourTurn
+from cardhall_engine.errors import Refusal as Refusal
+from cardhall_engine.errors import SeatResigned as SeatResigned
+from cardhall_engine.errors import VersionConflict as VersionConflict
+from cardhall_engine.errors import quote as quote
 
 
 class RequestIdReused(Refusal):

@@ -11,12 +11,12 @@ from time import perf_counter
 from cardhall.v1.game_pb2 import Move
 from cardhall.v1.service_pb2 import CreateGameRequest, GetGameRequest, ListEventsRequest
 from cardhall.v1.service_pb2_grpc import GameServiceStub
-from tests.api.tables import SWAP, gridlock_position
 from tests.bench import measure
-from tests.bench.flood import GrpcFlood, RestFlood, Tally, offer
 from tests.bench.scale import sit_all
 from tests.bench.seats import PlaySeat, RestSeat, UnarySeat, own_channel
 from tests.bench.workload import tables
+from tests.harness.flood import GrpcFlood, RestFlood, Tally, offer
+from tests.harness.tables import SWAP, gridlock_position
 
 FLOODS = {"gRPC": GrpcFlood, "REST": RestFlood}
 CREATE = CreateGameRequest(seats=[{"name": "North"}, {"name": "South"}], gridlock={})

@@ -6,9 +6,9 @@ from typing import NamedTuple
 from cardhall.v1.event_pb2 import CAUSE_PLAYER, Event
 from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING, Move
 from cardhall.v1.service_pb2 import PlayResponse
+from cardhall_engine.games.gridlock.cards import names
+from cardhall_engine.table import Table, replay
 from cardhall_server.errors import Refusal
-from cardhall_server.games.gridlock.cards import names
-from cardhall_server.table import Table, replay
 from tests.chaos.history import JOINED, RESIGNED
 from tests.chaos.secrecy import censored, gives_away, secrets_in
 
@@ -66,7 +66,7 @@ def _check_replay(history, tables):
     Fills `tables` with the game at each version.
     """
     stored = Table.decode(history.state)
-    table = Table.create(stored.lineup.charter).table
+    table = Table.create(stored.seating.charter).table
     tables.append(table)
     for event in history.log[1:]:
         try:
@@ -176,7 +176,7 @@ def _change_in(event):
 
 def _essence(table):
     """All of a table but the random part of its tokens, which no event records."""
-    seats = [(seat.name, seat.open, seat.resigned, seat.timeouts) for seat in table.lineup.seats]
+    seats = [(seat.name, seat.open, seat.resigned, seat.timeouts) for seat in table.seating.seats]
     return table.version, seats, table.state
 
 

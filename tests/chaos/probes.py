@@ -8,9 +8,9 @@ import grpc
 
 from cardhall.v1.service_pb2 import PlayResponse
 from cardhall_server.store.keys import Keys
-from tests.api.callers import Caller, Grpc, Refused
-from tests.api.tables import OPEN, Table, secret
 from tests.chaos.history import History, Join
+from tests.harness.callers import Caller, Grpc, Refused
+from tests.harness.tables import OPEN, Table, secret
 from tests.harness.topology import REPLICATION
 from tests.harness.wait import until
 

@@ -1,6 +1,6 @@
 """Reads a game straight from Redis, with no worker in between."""
 
-from cardhall_server.store import records
+from cardhall_server.store import codec
 from cardhall_server.store.keys import Keys
 
 _KEYS = Keys("cardhall")
@@ -14,8 +14,8 @@ def read_stored(history, client_for):
     client = client_for(state_key)
     state, log = client.pipeline().get(state_key).lrange(log_key, 0, -1).execute()
     if state:
-        history.state = records.read_state(state).table.encode()
+        history.state = codec.read_state(state).table.encode()
     history.log = []
-    for entry in map(records.read_entry, log):
+    for entry in map(codec.read_entry, log):
         entry.event.time.FromMicroseconds(entry.time)
         history.log.append(entry.event)

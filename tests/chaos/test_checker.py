@@ -8,7 +8,7 @@ import uvloop
 from cardhall.v1.event_pb2 import CAUSE_PLAYER
 from cardhall.v1.game_pb2 import STATUS_PLAYING
 from cardhall.v1.shift_pb2 import SHIFT_PHASE_TARGET_PLACE, SUIT_CLUBS
-from cardhall_server.table import Table, replay
+from cardhall_engine.table import Table, replay
 from tests.chaos.checker import check
 from tests.chaos.crowd import Crowd
 from tests.chaos.history import Join
@@ -51,7 +51,7 @@ def rewrite(stream, messages):
 
 def roll_back(history, version):
     """Leave Redis as it was at `version`: a log and a state that agree with each other."""
-    table = Table.create(Table.decode(history.state).lineup.charter).table
+    table = Table.create(Table.decode(history.state).seating.charter).table
     del history.log[version:]
     for event in history.log[1:]:
         table = replay(table, event).table

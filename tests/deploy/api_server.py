@@ -6,9 +6,9 @@ import ssl
 import urllib.request
 from contextlib import ExitStack, contextmanager
 
-from tests.deploy.programs import Daemon, fetch, run
 from tests.harness.certificates import Certificates
 from tests.harness.ports import HOST
+from tests.harness.programs import Daemon, fetch, run
 
 
 @contextmanager

@@ -4,7 +4,7 @@ from pathlib import Path
 
 import yaml
 
-from tests.deploy.programs import CHART, run
+from tests.harness.programs import CHART, run
 
 EVERY_OPTION = ("-f", Path(__file__).with_name("every-option.yaml"))
 EXTERNAL_REDIS = ("--set", "externalRedis.existingSecret=my-redis")

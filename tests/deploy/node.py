@@ -8,8 +8,8 @@ import socket
 from base64 import b64decode
 
 from tests.deploy.chart import container_of, parse, pod_of, selects
-from tests.deploy.programs import Daemon, fetch, relocate, run
 from tests.harness.ports import HOST, claim_port, release_port
+from tests.harness.programs import Daemon, fetch, relocate, run
 
 ENTRYPOINT = ["cardhall"]
 

@@ -7,7 +7,8 @@ from datetime import timedelta
 
 from cardhall_server import durations
 from cardhall_server.settings import Settings
-from tests.deploy.programs import CHART, ROOT
+from tests.harness.programs import CHART
+from tests.harness.project import ROOT
 
 PAGE = ROOT / "docs/settings.md"
 _SCHEMA = json.loads((CHART / "values.schema.json").read_text())

@@ -16,7 +16,8 @@ from tests.deploy.chart import (
     render,
     selects,
 )
-from tests.deploy.programs import CHART, ROOT, CommandError, run
+from tests.harness.programs import CHART, CommandError, run
+from tests.harness.project import ROOT
 
 pytestmark = pytest.mark.deploy
 

@@ -11,9 +11,10 @@ import aiohttp
 import pytest
 
 from cardhall import AsyncClient, GridlockOptions
-from tests.deploy import guide
-from tests.deploy.programs import COMPOSE, ROOT, CommandError, Daemon, relocate, run
+from tests.harness.manual import commands
 from tests.harness.ports import HOST
+from tests.harness.programs import COMPOSE, CommandError, Daemon, relocate, run
+from tests.harness.project import ROOT
 from tests.harness.proxy import Proxy
 from tests.harness.wait import eventually
 from tests.harness.worker import API_KEY
@@ -29,7 +30,9 @@ def test_compose_takes_the_file_once_the_guides_secrets_exist(tmp_path):
     with pytest.raises(CommandError, match=r"\.env"):
         run("docker-compose", "config", cwd=folder)
 
-    first_steps = guide.commands("docker compose up --build").partition("docker compose")[0]
+    first_steps = commands("docs/operations.md", "docker compose up --build").partition(
+        "docker compose"
+    )[0]
     run("bash", "-ec", first_steps, cwd=tmp_path)
     services = json.loads(run("docker-compose", "config", "--format=json", cwd=folder))["services"]
 

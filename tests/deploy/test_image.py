@@ -8,8 +8,9 @@ import psutil
 import pytest
 
 from tests.deploy.node import ENTRYPOINT
-from tests.deploy.programs import CHART, ROOT, Daemon, fetch, run
 from tests.harness.ports import HOST
+from tests.harness.programs import CHART, Daemon, fetch, run
+from tests.harness.project import ROOT
 from tests.harness.worker import API_KEY
 
 pytestmark = [pytest.mark.deploy, pytest.mark.slow, pytest.mark.timeout(1200)]

@@ -4,11 +4,11 @@ import json
 
 import pytest
 
-from tests.deploy import guide
 from tests.deploy.api_server import Namespace, api_server
 from tests.deploy.chart import VARIANTS, render
 from tests.deploy.node import Node, decoded
-from tests.deploy.programs import CHART, CommandError, relocate
+from tests.harness.manual import commands
+from tests.harness.programs import CHART, CommandError, relocate
 
 pytestmark = pytest.mark.deploy
 
@@ -98,7 +98,7 @@ def test_keys_rotate_as_the_guide_says_and_helm_never_brings_the_old_one_back(na
     old = secrets_in(namespace)["api-keys"]
     # No controller runs here to replace the pods.
     add, drop = (
-        guide.commands(step).replace("kubectl rollout", ":")
+        commands("docs/operations.md", step).replace("kubectl rollout", ":")
         for step in ('set_keys "$NEW,$OLD"', 'set_keys "$NEW"')
     )
     *_, meanwhile = namespace.shell(f"{add}get_keys\n{{ {drop} }} >/dev/null").split()

@@ -6,12 +6,13 @@ from dataclasses import fields
 import yaml
 from prometheus_client.metrics import MetricWrapperBase
 
-from cardhall_server import metrics
-from cardhall_server.cli.serve import command
+from cardhall_cli.commands.serve import command
 from cardhall_server.settings import Settings
+from cardhall_server.telemetry import metrics
 from tests.deploy.chart import EVERY_OPTION
-from tests.deploy.programs import CHART, ROOT
 from tests.deploy.settings_table import CHART_SETTINGS, PAGE, chart_name, updated_page
+from tests.harness.programs import CHART
+from tests.harness.project import ROOT
 
 MONITORING = (ROOT / "docs/monitoring.md").read_text()
 

@@ -9,11 +9,11 @@ import redis
 
 from tests.deploy.chart import EVERY_OPTION, EXTERNAL_REDIS, render
 from tests.deploy.node import Node
-from tests.deploy.programs import CommandError
 from tests.harness.access import Access
 from tests.harness.certificates import Certificates
 from tests.harness.cluster import Cluster
 from tests.harness.ports import HOST
+from tests.harness.programs import CommandError
 from tests.harness.sentinel import SERVICE, Sentinel
 from tests.harness.wait import until
 

@@ -11,8 +11,8 @@ import pytest
 import yaml
 
 from cardhall import Client, GridlockOptions, NotFound, bot
-from tests.deploy.programs import CHART, COMPOSE, Daemon, fetch, relocate, run
 from tests.harness.ports import HOST
+from tests.harness.programs import CHART, COMPOSE, Daemon, fetch, relocate, run
 from tests.harness.wait import until
 
 pytestmark = pytest.mark.deploy

@@ -5,9 +5,9 @@ import shutil
 import pytest
 
 from cardhall import Client, GridlockOptions, NotFound, ShiftOptions
-from tests.deploy import guide
-from tests.deploy.programs import CHART, CommandError, Daemon, relocate, run
+from tests.harness.manual import commands
 from tests.harness.ports import HOST
+from tests.harness.programs import CHART, CommandError, Daemon, relocate, run
 from tests.harness.wait import until
 
 
@@ -54,7 +54,7 @@ def test_a_restore_brings_games_back_in_mid_play(store, start_worker, cleanup):
         return [client.using(g.seat_tokens[0].token).get_game(g.game.game_id) for g in games]
 
     saved = first_seats_views()
-    store.follow(guide.commands("--rdb"))
+    store.follow(commands("docs/operations.md", "--rdb"))
 
     undone = move_once(client, ids[0])
     client.delete_game(ids[1])
@@ -62,7 +62,7 @@ def test_a_restore_brings_games_back_in_mid_play(store, start_worker, cleanup):
     stream = client.stream_state(undone.game_id)
     assert next(stream).game.version == undone.version
 
-    store.follow(guide.commands("restore.rdb"))
+    store.follow(commands("docs/operations.md", "restore.rdb"))
     store.wait()
     store.start()
 
@@ -81,13 +81,13 @@ def test_a_restore_brings_games_back_in_mid_play(store, start_worker, cleanup):
 
 def test_a_damaged_backup_is_refused_and_changes_nothing(store, tmp_path):
     store.follow("in_redis redis-cli set kept before")
-    store.follow(guide.commands("--rdb"))
+    store.follow(commands("docs/operations.md", "--rdb"))
     store.follow("in_redis redis-cli set kept after")
     backup = tmp_path / "cardhall.rdb"
     backup.write_bytes(backup.read_bytes()[:-12])
 
     with pytest.raises(CommandError, match="RDB ERROR"):
-        store.follow(guide.commands("restore.rdb"))
+        store.follow(commands("docs/operations.md", "restore.rdb"))
     assert store.running
     store.restart()
     assert store.follow("in_redis redis-cli get kept") == "after\n"
@@ -104,6 +104,6 @@ def test_a_full_redis_is_cured_as_the_guide_says(store, start_worker):
         assert client.get_game(kept).version == 1
         client.delete_game(deleted)
 
-        store.follow(guide.commands("config set maxmemory"))
+        store.follow(commands("docs/operations.md", "config set maxmemory"))
         worker.wait_ready()
         assert move_once(client, kept).version == 2

@@ -6,9 +6,9 @@ import resource
 from contextlib import suppress
 from typing import Final, NamedTuple
 
-from cardhall_server import logs
 from cardhall_server.settings import Settings
-from cardhall_server.transport.rest.server import Listener
+from cardhall_server.telemetry import logs
+from cardhall_server.transport.http.listener import Listener
 
 _WATCH_INTERVAL: Final = 3.0
 _ADMIN: Final = 32

@@ -17,10 +17,10 @@ from typing import IO, Final, NamedTuple
 
 from platformdirs import user_data_path
 
-from cardhall_server import logs
 from cardhall_server.launch import CannotStart
-from cardhall_server.launch.leash import Ending, leashed
+from cardhall_server.launch.child_process import Ending, child_process
 from cardhall_server.settings import Settings
+from cardhall_server.telemetry import logs
 
 NO_REDIS: Final = (
     "No usable redis-server or valkey-server is on PATH, so games live in memory and will not be "
@@ -104,7 +104,9 @@ def _supervised(
         os.kill(os.getpid(), signal.SIGTERM)
         return False
 
-    with leashed(command, scratch, is_ready=is_ready, on_end=on_end, pass_fds=pass_fds) as line:
+    with child_process(
+        command, scratch, is_ready=is_ready, on_end=on_end, pass_fds=pass_fds
+    ) as line:
         yield line
     if lost:
         raise CannotStart(lost)

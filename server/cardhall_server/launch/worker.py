@@ -10,20 +10,20 @@ from typing import Final, NamedTuple
 
 import structlog
 
-from cardhall_server import metrics
 from cardhall_server.launch import CannotStart
 from cardhall_server.launch.open_files import connection_caps, watch_grpc_cap
 from cardhall_server.launch.ports import Ports, authority
 from cardhall_server.pacing import patient_threads
-from cardhall_server.service.games import GameService
+from cardhall_server.redis.url import RedisUrl
+from cardhall_server.service.game_service import GameService
 from cardhall_server.settings import Settings
-from cardhall_server.store.url import RedisUrl
-from cardhall_server.tracing import Tracer
-from cardhall_server.transport.admin import Admin
+from cardhall_server.telemetry import metrics
+from cardhall_server.telemetry.tracing import Tracer
 from cardhall_server.transport.calls import Calls
 from cardhall_server.transport.grpc.server import GrpcServer
-from cardhall_server.transport.rest.api import Api
-from cardhall_server.transport.rest.server import Listener
+from cardhall_server.transport.http.admin import Admin
+from cardhall_server.transport.http.listener import Listener
+from cardhall_server.transport.http.rest import Api
 
 log = structlog.get_logger()
 

@@ -11,14 +11,15 @@ from typing import Any, Final, NamedTuple, Protocol
 
 from redis.exceptions import RedisError
 
-from cardhall_server import logs, metrics
-from cardhall_server.store import records
-from cardhall_server.store.causes import cause_of
-from cardhall_server.store.keys import Keys, partition_of
-from cardhall_server.store.link import Subscriber
-from cardhall_server.store.nodes import Nodes
-from cardhall_server.store.records import Entry, Snapshot
-from cardhall_server.store.url import Address
+from cardhall_server.redis.causes import cause_of
+from cardhall_server.redis.link import Subscriber
+from cardhall_server.redis.nodes import Nodes
+from cardhall_server.redis.partitions import partition_of
+from cardhall_server.redis.url import Address
+from cardhall_server.store import codec
+from cardhall_server.store.codec import Entry, Snapshot
+from cardhall_server.store.keys import Keys
+from cardhall_server.telemetry import logs, metrics
 
 _RETRY: Final = 0.25
 _NEWS: Final = re.compile(rb"(\w*) (\d{1,9}) (.*)", re.DOTALL)
@@ -34,7 +35,7 @@ class News(NamedTuple):
 
     def read(self) -> tuple[Snapshot, Entry]:
         event, state = self.payload[: self.event_size], self.payload[self.event_size :]
-        return records.read_state(state), records.read_entry(event)
+        return codec.read_state(state), codec.read_entry(event)
 
 
 class Listener(Protocol):

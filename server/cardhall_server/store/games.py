@@ -9,15 +9,16 @@ from datetime import timedelta
 from typing import Final, NamedTuple
 
 from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall_engine.records.v1.table_pb2 import Receipt
+from cardhall_engine.table import Change, Table
+from cardhall_engine.table.disclosure import discloses
 from cardhall_server import errors
-from cardhall_server.records.v1.table_pb2 import Receipt
-from cardhall_server.store import records
-from cardhall_server.store.disclosure import discloses
-from cardhall_server.store.keys import Keys, partition_of
-from cardhall_server.store.nodes import Nodes, Script
-from cardhall_server.store.records import FORMAT, Entry, Snapshot
-from cardhall_server.store.timers import LEASE
-from cardhall_server.table import Change, Table
+from cardhall_server.redis.nodes import Nodes, Script
+from cardhall_server.redis.partitions import partition_of
+from cardhall_server.store import codec
+from cardhall_server.store.codec import FORMAT, Entry, Snapshot
+from cardhall_server.store.keys import Keys
+from cardhall_server.store.queues import LEASE
 
 _LOAD: Final = Script("load")
 _EVENTS: Final = Script("events")
@@ -45,7 +46,7 @@ class Loaded(NamedTuple):
         return self.snapshot
 
 
-class Filing(NamedTuple):
+class ReceiptWrite(NamedTuple):
     """A receipt to store with a commit."""
 
     request: bytes
@@ -85,7 +86,7 @@ class GameStore:
         )
         if state is None:
             return Loaded(None, None, ())
-        snapshot = records.read_state(state)
+        snapshot = codec.read_state(state)
         if unconfirmed and _may_disclose(unconfirmed, snapshot.table):
             try:
                 await self.confirm(snapshot)
@@ -96,13 +97,13 @@ class GameStore:
         version = snapshot.table.version
         return Loaded(
             snapshot,
-            None if receipt is None else records.read_receipt(receipt),
+            None if receipt is None else codec.read_receipt(receipt),
             _read_log(events, range(max(version - tail, 0) + 1, version + 1)),
         )
 
     async def events(self, snapshot: Snapshot, first: int, count: int) -> list[Entry]:
         """Up to `count` of the events that led to `snapshot`, from version `first` on."""
-        game_id, version = snapshot.table.lineup.game_id, snapshot.table.version
+        game_id, version = snapshot.table.seating.game_id, snapshot.table.version
         versions = range(first, min(first + count, version + 1))
         if not versions:
             return []
@@ -114,11 +115,15 @@ class GameStore:
         return _read_log(stored, versions)
 
     async def commit(
-        self, before: Snapshot | None, change: Change, tag: bytes, filing: Filing | None
+        self,
+        before: Snapshot | None,
+        change: Change,
+        tag: bytes,
+        receipt_write: ReceiptWrite | None,
     ) -> Snapshot | None:
-        """Stores a change, or returns None if `before` or `filing` is out of date."""
+        """Stores a change, or returns None if `before` or `receipt_write` is out of date."""
         return await self._commit(
-            FORMAT + before.tag if before else b"", before, change, tag, filing
+            FORMAT + before.tag if before else b"", before, change, tag, receipt_write
         )
 
     async def find(self, before: Snapshot | None, change: Change, tag: bytes) -> Snapshot | None:
@@ -131,29 +136,29 @@ class GameStore:
         before: Snapshot | None,
         change: Change,
         tag: bytes,
-        filing: Filing | None,
+        receipt_write: ReceiptWrite | None,
     ) -> Snapshot | None:
         table = change.table
-        game_id = table.lineup.game_id
+        game_id = table.seating.game_id
         partition = partition_of(game_id)
         leaves, enters = self._index_moves(before.table if before else None, table)
 
         request = old_receipt = receipt = b""
-        if filing is not None:
-            request, receipt = filing.request, records.write_receipt(filing.receipt)
-            if filing.replaces is not None:
-                old_receipt = records.write_receipt(filing.replaces)
+        if receipt_write is not None:
+            request, receipt = receipt_write.request, codec.write_receipt(receipt_write.receipt)
+            if receipt_write.replaces is not None:
+                old_receipt = codec.write_receipt(receipt_write.replaces)
 
         deadline = move_time = 0
         if table.on_the_clock:
             if before and change.keeps_deadline:
                 deadline = before.deadline
             else:
-                move_time = table.lineup.move_time
+                move_time = table.seating.move_time
 
         keep_for = self._keep_finished if table.status == STATUS_FINISHED else self._keep_unfinished
         # This worker takes up a bot's turn or an owed move at once, so it starts with the lease.
-        queue = ("bots" if table.lineup.people else "exhibitions") if table.bot_to_act else "none"
+        queue = ("bots" if table.seating.people else "exhibitions") if table.bot_to_act else "none"
         times = await self._nodes.run(
             _COMMIT,
             partition,
@@ -161,8 +166,8 @@ class GameStore:
             (
                 old_head,
                 FORMAT + tag,
-                records.seal(table.encode()),
-                records.seal(change.event.SerializeToString()),
+                codec.seal(table.encode()),
+                codec.seal(change.event.SerializeToString()),
                 request,
                 old_receipt,
                 receipt,
@@ -175,12 +180,12 @@ class GameStore:
             return None
         if self.waits:
             self._mark_safe(game_id, table.version, tag)
-        return Snapshot(table, tag, *records.read_times(times))
+        return Snapshot(table, tag, *codec.read_times(times))
 
     async def confirm(self, snapshot: Snapshot) -> None:
         """Returns once the snapshot is as safe as a commit that has just been acknowledged."""
         if self.waits:
-            commit = snapshot.table.lineup.game_id, snapshot.table.version, snapshot.tag
+            commit = snapshot.table.seating.game_id, snapshot.table.version, snapshot.tag
             await self._confirm(*commit)
             self._mark_safe(*commit)
 
@@ -211,7 +216,7 @@ class GameStore:
 
     def _index_moves(self, before: Table | None, after: Table) -> tuple[set[str], set[str]]:
         """The indexes that a game leaves, and those that it enters."""
-        if before and before.lineup is after.lineup and before.status == after.status:
+        if before and before.seating is after.seating and before.status == after.status:
             return set(), set()
         old = self._keys.indexes_of(before) if before else set()
         new = self._keys.indexes_of(after)
@@ -220,12 +225,12 @@ class GameStore:
 
 def _may_disclose(unconfirmed: list[bytes], table: Table) -> bool:
     return len(unconfirmed) == _UNCONFIRMED or any(
-        discloses(records.read_entry(value).event, table) for value in unconfirmed
+        discloses(codec.read_entry(value).event, table) for value in unconfirmed
     )
 
 
 def _read_log(stored: list[bytes], versions: range) -> list[Entry]:
-    entries = [records.read_entry(value) for value in stored]
+    entries = [codec.read_entry(value) for value in stored]
     if [entry.event.version for entry in entries] != list(versions):
-        raise records.damaged()
+        raise codec.damaged()
     return entries

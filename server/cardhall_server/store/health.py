@@ -7,11 +7,13 @@ from typing import Final
 import structlog
 from redis.exceptions import AskError, RedisError, TryAgainError
 
-from cardhall_server import errors, logs, metrics
-from cardhall_server.store.causes import cause_of
-from cardhall_server.store.keys import PARTITIONS, Keys
-from cardhall_server.store.nodes import Nodes, Script
-from cardhall_server.store.url import Address
+from cardhall_server import errors
+from cardhall_server.redis.causes import cause_of
+from cardhall_server.redis.nodes import Nodes, Script
+from cardhall_server.redis.partitions import PARTITIONS
+from cardhall_server.redis.url import Address
+from cardhall_server.store.keys import Keys
+from cardhall_server.telemetry import logs, metrics
 
 log = structlog.get_logger()
 

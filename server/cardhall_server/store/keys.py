@@ -1,4 +1,4 @@
-"""The names of keys. With `records.py` and the scripts, this is the stored format.
+"""The names of keys. With `codec.py` and the scripts, this is the stored format.
 
 A script's keys must share a cluster slot, and a commit moves timers and indexes along with the
 game. So games are spread over partitions, each with timers and indexes of its own, and every
@@ -10,15 +10,11 @@ from hashlib import sha256
 from typing import Final, NamedTuple
 
 from cardhall.v1.game_pb2 import VISIBILITY_LISTED, GameKind, Status
-from cardhall_server.table import Table
+from cardhall_engine.table import Table
+from cardhall_server.redis.partitions import PARTITIONS, partition_of
 
-PARTITIONS: Final = 64
 EVERY_GAME: Final = "all"
 LISTED_GAMES: Final = "listed"
-
-
-def partition_of(game_id: str) -> int:
-    return int(game_id[:2], 16) % PARTITIONS
 
 
 def games_of(player_id: str) -> str:
@@ -59,9 +55,9 @@ class Keys:
 
     def indexes_of(self, table: Table) -> set[str]:
         """Every index that lists this game."""
-        lineup = table.lineup
-        scopes = {EVERY_GAME, *(games_of(seat.player_id) for _, seat in lineup if seat.player_id)}
-        if lineup.charter.created.visibility == VISIBILITY_LISTED:
+        seating = table.seating
+        scopes = {EVERY_GAME, *(games_of(seat.player_id) for _, seat in seating if seat.player_id)}
+        if seating.charter.created.visibility == VISIBILITY_LISTED:
             scopes.add(LISTED_GAMES)
-        partition = partition_of(lineup.game_id)
-        return {self.index(partition, scope, lineup.rules.kind, table.status) for scope in scopes}
+        partition = partition_of(seating.game_id)
+        return {self.index(partition, scope, seating.rules.kind, table.status) for scope in scopes}

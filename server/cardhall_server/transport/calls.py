@@ -9,9 +9,10 @@ from typing import Final
 
 import structlog
 
-from cardhall_server import errors, metrics
-from cardhall_server.service.games import GameService
-from cardhall_server.tracing import Tracer
+from cardhall_server import errors
+from cardhall_server.service.game_service import GameService
+from cardhall_server.telemetry import metrics
+from cardhall_server.telemetry.tracing import Tracer
 
 log = structlog.get_logger()
 

@@ -14,8 +14,8 @@ from typing import Any, Final
 import grpc
 from grpc._cython import cygrpc  # type: ignore[attr-defined]
 
-from cardhall_server import logs
 from cardhall_server.errors import Overloaded
+from cardhall_server.telemetry import logs
 from cardhall_server.transport.calls import Call, Method
 from cardhall_server.transport.grpc.backlog import Backlog
 from cardhall_server.transport.grpc.wire import details

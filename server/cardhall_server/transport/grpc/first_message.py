@@ -10,8 +10,8 @@ from typing import Any, Final
 
 import grpc
 
-from cardhall_server import logs
 from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.telemetry import logs
 from cardhall_server.transport.calls import REQUEST_WITHIN
 from cardhall_server.transport.grpc.wire import Context, abort
 

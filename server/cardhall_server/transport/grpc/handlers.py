@@ -12,9 +12,9 @@ from google.protobuf.message_factory import GetMessageClass
 from cardhall.v1 import service_pb2 as api
 from cardhall_server.errors import Refusal
 from cardhall_server.pacing import regroup
-from cardhall_server.service.access import Credentials
-from cardhall_server.service.admission import Priority
-from cardhall_server.service.games import GameService
+from cardhall_server.service.access.admission import Priority
+from cardhall_server.service.access.permissions import Credentials
+from cardhall_server.service.game_service import GameService
 from cardhall_server.transport.calls import Call, Calls, Method
 from cardhall_server.transport.grpc.backlog import Backlog
 from cardhall_server.transport.grpc.bulk_refusal import BulkRefusal

@@ -8,10 +8,10 @@ from google.protobuf.message import DecodeError
 from cardhall.v1.service_pb2 import PlayRequest, PlayResponse
 from cardhall_server.errors import InvalidRequest, Refusal
 from cardhall_server.pacing import regroup
-from cardhall_server.service import shapes
-from cardhall_server.service.access import Credentials
-from cardhall_server.service.follower import Follower, Update
-from cardhall_server.service.games import GameService
+from cardhall_server.service.access.permissions import Credentials
+from cardhall_server.service.game_service import GameService
+from cardhall_server.service.messages import validation
+from cardhall_server.service.streams.follower import Follower, Update
 from cardhall_server.transport.calls import Call, Method
 from cardhall_server.transport.grpc.wire import Context, decode, encode_update
 from cardhall_server.transport.status import rpc_status
@@ -86,12 +86,12 @@ class Play:
                 submit.request_id = answer.request_id
                 if (
                     submit.game_id not in ("", game_id)
-                    and shapes.game_id(submit.game_id) != game_id
+                    and validation.game_id(submit.game_id) != game_id
                 ):
                     raise InvalidRequest("game_id", "is not the game that was attached")
-                submission = shapes.submission(submit)
+                submission = validation.submission(submit)
                 await regroup()
-                written = await self._service.acting.move(game_id, follower.caller, submission)
+                written = await self._service.commands.move(game_id, follower.caller, submission)
             answer.move_version = written.entry.event.version
         except Refusal as refusal:
             answer.error.CopyFrom(rpc_status(refusal))

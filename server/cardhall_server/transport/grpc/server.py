@@ -8,7 +8,7 @@ from typing import Final
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from cardhall_server.service.games import GameService
+from cardhall_server.service.game_service import GameService
 from cardhall_server.settings import Settings
 from cardhall_server.transport.calls import IDLE_TIMEOUT, MAX_REQUEST_BYTES, REQUEST_WITHIN, Calls
 from cardhall_server.transport.grpc.first_message import FirstMessages

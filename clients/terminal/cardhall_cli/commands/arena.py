@@ -1,0 +1,150 @@
+"""`cardhall arena`: bots against each other, with no server."""
+
+import secrets
+import shlex
+import sys
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from typing import Final, TypeVar
+
+import click
+from rich import box
+from rich.console import Console
+from rich.progress import MofNCompleteColumn, Progress
+from rich.table import Column, Table
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN, Bot
+from cardhall_engine.bots.arena import Match, Share, variants_of
+from cardhall_engine.games import GAMES
+from cardhall_server.service.messages.validation import DEFAULT_TURNS, MAX_TURNS
+
+Command = TypeVar("Command", bound=Callable[..., None])
+
+_BOTS: Final = {name.removeprefix("BOT_").lower(): bot for name, bot in Bot.items() if bot}
+_INTERRUPTED: Final = 130
+
+
+def _flag(variant: str) -> str:
+    return "--" + variant.replace("_", "-")
+
+
+def _variant_flags(function: Command) -> Command:
+    for game in reversed(list(GAMES)):
+        for variant in reversed(variants_of(game)):
+            option = click.option(
+                _flag(variant), is_flag=True, help=f"A variant of {game.title()}."
+            )
+            function = option(function)
+    return function
+
+
+def _check_seed(context: click.Context, option: click.Parameter, seed: str | None) -> str:
+    if seed is None:
+        return secrets.token_hex(4)
+    if not seed or not seed.isprintable():
+        raise click.BadParameter("needs some printable text")
+    return seed
+
+
+@click.command()
+@click.argument("game", metavar="GAME", type=click.Choice(list(GAMES), case_sensitive=False))
+@click.argument(
+    "bots", metavar="BOT...", nargs=-1, type=click.Choice(list(_BOTS), case_sensitive=False)
+)
+@click.option(
+    "--games", type=click.IntRange(min=1), default=100, show_default=True, help="Games to play."
+)
+@click.option(
+    "--seed", callback=_check_seed, help="The same seed gives the same games.  [default: random]"
+)
+@click.option(
+    "--max-turns",
+    type=click.IntRange(1, MAX_TURNS),
+    default=DEFAULT_TURNS,
+    show_default=True,
+    help="The turn limit of each game.",
+)
+@_variant_flags
+def command(
+    game: str, bots: Sequence[str], games: int, seed: str, max_turns: int, **variants: bool
+) -> None:
+    """Play bots against each other, with no server.
+
+    GAME is shift or gridlock. Name a BOT for each seat: random, greedy or strong. The bots move
+    round by one seat for each game. Ctrl-C stops early, and reports the games played.
+
+    \b
+        cardhall arena gridlock strong greedy --games 1000
+        cardhall arena shift strong greedy greedy --short-shift
+    """
+    chosen = [variant for variant, wanted in variants.items() if wanted]
+    _check_table(game, len(bots), chosen)
+    setup = Event.Created(max_turns=max_turns)
+    options = getattr(setup, game)
+    options.SetInParent()
+    for variant in chosen:
+        setattr(options, variant, True)
+
+    match = Match(setup, [_BOTS[bot] for bot in bots], seed)
+    with suppress(KeyboardInterrupt), _progress_bar() as progress:
+        for _ in progress.track(range(games), description=game.title()):
+            match.play_game()
+    if match.games:
+        title = " ".join([game.title(), *map(_flag, chosen)])
+        _report(f"{title}: {match.games:,} of {games:,} games, seed {shlex.quote(seed)}", match)
+    if match.games < games:
+        sys.exit(_INTERRUPTED)
+
+
+def _check_table(game: str, seats: int, variants: Sequence[str]) -> None:
+    counts, offered = GAMES[game].seat_counts, variants_of(game)
+    if seats not in counts:
+        raise click.UsageError(
+            f"{game.title()} has {counts[0]} to {counts[-1]} seats, and you named {seats}: "
+            f"name a bot ({', '.join(_BOTS)}) for each seat"
+        )
+    for variant in variants:
+        if variant not in offered:
+            raise click.UsageError(
+                f"{_flag(variant)} is not a variant of {game.title()}, "
+                f"which has {', '.join(map(_flag, offered))}"
+            )
+
+
+def _progress_bar() -> Progress:
+    return Progress(
+        *Progress.get_default_columns(),
+        MofNCompleteColumn(),
+        console=Console(stderr=True),
+        disable=not sys.stderr.isatty(),
+        transient=True,
+    )
+
+
+def _report(title: str, match: Match) -> None:
+    figures = (Column(name, justify="right") for name in ("Wins", "Draws", "Losses", "ms/move"))
+    table = Table("Bot", *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
+    names = {bot: name for name, bot in _BOTS.items()}
+    for entrant in match.entrants:
+        results = (entrant.results[result] for result in (RESULT_WIN, RESULT_DRAW, RESULT_LOSS))
+        table.add_row(
+            names[entrant.bot],
+            *(_describe(Share(times, match.games), "\n") for times in results),
+            f"{1000 * entrant.seconds / entrant.moves:.2f}" if entrant.moves else "-",
+        )
+    console = Console(markup=False, emoji=False, highlight=False)
+    console.print(title, style="bold", soft_wrap=True, end="\n\n")
+    console.print(table)
+    console.print(
+        f"\nFirst seat won:      {_describe(Share(match.first_seat_wins, match.games))}",
+        f"Hit the turn limit:  {_describe(Share(match.turn_limits, match.games))}",
+        f"Turns a game:        {match.turns / match.games:.1f}",
+        "\nRanges are 95% Wilson intervals. Time is CPU time spent choosing.",
+        sep="\n",
+    )
+
+
+def _describe(share: Share, gap: str = ", ") -> str:
+    low, high = share.interval
+    return f"{share.times:,} ({share.fraction:.1%}){gap}{100 * low:.1f} to {high:.1%}"

@@ -1,0 +1,113 @@
+"""`cardhall serve`."""
+
+import os
+import resource
+from contextlib import ExitStack, suppress
+from typing import Any, Final, NoReturn
+
+import click
+import structlog
+import uvloop
+
+from cardhall_cli import flags, values
+from cardhall_server.launch import CannotStart
+from cardhall_server.launch.own_redis import OwnRedis, own_redis
+from cardhall_server.launch.ports import claim_ports
+from cardhall_server.launch.worker import Addresses, Worker
+from cardhall_server.redis.url import RedisUrl, parse_url
+from cardhall_server.settings import Settings
+from cardhall_server.telemetry import logs
+
+log = structlog.get_logger()
+
+_FIRST_GAME: Final = '{"seats": [{"name": "North"}, {"bot": "greedy"}], "gridlock": {}}'
+
+
+class _Serve(click.Command):
+    def parse_args(self, ctx: click.Context, args: list[str]) -> list[str]:
+        try:
+            return super().parse_args(ctx, args)
+        except click.UsageError as problem:
+            if values.plain(os.environ.get("CARDHALL_LOG_FORMAT", "")).lower() == "json":
+                _exit_in_json(problem.format_message())
+            raise
+
+
+@click.command("serve", cls=_Serve, params=flags.options())
+def command(**given: Any) -> None:
+    """Run a worker: gRPC, REST and the browser table."""
+    settings = Settings(**given)
+    logs.configure(settings.log_format, settings.log_level)
+    for doubt in flags.doubts(settings, os.environ):
+        log.warning(doubt)
+    try:
+        _serve(settings)
+    except CannotStart as problem:
+        if settings.log_format == "json":
+            _exit_in_json(str(problem))
+        raise
+
+
+def _serve(settings: Settings) -> None:
+    if not (settings.api_keys or settings.anonymous_use):
+        raise CannotStart(
+            f"on {settings.host} the server needs --api-keys (CARDHALL_API_KEYS), or "
+            "--allow-anonymous to let anyone create games"
+        )
+    if (settings.tls_cert is None) != (settings.tls_key is None):
+        raise CannotStart("TLS needs both --tls-cert and --tls-key")
+    if settings.wait_replicas and not settings.redis_url:
+        raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
+    _allow_open_files(2 * settings.max_connections + 1024)
+
+    with ExitStack() as running:
+        ports = running.enter_context(claim_ports(settings))
+        if settings.redis_url:
+            redis = _given_redis(settings.redis_url, settings)
+            store = OwnRedis("", f"in Redis at {redis}")
+        else:
+            store = running.enter_context(own_redis(settings))
+            redis = parse_url(store.url)
+        uvloop.run(Worker(settings, redis).run(ports, lambda at: _greet(at, store, settings)))
+
+
+def _given_redis(url: str, settings: Settings) -> RedisUrl:
+    try:
+        return parse_url(url, settings.redis_password, settings.redis_sentinel_password)
+    except ValueError as problem:
+        raise CannotStart(f"--redis-url: {problem}") from None
+
+
+def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:
+    if settings.log_format == "json":
+        notice = {"notice": store.notice} if store.notice else {}
+        log.info("listening", **at._asdict(), games=store.whereabouts, **notice)
+        return
+    key = "" if settings.anonymous_use else ' -H "authorization: Bearer $CARDHALL_API_KEY"'
+    given = ", with an API key in CARDHALL_API_KEY" if key else ""
+    table = "  (open it in a browser to play)" if settings.web else ""
+    click.echo(
+        "Cardhall is listening.\n\n"
+        f"  gRPC   {at.grpc}\n"
+        f"  REST   {at.http}{table}\n"
+        f"  Admin  {at.admin}\n"
+        f"  Games  {store.whereabouts}\n\n"
+        f"Try{given}:\n\n  curl {at.http}/v1/games{key} -d '{_FIRST_GAME}'\n"
+    )
+    if store.notice:
+        log.warning(store.notice)
+
+
+def _allow_open_files(wanted: int) -> None:
+    """Each connection is an open file, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    if 0 <= soft < most:
+        with suppress(ValueError, OSError):
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+
+
+def _exit_in_json(problem: str) -> NoReturn:
+    logs.configure("json")
+    log.error("cannot start", why=problem)
+    raise SystemExit(1)

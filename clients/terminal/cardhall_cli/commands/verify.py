@@ -1,0 +1,91 @@
+"""`cardhall verify`: check a finished game against its deal."""
+
+import re
+
+import click
+from rich.text import Text
+
+from cardhall import AsyncClient, Event, Game, Status
+from cardhall_cli.connection import Access, game_link, token_option, with_access
+from cardhall_cli.links import Link
+from cardhall_cli.table import scene
+from cardhall_cli.table.text import count, open_console, printable
+from cardhall_engine.table.audit import Discrepancy, audit
+
+
+def _digest(_: click.Context, __: click.Parameter, typed: str | None) -> str | None:
+    if typed is not None and not re.fullmatch(r"[0-9a-fA-F]{64}", typed.strip()):
+        raise click.BadParameter("a commitment is 64 hex digits")
+    return typed and typed.strip().lower()
+
+
+@click.command()
+@click.argument("link", metavar="GAME_ID", type=game_link)
+@click.option(
+    "--commitment",
+    metavar="HEX",
+    callback=_digest,
+    help="The commitment that the game showed before it was played.",
+)
+@with_access
+@token_option
+def command(link: Link, commitment: str | None, access: Access) -> None:
+    """Deal a finished game again, and replay it through the rules.
+
+    Exits with 0 only if everything agrees. A private game takes a token or a key.
+    """
+    game_id, access = link.game_id, access.following(link)
+
+    async def fetch(client: AsyncClient) -> tuple[Game, list[Event]]:
+        game = await client.get_game(game_id)
+        if game.status != Status.STATUS_FINISHED:
+            raise click.ClickException(printable(_too_soon(game)))
+        return game, [event async for event in client.list_events(game_id, page_size=1000)]
+
+    game, events = access.run(fetch)
+    try:
+        audit(game, events, commitment)
+    except Discrepancy as discrepancy:
+        raise click.ClickException(printable(f"verification failed: {discrepancy}")) from None
+
+    console = open_console()
+    for check in _checked(game, commitment):
+        console.print(Text.assemble(("ok  ", "bold green"), check), soft_wrap=True)
+    console.print()
+    console.print(_conclusion(game, commitment))
+
+
+def _too_soon(game: Game) -> str:
+    if game.preset:
+        return "the game is not over, so its cards are still secret"
+    return (
+        "the game is not over, so its seed is still secret. "
+        f"Once it is, verify it with --commitment {game.deal_commitment}"
+    )
+
+
+def _checked(game: Game, noted: str | None) -> list[Text | str]:
+    checks: list[Text | str] = ["The commitment is the one that you noted."] if noted else []
+    if not game.preset:
+        checks.append(f"The seed's SHA-256 is the commitment, {game.deal_commitment}.")
+    origin = f'the seed "{printable(game.deal_seed)}"' if game.deal_seed else "the given position"
+    return [
+        *checks,
+        f"The cards were laid out again from {origin}.",
+        f"The rules allow all {count(game.version, 'event')}, and give each the same effect.",
+        "The final cards and scores are the same.",
+        Text.assemble("So is the outcome: ", scene.result(game)),
+    ]
+
+
+def _conclusion(game: Game, noted: str | None) -> str:
+    if game.preset:
+        return (
+            "Verified as a preset game: its creator fixed the cards, so there was no commitment. "
+            "This shows that the rules were followed, and nothing about the deal."
+        )
+    proviso = "" if noted else ", if the game showed this commitment from the start (--commitment)"
+    return (
+        f"Verified: no card was changed after the deal{proviso}. "
+        "This cannot show that the operator never looked at the cards, or did not choose the seed."
+    )

@@ -1,0 +1,208 @@
+"""What the commands that call a server share: its options, and errors in one plain line."""
+
+import asyncio
+import functools
+import re
+import shlex
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field, replace
+from typing import Any, TypeVar
+
+import click
+from click.core import ParameterSource
+from rich.console import Console
+
+from cardhall import AsyncClient, CardhallError, OutcomeUnknown
+from cardhall._address import read_address
+from cardhall_cli import values
+from cardhall_cli.flags import Option
+from cardhall_cli.links import Link, bare, read_link
+from cardhall_cli.table.text import printable
+from cardhall_server.launch.local import local_server
+
+_T = TypeVar("_T")
+_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
+
+_USUAL_PORT = 50051
+DEFAULT_SERVER = f"localhost:{_USUAL_PORT}"
+
+_TIMEOUT = 8.0
+_SILENT_OUTAGE = 2.0
+_HEADER_ADVICE = ": send it as `authorization: Bearer ...`"
+
+_OPTIONS = (
+    click.option("--server", metavar="HOST:PORT", help="The server's gRPC address."),
+    click.option("--tls", is_flag=True, help="Connect with TLS."),
+    click.option(
+        "--tls-ca",
+        cls=Option,
+        read=values.path,
+        type=click.Path(exists=True, dir_okay=False, resolve_path=True),
+        help="Connect with TLS, and trust the authority in this PEM file.",
+    ),
+    click.option(
+        "--api-key",
+        cls=Option,
+        read=values.credential,
+        metavar="KEY",
+        envvar="CARDHALL_API_KEY",
+        show_envvar=True,
+        help="One of the operator's keys.",
+    ),
+)
+
+token_option = click.option(
+    "--token",
+    cls=Option,
+    read=values.credential,
+    metavar="TOKEN",
+    envvar="CARDHALL_TOKEN",
+    show_envvar=True,
+    help="An invite or seat token. It outranks --api-key.",
+)
+
+
+@dataclass(frozen=True)
+class Access:
+    """A way into a server."""
+
+    server: str | None
+    tls: bool = False
+    tls_ca: str | None = None
+    api_key: str | None = field(default=None, repr=False)
+    token: str | None = field(default=None, repr=False)
+
+    @property
+    def address(self) -> str:
+        return DEFAULT_SERVER if self.server is None else self.server
+
+    def run(self, work: Callable[[AsyncClient], Awaitable[_T]]) -> _T:
+        """Runs `work` with a client. If a call fails, the command ends with the reason."""
+
+        async def connected() -> _T:
+            async with self._client() as client:
+                return await work(client)
+
+        try:
+            return asyncio.run(connected())
+        except CardhallError as error:
+            raise click.ClickException(printable(self._explain(error))) from None
+
+    def following(self, link: Link) -> "Access":
+        """With a link's invitation and, unless --server is given, its host."""
+        access = self
+        if link.host and self.server is None:
+            access = replace(self, server=f"{link.host}:{_USUAL_PORT}", tls=self.tls or link.tls)
+            # A link may be a stranger's, and the variables were set with another server in mind.
+            source = click.get_current_context().get_parameter_source
+            if source("api_key") is ParameterSource.ENVIRONMENT:
+                access = replace(access, api_key=None)
+            if source("token") is ParameterSource.ENVIRONMENT:
+                access = replace(access, token=None)
+        return replace(access, token=link.invite or access.token)
+
+    def command_line(self, *words: str) -> str:
+        """A command to copy that reaches the same server."""
+        tls = ["--tls-ca", self.tls_ca] if self.tls_ca else ["--tls"] if self.tls else []
+        return printable(shlex.join(["cardhall", *words, "--server", self.address, *tls]))
+
+    def _client(self) -> AsyncClient:
+        try:
+            return AsyncClient(
+                self.address,
+                credential=self.token or self.api_key,
+                tls=self.tls_ca or self.tls,
+                timeout=_TIMEOUT,
+                max_outage=_SILENT_OUTAGE,
+            )
+        except (ValueError, OSError) as error:
+            raise click.UsageError(printable(str(error))) from None
+
+    def _explain(self, error: CardhallError) -> str:
+        if not isinstance(error, OutcomeUnknown) or error.reason:
+            return self._with_option(error.message)
+        cause = error.message.rpartition("last error: ")[2]
+        return f"no answer from {self.address}: check --server, its gRPC port and TLS ({cause})"
+
+    def _with_option(self, message: str) -> str:
+        """The server asks for a credential by its header, and a command takes it as an option."""
+        need = message.removesuffix(_HEADER_ADVICE)
+        if "API key" in need and not (self.api_key or self.token):
+            return f"{need}: give it with --api-key or CARDHALL_API_KEY"
+        return need if need == message else f"{need}: give it with --token or CARDHALL_TOKEN"
+
+
+def with_access(command: Callable[..., None]) -> Callable[..., None]:
+    """Adds the options that reach a server, and passes them on as `access`."""
+
+    @functools.wraps(command)
+    def wrapper(
+        server: str | None,
+        tls: bool,
+        tls_ca: str | None,
+        api_key: str | None,
+        token: str | None = None,
+        **others: Any,
+    ) -> None:
+        if server is not None:
+            server, tls = _read_server(server, tls, bool(tls_ca))
+        command(access=Access(server, tls, tls_ca, api_key, token and bare(token)), **others)
+
+    return stacked(*_OPTIONS)(wrapper)
+
+
+def _read_server(typed: str, tls: bool, has_authority: bool) -> tuple[str, bool]:
+    try:
+        address = read_address(values.plain(text(typed)))
+    except ValueError as problem:
+        raise click.BadParameter(printable(str(problem)), param_hint="--server") from None
+    tls = tls or address.needs_tls
+    # With no port gRPC dials 443, which is right only for TLS.
+    if re.fullmatch(r"[^:]+|\[.*]", address.target) and not (tls or has_authority):
+        return f"{address.target}:{_USUAL_PORT}", tls
+    return address.target, tls
+
+
+def stacked(*decorators: _Decorator) -> _Decorator:
+    """Several decorators as one, in the order in which they would be written."""
+    return lambda command: functools.reduce(lambda f, wrap: wrap(f), reversed(decorators), command)
+
+
+@contextmanager
+def own_server(console: Console) -> Iterator[Access]:
+    """A server that lasts as long as the block."""
+    with local_server() as server:
+        if server.notice:
+            console.print(printable(server.notice), style="yellow", soft_wrap=True)
+        yield Access(server.grpc)
+
+
+def text(typed: str) -> str:
+    """The type of an argument that will be sent: a shell may pass bytes that are no text."""
+    try:
+        return typed.encode().decode()
+    except UnicodeError:
+        raise click.BadParameter("it is not valid UTF-8") from None
+
+
+def game_link(typed: str) -> Link:
+    """The type of an argument that names a game."""
+    try:
+        return read_link(text(typed))
+    except ValueError as problem:
+        raise click.BadParameter(printable(str(problem))) from None
+
+
+def named(enum: Any) -> click.Choice[str]:
+    """An enum's values as a choice of short names, such as `strong` for `BOT_STRONG`."""
+    return click.Choice(list(_by_name(enum)), case_sensitive=False)
+
+
+def value_of(enum: Any, name: str | None) -> Any:
+    """What a choice from `named` stands for. No choice is the enum's zero."""
+    return _by_name(enum)[name] if name else 0
+
+
+def _by_name(enum: Any) -> dict[str, int]:
+    return {name.rpartition("_")[2].lower(): number for name, number in enum.items() if number}

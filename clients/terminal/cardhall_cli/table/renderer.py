@@ -1,0 +1,36 @@
+"""What the terminal must know of a card game."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+from rich.console import RenderableType
+from rich.text import Text
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game, Move
+
+
+class NotUnderstood(Exception):
+    """A line that names no move. Whether a move is allowed is for the server to say."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class Renderer:
+    """How one game looks and is spoken of."""
+
+    title: str
+    rules: str
+    examples: Sequence[tuple[str, str]]
+    """Lines to type, and what each does."""
+    facts: Callable[[Game], list[str]]
+    """The variants and whatever else belongs in the heading."""
+    draw: Callable[[Game, Event | None], RenderableType]
+    """The cards, given the latest event."""
+    narrate: Callable[[Game, Event], Text]
+    """What a move did, as a sentence without its subject or full stop."""
+    question: Callable[[Game], Text]
+    """What the viewer is asked to do."""
+    read: Callable[[str, Game], Move]
+    """The move that a typed line names. Raises `NotUnderstood`."""
+    spell: Callable[[Move], str]
+    """The inverse of `read`."""

@@ -1,0 +1,1 @@
+"""Build tooling: writes the OpenAPI document from the protos."""

@@ -1,0 +1,69 @@
+"""The ways in which a table refuses a request."""
+
+from typing import ClassVar
+
+
+class Refusal(Exception):
+    """A call that failed. The message tells a person what to change."""
+
+    status: ClassVar[str]
+    """The name of its `google.rpc.Code`."""
+    reason: ClassVar[str]
+    """What a program branches on."""
+    retry_after: float | None = None
+    """Seconds after which the same call may succeed."""
+
+    def __init__(self, message: str, /, **metadata: str) -> None:
+        super().__init__(message)
+        self.message = message
+        self.metadata = metadata
+
+
+def quote(text: str) -> str:
+    """A caller's text as it may appear in a message: short, and with no control character."""
+    return repr(text if len(text) <= 40 else text[:40] + "…")
+
+
+class InvalidRequest(Refusal):
+    """The request cannot be understood, whatever the state of the game."""
+
+    status, reason = "INVALID_ARGUMENT", "INVALID_REQUEST"
+
+    def __init__(self, field: str, problem: str) -> None:
+        """`field` is a path in the protos' spelling, such as `move.gridlock.swap.first`."""
+        super().__init__(f"{field}: {problem}", field=field)
+
+
+class IllegalMove(Refusal):
+    """The move makes sense, but a rule forbids it now."""
+
+    status, reason = "FAILED_PRECONDITION", "ILLEGAL_MOVE"
+
+    def __init__(self, rule: str, message: str) -> None:
+        """`rule` is a stable name that the game's page lists, such as `CARD_NOT_HELD`."""
+        super().__init__(message, rule=rule)
+        self.rule = rule
+
+
+class NotYourTurn(Refusal):
+    status, reason = "FAILED_PRECONDITION", "NOT_YOUR_TURN"
+
+
+class SeatResigned(Refusal):
+    status, reason = "FAILED_PRECONDITION", "SEAT_RESIGNED"
+
+
+class GameNotStarted(Refusal):
+    status, reason = "FAILED_PRECONDITION", "GAME_NOT_STARTED"
+
+
+class GameOver(Refusal):
+    status, reason = "FAILED_PRECONDITION", "GAME_OVER"
+
+
+class GameFull(Refusal):
+    status, reason = "FAILED_PRECONDITION", "GAME_FULL"
+
+
+class VersionConflict(Refusal):
+    status, reason = "ABORTED", "VERSION_CONFLICT"

@@ -1,0 +1,50 @@
+"""Gridlock, by Anthony Mattox. docs/gridlock.md has the rules in full.
+
+Twenty-five cards lie face up in a grid, and each seat holds four. A set is three or more
+neighbours in a line, of one rank or of consecutive ranks. On your turn you swap two cards of the
+grid, replace one from your hand, or draw and discard, and you claim every set that passes through
+a cell you changed. A claimed card is frozen: only a higher card that completes a set replaces it.
+When the deck runs out every seat gets one more turn, and the most claimed cells win.
+
+    cards, grid   the pieces, their names, and what a set is
+    state         a game at one moment, and its stored form
+    start         the deal, and positions
+    moves         from what a caller sent to a clean move
+    play          what is allowed, and what it does
+    turns         whose turn is next, and how the game ends
+    views         who may know what
+"""
+
+from cardhall.v1.game_pb2 import GAME_KIND_GRIDLOCK
+from cardhall_engine.games.gridlock import moves, play, start, state, turns, views
+
+
+class Gridlock:
+    """The game as the table sees it: an implementation of `Rules`."""
+
+    name = "gridlock"
+    kind = GAME_KIND_GRIDLOCK
+    seat_counts = range(2, 7)
+
+    has_position = staticmethod(start.has_position)
+    start = staticmethod(start.start)
+    parse = staticmethod(moves.parse)
+
+    legal_moves = staticmethod(play.legal_moves)
+    forced_move = staticmethod(play.forced_move)
+    play = staticmethod(play.play)
+
+    to_act = staticmethod(turns.to_act)
+    turn_number = staticmethod(turns.turn_number)
+    resign = staticmethod(turns.resign)
+    stop = staticmethod(turns.stop)
+    outcome = staticmethod(turns.outcome)
+
+    show = staticmethod(views.show)
+    reveal = staticmethod(views.reveal)
+    show_options = staticmethod(views.show_options)
+    show_event = staticmethod(views.show_event)
+    show_created = staticmethod(views.show_created)
+
+    encode = staticmethod(state.encode)
+    decode = staticmethod(state.decode)

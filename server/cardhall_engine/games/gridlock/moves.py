@@ -1,0 +1,55 @@
+"""Every move in its one clean form. Each is built once and shared, so never change one."""
+
+from functools import cache
+from typing import Final
+
+from cardhall.v1.game_pb2 import Move
+from cardhall.v1.gridlock_pb2 import GridlockMove
+from cardhall_engine.games.gridlock.cards import CARD_NAMES
+from cardhall_engine.games.gridlock.grid import CELL_NAMES
+from cardhall_engine.games.gridlock.notation import read_card, read_cell
+from cardhall_engine.games.requests import no_action
+
+DRAW: Final = Move(gridlock=GridlockMove(draw=GridlockMove.Draw()))
+SKIP: Final = Move(gridlock=GridlockMove(skip=GridlockMove.Skip()))
+
+
+@cache
+def swap(first: int, second: int) -> Move:
+    if first > second:
+        return swap(second, first)
+    action = GridlockMove.Swap(first=CELL_NAMES[first], second=CELL_NAMES[second])
+    return Move(gridlock=GridlockMove(swap=action))
+
+
+@cache
+def replace(cell: int, card: int) -> Move:
+    action = GridlockMove.Replace(cell=CELL_NAMES[cell], card=CARD_NAMES[card])
+    return Move(gridlock=GridlockMove(replace=action))
+
+
+@cache
+def discard(card: int) -> Move:
+    return Move(gridlock=GridlockMove(discard=GridlockMove.Discard(card=CARD_NAMES[card])))
+
+
+def parse(move: Move) -> Move:
+    sent = move.gridlock
+    match sent.WhichOneof("action"):
+        case "swap":
+            return swap(
+                read_cell("move.gridlock.swap.first", sent.swap.first),
+                read_cell("move.gridlock.swap.second", sent.swap.second),
+            )
+        case "replace":
+            return replace(
+                read_cell("move.gridlock.replace.cell", sent.replace.cell),
+                read_card("move.gridlock.replace.card", sent.replace.card),
+            )
+        case "draw":
+            return DRAW
+        case "discard":
+            return discard(read_card("move.gridlock.discard.card", sent.discard.card))
+        case "skip":
+            return SKIP
+    raise no_action(move, "gridlock")

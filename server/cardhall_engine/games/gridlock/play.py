@@ -1,0 +1,161 @@
+"""What a seat may do in Gridlock, and what comes of it."""
+
+from random import Random
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Move
+from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_DISCARD, GridlockEvent
+from cardhall_engine.errors import IllegalMove
+from cardhall_engine.games.gridlock import moves
+from cardhall_engine.games.gridlock.cards import CARD_NAMES, CARDS, names, rank_name, rank_table
+from cardhall_engine.games.gridlock.grid import CELL_NAMES, CELLS, TOUCHING, sets_through
+from cardhall_engine.games.gridlock.state import State
+from cardhall_engine.games.gridlock.turns import end_turn
+from cardhall_engine.games.seats import with_hand, without
+
+
+def play(state: State, seat: int, move: Move) -> tuple[State, Event]:
+    sent = move.gridlock
+    action = sent.WhichOneof("action")
+    if state.phase == GRIDLOCK_PHASE_DISCARD and action != "discard":
+        raise IllegalMove("MUST_DISCARD", "you have drawn a card, so discard one to end your turn")
+    event = Event()
+    report = event.gridlock
+    report.move.CopyFrom(sent)
+    match action:
+        case "swap":
+            state = _swap(state, seat, CELLS[sent.swap.first], CELLS[sent.swap.second], report)
+        case "replace":
+            cell, card = CELLS[sent.replace.cell], CARDS[sent.replace.card]
+            state = _replace(state, seat, cell, card, report)
+        case "draw":
+            return _draw(state, seat, report), event
+        case "discard":
+            state = _discard(state, seat, CARDS[sent.discard.card])
+        case "skip" if state.deck:
+            raise IllegalMove(
+                "DECK_NOT_EMPTY", "the deck still has cards: draw instead of skipping"
+            )
+    return end_turn(state), event
+
+
+def legal_moves(state: State, seat: int) -> list[Move]:
+    hand, owners = state.hands[seat - 1], state.owners
+    if state.phase == GRIDLOCK_PHASE_DISCARD:
+        return [moves.discard(card) for card in hand]
+    legal = [moves.swap(a, b) for a, b in TOUCHING if not owners[a] and not owners[b]]
+    legal += [
+        moves.replace(cell, card)
+        for cell, owner in enumerate(owners)
+        for card in hand
+        if not owner or _why_frozen(state, cell, card) is None
+    ]
+    legal.append(moves.DRAW if state.deck else moves.SKIP)
+    return legal
+
+
+def forced_move(state: State, seat: int, chance: Random) -> Move:
+    """Draws and discards the drawn card, which shows nothing of the hand."""
+    if state.phase == GRIDLOCK_PHASE_DISCARD:
+        return moves.discard(state.hands[seat - 1][-1])
+    return moves.DRAW if state.deck else moves.SKIP
+
+
+def _why_frozen(state: State, cell: int, card: int) -> str | None:
+    """A claimed card is frozen: only a higher card that completes a set can replace it.
+
+    Returns the rule that `card` would break on this claimed cell, if any.
+    """
+    rank = rank_table(state.aces_high)
+    if rank[card] <= rank[state.board[cell]]:
+        return "NOT_HIGHER"
+    if not sets_through(state.board.translate(rank), cell, rank[card], state.diagonals):
+        return "COMPLETES_NO_SET"
+    return None
+
+
+def _swap(state: State, seat: int, first: int, second: int, report: GridlockEvent) -> State:
+    if (first, second) not in TOUCHING:
+        raise IllegalMove(
+            "CELLS_NOT_TOUCHING",
+            f"{CELL_NAMES[first]} cannot be swapped with {CELL_NAMES[second]}; "
+            "pick two cells that touch side by side or top to bottom",
+        )
+    for cell in first, second:
+        if state.owners[cell]:
+            raise IllegalMove(
+                "CELL_CLAIMED", f"{_claim_on(state, cell)}; only unclaimed cards can be swapped"
+            )
+    board = bytearray(state.board)
+    board[first], board[second] = board[second], board[first]
+    owners = _claim_sets(state, seat, board, (first, second), report)
+    return state._replace(board=bytes(board), owners=owners)
+
+
+def _replace(state: State, seat: int, cell: int, card: int, report: GridlockEvent) -> State:
+    kept, old = _hand_without(state, seat, card), state.board[cell]
+    if state.owners[cell] and (rule := _why_frozen(state, cell, card)):
+        raise IllegalMove(
+            rule,
+            f"{_claim_on(state, cell)}; it takes a card above {rank_name(old)} "
+            "that completes a set",
+        )
+    board = bytearray(state.board)
+    board[cell] = card
+    report.replaced = CARD_NAMES[old]
+    if state.deck:
+        report.drawn = CARD_NAMES[state.deck[0]]
+    return state._replace(
+        board=bytes(board),
+        owners=_claim_sets(state, seat, board, (cell,), report),
+        hands=with_hand(state.hands, seat, kept + state.deck[:1]),
+        deck=state.deck[1:],
+        discards=state.discards + bytes((old,)),
+    )
+
+
+def _draw(state: State, seat: int, report: GridlockEvent) -> State:
+    if not state.deck:
+        raise IllegalMove("DECK_EMPTY", "the deck is empty: skip instead of drawing")
+    report.drawn = CARD_NAMES[state.deck[0]]
+    return state._replace(
+        hands=with_hand(state.hands, seat, state.hands[seat - 1] + state.deck[:1]),
+        deck=state.deck[1:],
+        phase=GRIDLOCK_PHASE_DISCARD,
+    )
+
+
+def _discard(state: State, seat: int, card: int) -> State:
+    if state.phase != GRIDLOCK_PHASE_DISCARD:
+        raise IllegalMove("NOTHING_DRAWN", "a discard follows a draw, and you have not drawn")
+    return state._replace(
+        hands=with_hand(state.hands, seat, _hand_without(state, seat, card)),
+        discards=state.discards + bytes((card,)),
+    )
+
+
+def _claim_sets(
+    state: State, seat: int, board: bytearray, changed: tuple[int, ...], report: GridlockEvent
+) -> bytes:
+    """The new owners: the mover claims every cell of every set through a changed cell."""
+    ranks = board.translate(rank_table(state.aces_high))
+    claimed: set[int] = set()
+    for cell in changed:
+        claimed |= sets_through(ranks, cell, ranks[cell], state.diagonals)
+    if not claimed:
+        return state.owners
+    report.claimed.extend([CELL_NAMES[cell] for cell in sorted(claimed)])
+    return bytes(seat if cell in claimed else owner for cell, owner in enumerate(state.owners))
+
+
+def _hand_without(state: State, seat: int, card: int) -> bytes:
+    hand = state.hands[seat - 1]
+    if card not in hand:
+        raise IllegalMove(
+            "CARD_NOT_HELD", f"you do not hold {CARD_NAMES[card]}; you hold {' '.join(names(hand))}"
+        )
+    return without(hand, card)
+
+
+def _claim_on(state: State, cell: int) -> str:
+    return f"{CELL_NAMES[cell]} is claimed by seat {state.owners[cell]}"

@@ -1,0 +1,50 @@
+"""Shift, by Tanjent. docs/shift.md has the rules in full.
+
+A hand is a row of eight cards, of which only the suits matter. It starts with two of each suit,
+no two alike side by side. On your turn you carry one or two cards round to the other end, or ask
+another seat for a suit. If the suit is at an end of that hand, the target gives it, you place it
+at an end of yours, and the card that this pushes out goes to the target. Hold four pairs side by
+side when your own turn ends, and you win.
+
+    hands   the cards, and what makes a hand a winner
+    state   a game at one moment, and its stored form
+    start   the deal, and positions
+    moves   from what a caller sent to a clean move
+    play    what is allowed, and what it does
+    turns   whose move is next, and how the game ends
+    views   who may know what
+"""
+
+from cardhall.v1.game_pb2 import GAME_KIND_SHIFT
+from cardhall_engine.games.shift import moves, play, start, state, turns, views
+
+
+class Shift:
+    """The game as the table sees it: an implementation of `Rules`."""
+
+    name = "shift"
+    kind = GAME_KIND_SHIFT
+    seat_counts = moves.SEAT_COUNTS
+
+    has_position = staticmethod(start.has_position)
+    start = staticmethod(start.start)
+    parse = staticmethod(moves.parse)
+
+    legal_moves = staticmethod(play.legal_moves)
+    forced_move = staticmethod(play.forced_move)
+    play = staticmethod(play.play)
+
+    to_act = staticmethod(turns.to_act)
+    turn_number = staticmethod(turns.turn_number)
+    resign = staticmethod(turns.resign)
+    stop = staticmethod(turns.stop)
+    outcome = staticmethod(turns.outcome)
+
+    show = staticmethod(views.show)
+    reveal = staticmethod(views.reveal)
+    show_options = staticmethod(views.show_options)
+    show_event = staticmethod(views.show_event)
+    show_created = staticmethod(views.show_created)
+
+    encode = staticmethod(state.encode)
+    decode = staticmethod(state.decode)

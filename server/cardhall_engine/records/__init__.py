@@ -1,0 +1,1 @@
+"""Code generated from `protos/cardhall_engine/records`: what Redis holds."""

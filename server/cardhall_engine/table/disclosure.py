@@ -1,0 +1,22 @@
+"""Which changes may be shown while a failover could still undo them."""
+
+from cardhall.v1.event_pb2 import Event
+from cardhall_engine.table import Table
+
+
+def discloses(event: Event, table: Table) -> bool:
+    """Whether a game that went on without `event` would be spoilt by someone having seen it.
+
+    `table` is the game now. Whatever is not named here discloses, a new game's moves included.
+    """
+    if event.HasField("outcome"):
+        return True
+    match event.WhichOneof("change"):
+        case "created" | "left":  # A deal that is undone takes its game with it.
+            return False
+        case "joined":  # The last seat to be filled turns up the cards.
+            return not table.seating.open_seats
+        case "gridlock":
+            return event.gridlock.move.WhichOneof("action") not in ("swap", "skip")
+        case _:
+            return True

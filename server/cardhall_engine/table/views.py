@@ -1,0 +1,102 @@
+"""The one place where a game or an event is made fit to leave the server.
+
+Both are built field by field, so a new stored field is secret until it is added here.
+"""
+
+from typing import NamedTuple
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game
+from cardhall_engine.games.rules import ALL_SEEING, WATCHER
+from cardhall_engine.table.table import Table
+
+
+class Viewer(NamedTuple):
+    seat: int = WATCHER
+    operator: bool = False
+    """Holds an API key, and so sees player ids and labels."""
+
+
+def is_revealed(table: Table) -> bool:
+    return table.outcome is not None and not table.cancelled
+
+
+def show_game(
+    table: Table, viewer: Viewer, *, legal_moves: bool = False, revealed: bool = False
+) -> Game:
+    """The viewer's view, without times. `revealed` says that the game has since ended."""
+    game = show_common(table)
+    show_own(table, viewer, game, legal_moves=legal_moves, revealed=revealed)
+    return game
+
+
+def show_common(table: Table) -> Game:
+    """The part of a view that is the same for everyone."""
+    seating = table.seating
+    game = Game()
+    game.CopyFrom(seating.public)
+    game.version = table.version
+    game.status = table.status
+    game.to_act.extend(table.to_act)
+    game.turn_number = table.turn_number
+    if table.outcome is not None:
+        game.outcome.CopyFrom(table.outcome)
+    if seating.open_seats:
+        seating.rules.show_options(table.state, game)
+    else:
+        seating.rules.show(table.state, game)
+    return game
+
+
+def show_own(
+    table: Table, viewer: Viewer, into: Game, *, legal_moves: bool, revealed: bool = False
+) -> None:
+    """Adds to the common part all that depends on who is looking."""
+    seating, seat = table.seating, viewer.seat
+    into.viewer_seat = seat
+    if is_revealed(table):
+        into.deal_seed, revealed = seating.charter.seed, True
+    if not seating.open_seats:
+        seating.rules.reveal(table.state, ALL_SEEING if revealed else seat, into)
+    if legal_moves and seat in table.to_act and seat not in seating.resigned:
+        into.legal_moves.extend(seating.rules.legal_moves(table.state, seat))
+    if viewer.operator:
+        into.labels.update(seating.charter.labels)
+        for shown, occupant in zip(into.seats, seating.seats, strict=True):
+            shown.player_id = occupant.player_id
+
+
+def show_event(table: Table, event: Event, viewer: Viewer, into: Event | None = None) -> Event:
+    """A stored event as the viewer may know it, now that the game stands at `table`."""
+    rules = table.seating.rules
+    eyes = ALL_SEEING if is_revealed(table) else viewer.seat
+    shown = Event() if into is None else into
+    shown.version = event.version
+    shown.seat = event.seat
+    shown.cause = event.cause
+    if event.HasField("outcome"):
+        shown.outcome.CopyFrom(event.outcome)
+
+    match event.WhichOneof("change"):
+        case rules.name:
+            rules.show_event(table.state, event, eyes, shown)
+        case "created":
+            _show_created(event.created, viewer, shown.created)
+            rules.show_created(event.created, eyes, shown.created)
+        case "joined":
+            shown.joined.name = event.joined.name
+            shown.joined.player_id = event.joined.player_id if viewer.operator else ""
+        case "left" | "resigned" | "cancelled" as change:
+            getattr(shown, change).SetInParent()
+    return shown
+
+
+def _show_created(created: Event.Created, viewer: Viewer, into: Event.Created) -> None:
+    into.first_seat = created.first_seat
+    into.max_turns = created.max_turns
+    into.visibility = created.visibility
+    if created.HasField("clock"):
+        into.clock.CopyFrom(created.clock)
+    for seat in created.seats:
+        player_id = seat.player_id if viewer.operator else ""
+        into.seats.add(name=seat.name, player_id=player_id, open=seat.open, bot=seat.bot)

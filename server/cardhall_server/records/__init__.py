@@ -1,1 +1,0 @@
-"""Code generated from `protos/cardhall_server/records`: what Redis holds."""

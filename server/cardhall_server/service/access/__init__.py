@@ -1,0 +1,1 @@
+"""Who may call, and when: credentials, permissions and limits."""

@@ -1,0 +1,176 @@
+"""Admission control: which calls a busy worker starts first, and which it refuses.
+
+Calls of each priority wait in a lane, and each pass of the event loop starts only a few from each
+lane, the fewer the more they cost. So passes stay short, and the waiting happens here, where it
+can be measured. A burst is waited out. Once the wait has stayed long for a while, as in CoDel, the
+lane is overloaded, and refuses calls for as long as it takes to keep the wait short.
+"""
+
+import asyncio
+from collections import deque
+from collections.abc import AsyncIterator, Callable
+from contextlib import asynccontextmanager
+from enum import IntEnum
+from math import ceil, inf
+from time import perf_counter
+from typing import Final, NamedTuple
+
+from cardhall_server.errors import Overloaded
+from cardhall_server.telemetry import logs, metrics
+
+
+class Priority(IntEnum):
+    MOVE = 0
+    """Changes a game that is under way."""
+    VIEW = 1
+    """Reads one game as it stands, or opens a stream."""
+    SETUP = 2
+    """Creates, joins or deletes a game."""
+    BULK = 3
+    """Reads history, or many games."""
+
+
+class _Policy(NamedTuple):
+    share: float
+    """Calls started in each pass of the event loop."""
+    patience: float
+    """The longest wait, in seconds, while the lane is overloaded."""
+    room: float
+    """The part of `--max-calls` beyond which the lane takes no more."""
+
+
+_POLICIES: Final = {
+    Priority.MOVE: _Policy(share=64, patience=0.4, room=1),
+    Priority.VIEW: _Policy(share=16, patience=0.2, room=0.9),
+    Priority.SETUP: _Policy(share=4, patience=0.05, room=0.75),
+    Priority.BULK: _Policy(share=1 / 8, patience=0.05, room=0.75),
+}
+_LONG_WAIT: Final = 0.2
+_BURST: Final = 0.5
+"""Seconds for which every wait must be long before a lane is overloaded."""
+_RECOVERY: Final = 1.0
+"""Seconds with no refusal, after which it no longer is."""
+_LONG_READS: Final = 2
+LONG_READ_PATIENCE: Final = 2.0
+
+
+class _Lane:
+    def __init__(self, priority: Priority, max_calls: int) -> None:
+        self.share, self.patience, room = _POLICIES[priority]
+        self.max_calls = ceil(max_calls * room)
+        self.credit = self.max_credit = max(self.share, 1)
+        self.queue: deque[tuple[float, asyncio.Future[None]]] = deque()
+        self.shed = metrics.shed_calls.labels(priority.name.lower())
+        self._long_since = inf
+        self._last_long = self._last_refusal = -inf
+
+    def oldest(self) -> float:
+        return self.queue[0][0] if self.queue else inf
+
+    def refuses(self, since: float) -> bool:
+        """Whether to refuse a call, given since when the one at the front has waited."""
+        now = perf_counter()
+        if now - since < max(self.patience, _LONG_WAIT) or now - self._last_long > _RECOVERY:
+            self._long_since = inf
+        if now - since >= max(self.patience, _LONG_WAIT):
+            self._long_since, self._last_long = min(self._long_since, now), now
+        overloaded = now - self._long_since > _BURST or now - self._last_refusal < _RECOVERY
+        if overloaded and now - since > self.patience:
+            self._last_refusal = now
+            return True
+        return False
+
+    def advance(self) -> bool:
+        """Starts this pass's share of calls, and says whether the lane needs another pass."""
+        self.credit = min(self.credit + self.share, self.max_credit)
+        while self.queue and self.credit >= 1:
+            _, turn = self.queue.popleft()
+            if not turn.cancelled():
+                turn.set_result(None)
+                self.credit -= 1
+        return self.credit < self.max_credit
+
+
+class Admission:
+    def __init__(self, max_calls: int, max_streams: int) -> None:
+        self.calls = self.streams = 0
+        """How many are open, which the transports count."""
+        self._max_streams = max_streams
+        self._lanes = [_Lane(priority, max_calls) for priority in Priority]
+        self._queues: list[list[Callable[[], float]]] = [[] for _ in Priority]
+        for priority, lane in zip(Priority, self._lanes, strict=True):
+            self.watch(priority, lane.oldest)
+        self._advancing = False
+        self._long_reads = asyncio.Semaphore(_LONG_READS)
+        # Made once, so that a transport can encode each once.
+        self._slow = _overloaded("has more work than it can do in time")
+        self._no_streams = _overloaded(f"is at its limit of {max_streams} open streams")
+        self._no_calls = _overloaded(f"is near its limit of {max_calls} calls in flight")
+        metrics.calls_in_flight.set_function(lambda: self.calls)
+
+    def watch(self, priority: Priority, oldest: Callable[[], float]) -> None:
+        """Counts a wait in this queue against calls of that priority and of every lower one.
+        `oldest` gives the `perf_counter` time at which its first call arrived."""
+        for queues in self._queues[priority:]:
+            queues.append(oldest)
+
+    def refusal(self, priority: Priority, *, stream: bool) -> Overloaded | None:
+        """Why a call that arrives now cannot be taken. It is shared, so do not raise it."""
+        if stream and self.streams >= self._max_streams:
+            return self.shed(priority, self._no_streams)
+        if not stream and self.calls >= self._lanes[priority].max_calls:
+            return self.shed(priority, self._no_calls)
+        return (refusal := self.too_slow(priority)) and self.shed(priority, refusal)
+
+    def too_slow(self, priority: Priority) -> Overloaded | None:
+        since = min([oldest() for oldest in self._queues[priority]])
+        return self._slow if self._lanes[priority].refuses(since) else None
+
+    def shed(self, priority: Priority, refusal: Overloaded) -> Overloaded:
+        """Takes note of a refusal."""
+        self._lanes[priority].shed.inc()
+        logs.warn_seldom("overloaded, and refusing calls", why=refusal.message)
+        return refusal
+
+    async def admit(self, priority: Priority) -> None:
+        """Waits until a new call may start. Raises `Overloaded` if that took too long."""
+        lane, arrived = self._lanes[priority], perf_counter()
+        if await self.turn(priority) and lane.refuses(arrived):
+            raise self.shed(priority, Overloaded(self._slow.message))
+
+    async def turn(self, priority: Priority) -> bool:
+        """Waits until the next step of a call may run, and says whether it had to."""
+        lane = self._lanes[priority]
+        if not self._advancing:
+            self._advancing = True
+            asyncio.get_running_loop().call_soon(self._advance)
+        if lane.credit >= 1 and not lane.queue:
+            lane.credit -= 1
+            return False
+        turn = asyncio.get_running_loop().create_future()
+        lane.queue.append((perf_counter(), turn))
+        await turn
+        return True
+
+    @asynccontextmanager
+    async def long_read(self, patience: float | None) -> AsyncIterator[None]:
+        """For a read of many steps. Few run at once, so that short ones have few to share with."""
+        try:
+            async with asyncio.timeout(patience):
+                await self._long_reads.acquire()
+        except TimeoutError:
+            refusal = _overloaded("is busy reading long histories")
+            raise self.shed(Priority.BULK, refusal) from None
+        try:
+            yield
+        finally:
+            self._long_reads.release()
+
+    def _advance(self) -> None:
+        self._advancing = any([lane.advance() for lane in self._lanes])  # noqa: C419
+        if self._advancing:
+            asyncio.get_running_loop().call_soon(self._advance)
+
+
+def _overloaded(why: str) -> Overloaded:
+    return Overloaded(f"this worker {why}: try again shortly")

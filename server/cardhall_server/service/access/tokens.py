@@ -1,0 +1,20 @@
+"""A game's tokens are made from its secret, so none is stored."""
+
+import hmac
+from functools import lru_cache
+
+from cardhall_engine.table import Seating
+
+
+@lru_cache(maxsize=8192)
+def seat_token(seating: Seating, seat: int, occupant: bytes) -> str:
+    return _token(seating, f"seat{seat}", occupant)
+
+
+def invite_token(seating: Seating) -> str:
+    return _token(seating, "invite", b"")
+
+
+def _token(seating: Seating, role: str, occupant: bytes) -> str:
+    proof = hmac.digest(seating.charter.secret, f"{role}_".encode() + occupant, "sha256")
+    return f"{role}_{proof[:16].hex()}"

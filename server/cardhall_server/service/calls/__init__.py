@@ -1,0 +1,1 @@
+"""What each unary RPC means."""

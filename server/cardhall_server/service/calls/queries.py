@@ -1,0 +1,69 @@
+"""GetGame and ListEvents. Both always read Redis, never a cache."""
+
+from typing import Final
+
+from cardhall.v1.game_pb2 import Game
+from cardhall.v1.service_pb2 import (
+    GetGameRequest,
+    GetGameResponse,
+    ListEventsRequest,
+    ListEventsResponse,
+)
+from cardhall_engine.table import Viewer, show_game
+from cardhall_server.service.access.permissions import Authenticator, Credentials
+from cardhall_server.service.messages import cursors, validation
+from cardhall_server.service.messages.responses import event_for, game_for, set_times
+from cardhall_server.service.read.history import History
+from cardhall_server.store.codec import Snapshot
+from cardhall_server.store.games import GameStore
+
+DEFAULT_PAGE: Final = 100
+MAX_PAGE: Final = 1000
+
+
+class Queries:
+    def __init__(self, authenticator: Authenticator, store: GameStore, history: History) -> None:
+        self._authenticator = authenticator
+        self._store = store
+        self._history = history
+
+    async def get_game(self, request: GetGameRequest, credentials: Credentials) -> GetGameResponse:
+        if request.HasField("at_version"):
+            validation.at_least("at_version", request.at_version, 1)
+        snapshot, viewer = await self._open(validation.game_id(request.game_id), credentials)
+        current = snapshot.table.version
+        version = validation.within("at_version", request.at_version or current, 1, current)
+        if version < current:
+            return GetGameResponse(game=await self._past(snapshot, version, viewer))
+        return GetGameResponse(game=game_for(snapshot, viewer, request.include_legal_moves))
+
+    async def list_events(
+        self, request: ListEventsRequest, credentials: Credentials
+    ) -> ListEventsResponse:
+        after = validation.at_least("after_version", request.after_version, 0)
+        size = validation.within("page_size", request.page_size or DEFAULT_PAGE, 1, MAX_PAGE)
+        game_id = validation.game_id(request.game_id)
+        if request.page_token:
+            after = cursors.read_events(request.page_token, game_id)
+        snapshot, viewer = await self._open(game_id, credentials)
+        page = ListEventsResponse()
+        await self._history.read(
+            snapshot,
+            after + 1,
+            size,
+            lambda entry: event_for(snapshot, entry, viewer, page.events.add()),
+        )
+        if after + size < snapshot.table.version:
+            page.next_page_token = cursors.for_events(game_id, after + size)
+        return page
+
+    async def _open(self, game_id: str, credentials: Credentials) -> tuple[Snapshot, Viewer]:
+        caller = self._authenticator.caller(credentials)
+        snapshot = (await self._store.load(game_id)).found()
+        return snapshot, caller.viewer(snapshot.table.seating)
+
+    async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer) -> Game:
+        table, updated = await self._history.table_at(snapshot, version)
+        game = show_game(table, viewer, revealed=snapshot.table.outcome is not None)
+        set_times(game, snapshot, updated=updated)
+        return game

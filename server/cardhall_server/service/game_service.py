@@ -1,0 +1,84 @@
+"""The service, put together."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Mapping
+from typing import Any
+
+from google.protobuf.message import Message
+
+from cardhall_server.redis.nodes import Nodes
+from cardhall_server.redis.url import RedisUrl
+from cardhall_server.service.access.admission import Admission, Priority
+from cardhall_server.service.access.permissions import Authenticator, Credentials
+from cardhall_server.service.access.rate_limit import RateLimit
+from cardhall_server.service.calls.commands import Commands
+from cardhall_server.service.calls.listing import Lobby
+from cardhall_server.service.calls.queries import Queries
+from cardhall_server.service.jobs.bot_turns import BotTurns
+from cardhall_server.service.jobs.scheduler import Scheduler
+from cardhall_server.service.read.history import History
+from cardhall_server.service.read.pages import Pages
+from cardhall_server.service.streams.followers import Streams
+from cardhall_server.service.streams.hub import Hub
+from cardhall_server.service.write.writer import Writer
+from cardhall_server.settings import Settings
+from cardhall_server.store.feed import Feed
+from cardhall_server.store.games import GameStore
+from cardhall_server.store.health import Health
+from cardhall_server.store.indexes import Indexes
+from cardhall_server.store.keys import Keys
+from cardhall_server.store.queues import Timers
+
+Unary = Callable[[Any, Credentials], Awaitable[Message]]
+
+
+class GameService:
+    def __init__(self, settings: Settings, redis: RedisUrl) -> None:
+        self._nodes = nodes = Nodes(redis, settings.wait_replicas)
+        keys = Keys(settings.redis_prefix)
+        store = GameStore(nodes, keys, settings.keep_unfinished, settings.keep_finished)
+        indexes = Indexes(nodes, keys)
+        authenticator = Authenticator(settings.api_keys, settings.anonymous_use)
+
+        self._feed = Feed(nodes, keys)
+        self._hub = Hub(store, self._feed)
+        self._writer = writer = Writer(store, self._hub)
+        self._bots = BotTurns(store, writer)
+        self._scheduler = Scheduler(store, Timers(nodes, keys), writer, self._bots)
+        writer.after_commit = self._scheduler.follow_up
+
+        self.health = Health(nodes, keys)
+        self.admission = Admission(settings.max_calls, settings.max_streams)
+        history, pages = History(store, self.admission), Pages(store, self.admission)
+        heartbeat = settings.heartbeat.total_seconds()
+        self.streams = Streams(authenticator, self._hub, history, pages, indexes, heartbeat)
+        self.commands = Commands(
+            authenticator, store, writer, RateLimit(settings.anonymous_creates_per_minute)
+        )
+        reading = Queries(authenticator, store, history)
+        unary: Mapping[str, tuple[Priority, Unary]] = {
+            "SubmitMove": (Priority.MOVE, self.commands.submit_move),
+            "Resign": (Priority.MOVE, self.commands.resign),
+            "GetGame": (Priority.VIEW, reading.get_game),
+            "CreateGame": (Priority.SETUP, self.commands.create_game),
+            "JoinGame": (Priority.SETUP, self.commands.join_game),
+            "DeleteGame": (Priority.SETUP, self.commands.delete_game),
+            "ListEvents": (Priority.BULK, reading.list_events),
+            "ListGames": (Priority.BULK, Lobby(authenticator, pages, indexes).list_games),
+        }
+        self.unary = {name: answer for name, (_, answer) in unary.items()}
+        self.priorities = {name: priority for name, (priority, _) in unary.items()}
+        self.priorities |= dict.fromkeys(("StreamState", "Play", "StreamChanges"), Priority.VIEW)
+
+    async def run(self) -> None:
+        """Does the work that no call asks for, until cancelled."""
+        try:
+            async with asyncio.TaskGroup() as jobs:
+                jobs.create_task(self.health.run())
+                jobs.create_task(self._feed.run(self._hub))
+                jobs.create_task(self.streams.run())
+                jobs.create_task(self._writer.run())
+                jobs.create_task(self._scheduler.run())
+                jobs.create_task(self._bots.run())
+        finally:
+            self._nodes.close()

@@ -1,0 +1,1 @@
+"""What the server does unasked: timeouts, expiry and bots' turns."""

@@ -1,0 +1,1 @@
+"""The API's messages: checking a request, and building a response."""

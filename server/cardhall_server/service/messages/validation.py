@@ -1,0 +1,173 @@
+"""The first check of every call: that the request makes sense, and is within the limits."""
+
+import re
+import unicodedata
+from typing import Final, NamedTuple
+
+from google.protobuf.descriptor import EnumDescriptor
+
+from cardhall.v1 import game_pb2
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Clock, Move, SeatSpec
+from cardhall.v1.service_pb2 import CreateGameRequest, SubmitMoveRequest
+from cardhall_engine.games import GAMES
+from cardhall_engine.games.rules import ALL_SEEING
+from cardhall_server.errors import GameNotFound, InvalidRequest
+
+MAX_NAME: Final = 64
+MAX_ID: Final = 128
+MAX_SEED: Final = 256
+MAX_LABELS: Final = 16
+MAX_LABEL_KEY: Final = 64
+MAX_LABEL_VALUE: Final = 256
+DEFAULT_TURNS: Final = 500
+MAX_TURNS: Final = 10_000
+MAX_MOVE_SECONDS: Final = 7 * 24 * 3600
+
+_GAME_ID: Final = re.compile(r"[0-9a-f]{32}")
+_UNSEEN: Final = {"Cc", "Cf", "Me", "Mn", "Zl", "Zp", "Zs"}
+"""Controls, formats, spaces, and marks that need a letter to sit on."""
+# Fillers that count as letters or symbols, and the code points reserved for more invisible ones.
+_BLANK: Final = re.compile(
+    r"[\u115f\u1160\u2065\u2800\u3164\uffa0\ufff0-\ufffc\ufffe\uffff\U0001d159\U000e0000-\U000e0fff]"
+)
+_GAME_NAMES: Final = " or ".join(GAMES)
+
+
+def game_id(text: str) -> str:
+    clean = short_text("game_id", text, MAX_ID).strip().lower()
+    if not clean:
+        raise InvalidRequest("game_id", "is required")
+    if not _GAME_ID.fullmatch(clean):
+        raise GameNotFound
+    return clean
+
+
+def short_text(field: str, text: str, most: int) -> str:
+    if len(text) > most:
+        raise InvalidRequest(field, f"has {len(text)} characters, and the limit is {most}")
+    return text
+
+
+def name(field: str, text: str) -> str:
+    if _is_blank(short_text(field, text, MAX_NAME)):
+        raise InvalidRequest(field, "is required, and needs a character that shows")
+    return text
+
+
+def _is_blank(text: str) -> bool:
+    return all(unicodedata.category(char) in _UNSEEN or _BLANK.match(char) for char in text)
+
+
+def within(field: str, number: int, least: int, most: int) -> int:
+    if not least <= number <= most:
+        raise InvalidRequest(field, f"must be from {least} to {most}, not {number}")
+    return number
+
+
+def at_least(field: str, number: int, least: int) -> int:
+    if number < least:
+        raise InvalidRequest(field, f"must be {least} or more, not {number}")
+    return number
+
+
+def known(field: str, value: int, enum: EnumDescriptor) -> None:
+    if value not in enum.values_by_number:
+        raise InvalidRequest(field, f"{value} is no {enum.name}")
+
+
+class Submission(NamedTuple):
+    move: Move
+    """In its clean form."""
+    game: str
+    """Which game it is a move of."""
+    expected_version: int | None
+    request_id: str
+
+
+def submission(request: SubmitMoveRequest) -> Submission:
+    move, expected = request.move, None
+    game = move.WhichOneof("game")
+    if game is None:
+        raise InvalidRequest("move", f"is required, with {_GAME_NAMES} set")
+    clean = GAMES[game].parse(move)
+    if request.HasField("expected_version"):
+        expected = at_least("expected_version", request.expected_version, 1)
+    return Submission(clean, game, expected, short_text("request_id", request.request_id, MAX_ID))
+
+
+def created(request: CreateGameRequest) -> Event.Created:
+    """What a create asks for, in its clean form and with the defaults filled in."""
+    request.DiscardUnknownFields()
+    game = request.WhichOneof("options")
+    if game is None:
+        raise InvalidRequest("options", f'set {_GAME_NAMES}; "{next(iter(GAMES))}": {{}} will do')
+    rules = GAMES[game]
+
+    counts = rules.seat_counts
+    if len(request.seats) not in counts:
+        raise InvalidRequest(
+            "seats", f"{game} takes {counts[0]} to {counts[-1]}, not {len(request.seats)}"
+        )
+    for index, seat in enumerate(request.seats):
+        _check_seat(f"seats[{index}]", seat)
+    if request.first_seat:
+        within("first_seat", request.first_seat, 1, len(request.seats))
+    short_text("seed", request.seed, MAX_SEED)
+    short_text("request_id", request.request_id, MAX_ID)
+    known("visibility", request.visibility, game_pb2.Visibility.DESCRIPTOR)
+    _check_labels(request)
+
+    asked = Event.Created(
+        seats=request.seats,
+        first_seat=request.first_seat,
+        max_turns=within("max_turns", request.max_turns or DEFAULT_TURNS, 1, MAX_TURNS),
+        visibility=request.visibility or game_pb2.VISIBILITY_UNLISTED,
+        clock=_clock(request.clock) if request.HasField("clock") else None,
+        **{game: getattr(request, game)},
+    )
+    if rules.has_position(asked):
+        if request.seed:
+            raise InvalidRequest("seed", "cannot be combined with a position")
+        rules.start(asked, "")
+    clean = Event.Created()
+    clean.CopyFrom(asked)
+    clean.ClearField("options")
+    rules.show_created(asked, ALL_SEEING, clean)
+    return clean
+
+
+def _check_seat(field: str, seat: SeatSpec) -> None:
+    known(f"{field}.bot", seat.bot, game_pb2.Bot.DESCRIPTOR)
+    short_text(f"{field}.name", seat.name, MAX_NAME)
+    short_text(f"{field}.player_id", seat.player_id, MAX_ID)
+    if seat.open and (seat.bot or seat.player_id):
+        raise InvalidRequest(f"{field}.open", "an open seat can have no bot or player_id")
+    if _is_blank(seat.name):
+        if not (seat.open or seat.bot):
+            raise InvalidRequest(
+                f"{field}.name",
+                "is required, and needs a character that shows, unless the seat is open or a bot",
+            )
+        if seat.name.strip():
+            raise InvalidRequest(f"{field}.name", "needs a character that shows, or leave it out")
+
+
+def _check_labels(request: CreateGameRequest) -> None:
+    if len(request.labels) > MAX_LABELS:
+        raise InvalidRequest("labels", f"has {len(request.labels)}, and the limit is {MAX_LABELS}")
+    for key, value in request.labels.items():
+        if not 0 < len(key) <= MAX_LABEL_KEY or len(value) > MAX_LABEL_VALUE:
+            raise InvalidRequest(
+                "labels",
+                f"a key takes 1 to {MAX_LABEL_KEY} characters, a value at most {MAX_LABEL_VALUE}",
+            )
+
+
+def _clock(clock: Clock) -> Clock:
+    known("clock.on_timeout", clock.on_timeout, game_pb2.OnTimeout.DESCRIPTOR)
+    time = clock.move_time
+    in_range = (1, 0) <= (time.seconds, time.nanos) <= (MAX_MOVE_SECONDS, 0)
+    if not in_range or not 0 <= time.nanos < 1_000_000_000:
+        raise InvalidRequest("clock.move_time", 'must be from 1 second to 7 days, such as "30s"')
+    return Clock(move_time=time, on_timeout=clock.on_timeout or game_pb2.ON_TIMEOUT_MOVE)

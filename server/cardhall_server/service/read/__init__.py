@@ -1,0 +1,1 @@
+"""Reads that are too long for one step."""

@@ -1,0 +1,178 @@
+"""One stream's place in one game."""
+
+import asyncio
+from collections.abc import Callable
+from time import monotonic
+from typing import Final, cast
+
+from cardhall.v1.service_pb2 import StreamStateResponse
+from cardhall_server import errors
+from cardhall_server.pacing import regroup
+from cardhall_server.service.access.permissions import Caller
+from cardhall_server.service.messages import cursors
+from cardhall_server.service.messages.responses import event_for, game_for
+from cardhall_server.service.read.history import History
+from cardhall_server.service.streams.hub import Hub
+from cardhall_server.store.codec import Entry, Snapshot
+from cardhall_server.store.games import HistoryChanged
+
+MAX_EVENTS: Final = 1000
+
+
+class Update:
+    """A stream's message, encoded once for each transport however many streams share it."""
+
+    __slots__ = ("_encoded", "message")
+
+    def __init__(self, message: StreamStateResponse) -> None:
+        self.message = message
+        self._encoded: dict[object, bytes] = {}
+
+    def encoded(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
+        if encode not in self._encoded:
+            self._encoded[encode] = encode(self.message)
+        return self._encoded[encode]
+
+
+class Follower:
+    """Holds a position and no queue: however slow its reader, it gets the newest game with the
+    events that it missed. Call `next`, or `wait` and then `take`, until `done`."""
+
+    def __init__(
+        self,
+        hub: Hub,
+        history: History,
+        snapshot: Snapshot,
+        caller: Caller,
+        *,
+        version: int,
+        tag: bytes | None,
+        legal_moves: bool,
+    ) -> None:
+        """`tag` is None if the caller named only a version."""
+        self.game_id = snapshot.table.seating.game_id
+        self.version = version
+        """Of the last event delivered."""
+        self.caller = caller
+        self.done = False
+        self.last_sent = monotonic()
+        self._tag = tag
+        self._hub = hub
+        self._history = history
+        self._seating = snapshot.table.seating
+        self._viewer = caller.viewer(self._seating)
+        self._legal_moves = legal_moves
+        self._owes_message = True
+        self._must_reload = False
+        self._stopped: Exception | None = None
+        self._waiter: asyncio.Future[None] | None = None
+        self._channel = hub.join(snapshot, self._wake)
+
+    @property
+    def has_news(self) -> bool:
+        return self._owes_message or self._tag != self._channel.latest.tag
+
+    async def wait(self) -> None:
+        """Returns once there is news, or the stream is done."""
+        while not (self.has_news or self.done):
+            self._waiter = asyncio.get_running_loop().create_future()
+            await self._waiter
+
+    async def take(self, *, legal_moves: bool = False) -> Update:
+        """The next message, with legal moves if the stream or this call asks for them.
+        Raises a `Refusal` if the stream cannot go on."""
+        if self._must_reload and self._stopped is None:
+            await self._hub.reload(self.game_id)
+        if self._stopped is not None:
+            raise self._stopped
+        self._owes_message = self._must_reload = False
+
+        snapshot, legal_moves = self._channel.latest, legal_moves or self._legal_moves
+        entries = self._channel.since(self.version, self._tag)
+        if entries is None:
+            return await self._catch_up(legal_moves)
+        # A crowd of watchers shares its messages. A seat seldom has company.
+        shared = None if self._viewer.seat or len(entries) > 1 else self._channel.updates
+        self._move_to(snapshot, entries[-1] if entries else None)
+        if shared and (update := shared.get((self._viewer, len(entries)))):
+            return cast(Update, update)
+        message = StreamStateResponse()
+        for entry in entries:
+            event_for(snapshot, entry, self._viewer, message.events.add())
+        update = self._finish(message, snapshot, legal_moves)
+        if shared is not None:
+            shared[self._viewer, len(entries)] = update
+        return update
+
+    async def next(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
+        """Waits for the next message, and gives it ready to send."""
+        await self.wait()
+        update = await self.take()
+        if not self._viewer.seat:  # Watchers share a message, so there are no stages to speak of.
+            return update.encoded(encode)
+        await regroup()
+        encoded = update.encoded(encode)
+        await regroup()
+        return encoded
+
+    def heartbeat(self) -> None:
+        """Repeats the game, read afresh in case news of it was lost."""
+        self._owes_message = self._must_reload = True
+        self._wake()
+
+    def stop(self, why: Exception) -> None:
+        self._stopped, self._owes_message = why, True
+        self._wake()
+
+    def close(self) -> None:
+        self._hub.leave(self._channel, self._wake)
+
+    def _wake(self) -> None:
+        if self._waiter is not None and not self._waiter.done():
+            self._waiter.set_result(None)
+
+    async def _catch_up(self, legal_moves: bool) -> Update:
+        """Reads missed events from Redis, all of them if a failover undid the position."""
+        channel, snapshot, message = self._channel, self._channel.latest, StreamStateResponse()
+        last: Entry | None = None
+
+        def take(entry: Entry) -> None:
+            nonlocal last
+            event_for(snapshot, last := entry, self._viewer, message.events.add())
+
+        if not channel.gone:
+            try:
+                if self._tag is not None:
+                    stored = await self._hub.store.events(snapshot, self.version, 1)
+                    message.history_lost = not stored or stored[0].tag != self._tag
+                first = 1 if message.history_lost else self.version + 1
+                await self._history.read(snapshot, first, MAX_EVENTS, take, patience=None)
+            except HistoryChanged:
+                await self._hub.load(self.game_id)
+                if channel.latest is snapshot and not channel.gone:
+                    raise
+                return await self._catch_up(legal_moves)
+        elif not snapshot.table.cancelled:  # The events are gone too, but that can still be told.
+            raise errors.GameNotFound
+        self._move_to(snapshot, last)
+        return self._finish(message, snapshot, legal_moves)
+
+    def _move_to(self, snapshot: Snapshot, last: Entry | None) -> None:
+        """Takes the position of a message that shows `snapshot` and ends with that event."""
+        if snapshot.table.seating is not self._seating:  # A token dies when its seat is given up.
+            self.caller.viewer(snapshot.table.seating)
+            self._seating = snapshot.table.seating
+        self.version = last.event.version if last else snapshot.table.version
+        self._tag = last.tag if last else snapshot.tag
+        self.last_sent = monotonic()
+        if snapshot.table.outcome is not None and self._tag == snapshot.tag:
+            self.done = True
+            self._wake()
+
+    def _finish(
+        self, message: StreamStateResponse, snapshot: Snapshot, legal_moves: bool
+    ) -> Update:
+        assert self._tag is not None
+        game_for(snapshot, self._viewer, legal_moves, message.game)
+        message.cursor = cursors.for_stream(self.game_id, self.version, self._tag)
+        return Update(message)

@@ -1,0 +1,129 @@
+"""Opening streams, keeping quiet ones alive, and ending them all when the worker drains."""
+
+import asyncio
+from collections.abc import AsyncGenerator, AsyncIterator
+from contextlib import asynccontextmanager, suppress
+from time import monotonic
+from typing import Final
+
+from cardhall.v1.game_pb2 import Game
+from cardhall.v1.service_pb2 import StreamChangesRequest, StreamChangesResponse, StreamStateRequest
+from cardhall_engine.table import Viewer
+from cardhall_server import errors
+from cardhall_server.redis.partitions import PARTITIONS
+from cardhall_server.service.access.permissions import Authenticator, Credentials
+from cardhall_server.service.messages import cursors, validation
+from cardhall_server.service.messages.responses import game_for
+from cardhall_server.service.read.history import History
+from cardhall_server.service.read.pages import Pages
+from cardhall_server.service.streams.follower import Follower
+from cardhall_server.service.streams.hub import Hub
+from cardhall_server.store.indexes import Indexes
+
+_CHANGES_POLL: Final = 0.2
+
+
+class Streams:
+    def __init__(
+        self,
+        authenticator: Authenticator,
+        hub: Hub,
+        history: History,
+        pages: Pages,
+        indexes: Indexes,
+        heartbeat: float,
+    ) -> None:
+        self._authenticator = authenticator
+        self._hub = hub
+        self._history = history
+        self._pages = pages
+        self._indexes = indexes
+        self._heartbeat = heartbeat
+        self._followers: set[Follower] = set()
+        self._draining = asyncio.Event()
+
+    @asynccontextmanager
+    async def follow(
+        self, request: StreamStateRequest, credentials: Credentials
+    ) -> AsyncIterator[Follower]:
+        """StreamState, and the first step of Play."""
+        follower = await self._open(request, credentials)
+        self._followers.add(follower)
+        try:
+            yield follower
+        finally:
+            self._followers.discard(follower)
+            follower.close()
+
+    async def _open(self, request: StreamStateRequest, credentials: Credentials) -> Follower:
+        game_id = validation.game_id(request.game_id)
+        version: int | None = None
+        tag: bytes | None = None
+        if request.HasField("after_version"):
+            if request.cursor:
+                raise errors.InvalidRequest("cursor", "cannot be combined with after_version")
+            version = validation.at_least("after_version", request.after_version, 0)
+        elif request.cursor:
+            version, tag = cursors.read_stream(request.cursor, game_id)
+        caller = self._authenticator.caller(credentials)
+
+        snapshot = (await self._hub.load(game_id)).found()
+        caller.viewer(snapshot.table.seating)
+        current = snapshot.table.version
+        if version is None or (version == current and tag is None):
+            version, tag = current, snapshot.tag
+        elif tag is None:
+            validation.within("after_version", version, 0, current)
+        if self._draining.is_set():
+            raise errors.Draining
+
+        return Follower(
+            self._hub,
+            self._history,
+            snapshot,
+            caller,
+            version=version,
+            tag=tag,
+            legal_moves=request.include_legal_moves,
+        )
+
+    async def changes(
+        self, request: StreamChangesRequest, credentials: Credentials
+    ) -> AsyncGenerator[StreamChangesResponse]:
+        positions = cursors.read_changes(request.cursor) if request.cursor else [0] * PARTITIONS
+        self._authenticator.admit_operator(
+            self._authenticator.caller(credentials), "streaming changes"
+        )
+        next_heartbeat = 0.0
+        while not self._draining.is_set():
+            game_ids, positions, more = await self._indexes.changed(positions)
+            if game_ids or monotonic() >= next_heartbeat:
+                yield await self._changed(game_ids, positions)
+                next_heartbeat = monotonic() + self._heartbeat - _CHANGES_POLL
+            if not more:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._draining.wait(), _CHANGES_POLL)
+        raise errors.Draining
+
+    async def _changed(self, game_ids: list[str], positions: list[int]) -> StreamChangesResponse:
+        message = StreamChangesResponse(cursor=cursors.for_changes(positions))
+        too_new = await self._pages.read(
+            game_ids, lambda game: game_for(game, Viewer(operator=True), into=message.games.add())
+        )
+        message.games.extend(Game(game_id=game_id) for game_id in too_new)
+        return message
+
+    async def run(self) -> None:
+        """Sends heartbeats. One sweep for all is cheaper than a timer for each message."""
+        interval = self._heartbeat / 30
+        while True:
+            await asyncio.sleep(interval)
+            quiet_since = monotonic() - self._heartbeat + interval
+            for follower in self._followers:
+                if follower.last_sent <= quiet_since:
+                    follower.heartbeat()
+
+    def drain(self) -> None:
+        self._draining.set()
+        for follower in self._followers:
+            follower.stop(errors.Draining())

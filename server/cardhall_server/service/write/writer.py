@@ -1,0 +1,201 @@
+"""The write path: load, apply the rules, commit if nothing came between, else try again."""
+
+import asyncio
+from collections import OrderedDict, deque
+from collections.abc import Callable
+from functools import cache
+from typing import Final, NamedTuple
+
+from prometheus_client import Counter
+
+from cardhall.v1.event_pb2 import Cause
+from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING, Reason
+from cardhall_engine.records.v1.table_pb2 import Receipt
+from cardhall_engine.table import Change, Seating, Table, Viewer
+from cardhall_server import errors
+from cardhall_server.service.streams.hub import Hub
+from cardhall_server.store.codec import Entry, Snapshot, new_tag
+from cardhall_server.store.games import GameStore, ReceiptWrite
+from cardhall_server.telemetry import metrics
+from cardhall_server.telemetry.failures import log_failures
+
+ATTEMPTS: Final = 40
+"""Well above the number of seats, all of which may move at once."""
+_CACHED_GAMES: Final = 4096
+_INTERRUPTED: Final = 1024
+"""Commits of unknown outcome kept through an outage. The timers take up what older ones left."""
+_RETRY: Final = 0.25
+
+
+class Request(NamedTuple):
+    """A caller's wish to change a game."""
+
+    game_id: str
+    key: bytes
+    """The request id, within its scope."""
+    fingerprint: bytes
+    admit: Callable[[Seating], Viewer]
+    apply: Callable[[Table], Change]
+    outlives_occupant: bool = False
+    """Whether a repeat is still known as one after the seat has changed hands."""
+
+
+class Written(NamedTuple):
+    snapshot: Snapshot
+    """The game that `entry` made or, after a repeat, the later one that admitted `viewer`."""
+    entry: Entry
+    viewer: Viewer
+
+
+class Writer:
+    def __init__(self, store: GameStore, hub: Hub) -> None:
+        self.after_commit: Callable[[Snapshot], None] = lambda _: None
+        self._store = store
+        self._hub = hub
+        self._cache: OrderedDict[str, Snapshot] = OrderedDict()
+        """Guesses. Only a commit that succeeds shows that one was right."""
+        self._interrupted: deque[tuple[Snapshot | None, Change, bytes]] = deque(maxlen=_INTERRUPTED)
+        self._has_interrupted = asyncio.Event()
+
+    async def run(self) -> None:
+        """Finds out what became of commits whose caller left, or that got no answer."""
+        while await self._has_interrupted.wait():
+            self._has_interrupted.clear()
+            commits = [self._interrupted.popleft() for _ in range(len(self._interrupted))]
+            await asyncio.gather(*(self._look_for(*commit) for commit in commits))
+            if self._interrupted:
+                await asyncio.sleep(_RETRY)
+
+    async def write(self, request: Request) -> Written:
+        """Carries out a request once, however often it is sent."""
+        game_id = request.game_id
+        guess = self._hub.latest(game_id) or self._cache.get(game_id)
+        for _ in range(ATTEMPTS):
+            snapshot, receipt = (guess, None) if guess else await self._load(request)
+            guessed, guess = guess is not None, None
+            try:
+                viewer = request.admit(snapshot.table.seating)
+                if receipt is not None and _is_repeat(request, receipt, snapshot.table.seating):
+                    return await self._repeat(snapshot, receipt, viewer)
+                change = request.apply(snapshot.table)
+            except errors.Refusal:
+                if guessed:
+                    continue
+                raise
+
+            tag = new_tag()
+            receipt_write = ReceiptWrite(
+                request.key, _receipt(request, change, tag), replaces=receipt
+            )
+            if stored := await self.commit(snapshot, change, tag, receipt_write):
+                return Written(stored, Entry(change.event, tag, stored.updated), viewer)
+        raise contended()
+
+    async def commit(
+        self,
+        before: Snapshot | None,
+        change: Change,
+        tag: bytes | None = None,
+        receipt_write: ReceiptWrite | None = None,
+    ) -> Snapshot | None:
+        """Stores a change, and only then tells anyone. None means that the race was lost."""
+        tag = tag or new_tag()
+        stored = None
+        self._hub.expect(tag)
+        try:
+            stored = await self._store.commit(before, change, tag, receipt_write)
+        except (asyncio.CancelledError, errors.StoreUnavailable):
+            self._interrupt(before, change, tag)
+            raise
+        finally:
+            if stored is None:
+                self._hub.give_up(tag)
+        if stored is None:
+            metrics.lost_races.inc()
+            return None
+        self._hub.announce(before, stored, Entry(change.event, tag, stored.updated))
+        self._remember(stored)
+        _count(before, change)
+        self.after_commit(stored)
+        return stored
+
+    async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
+        self._cache.pop(game_id, None)
+        deleted = await self._store.delete(game_id, snapshot)
+        if deleted and snapshot and snapshot.table.outcome is None:
+            metrics.games_finished.labels(snapshot.table.seating.rules.name, "cancelled").inc()
+        return deleted
+
+    def _interrupt(self, before: Snapshot | None, change: Change, tag: bytes) -> None:
+        self._interrupted.append((before, change, tag))
+        self._has_interrupted.set()
+
+    async def _look_for(self, before: Snapshot | None, change: Change, tag: bytes) -> None:
+        """Streams need no telling: they hear of it as of another worker's commit."""
+        with log_failures(change.table.seating.game_id):
+            try:
+                stored = await self._store.find(before, change, tag)
+            except errors.Retryable:
+                self._interrupt(before, change, tag)
+                return
+            if stored is not None:
+                _count(before, change)
+                self.after_commit(stored)
+
+    async def _load(self, request: Request) -> tuple[Snapshot, Receipt | None]:
+        loaded = await self._hub.load(request.game_id, request=request.key)
+        return loaded.found(), loaded.receipt
+
+    async def _repeat(self, snapshot: Snapshot, receipt: Receipt, viewer: Viewer) -> Written:
+        [entry] = await self._store.events(snapshot, receipt.version, 1)
+        await self._store.confirm(snapshot)
+        return Written(snapshot, entry, viewer)
+
+    def _remember(self, snapshot: Snapshot) -> None:
+        game_id = snapshot.table.seating.game_id
+        self._cache.pop(game_id, None)
+        if snapshot.table.outcome is None:
+            self._cache[game_id] = snapshot
+            if len(self._cache) > _CACHED_GAMES:
+                self._cache.popitem(last=False)
+
+
+def contended() -> errors.Contended:
+    return errors.Contended("the game keeps changing: try again with the same request id")
+
+
+def _receipt(request: Request, change: Change, tag: bytes) -> Receipt:
+    seat = change.event.seat
+    return Receipt(
+        version=change.table.version,
+        fingerprint=request.fingerprint,
+        seat=seat,
+        # A leaver's receipt is dead from the start: no occupant has this for a mark.
+        occupant=tag if change.event.HasField("left") else change.table.seating[seat].occupant,
+        tag=tag,
+    )
+
+
+def _is_repeat(request: Request, receipt: Receipt, seating: Seating) -> bool:
+    same = receipt.fingerprint == request.fingerprint
+    if seating[receipt.seat].occupant != receipt.occupant:
+        return same and request.outlives_occupant
+    if not same:
+        raise errors.RequestIdReused("this request_id was used for something else: make a new one")
+    return True
+
+
+def _count(before: Snapshot | None, change: Change) -> None:
+    table, game = change.table, change.table.seating.rules.name
+    if change.event.WhichOneof("change") == game:
+        _moves(game, change.event.cause).inc()
+    if table.status == STATUS_PLAYING and (not before or before.table.status == STATUS_WAITING):
+        metrics.games_started.labels(game).inc()
+    if table.outcome is not None:
+        reason = Reason.Name(table.outcome.reason).removeprefix("REASON_").lower()
+        metrics.games_finished.labels(game, reason).inc()
+
+
+@cache
+def _moves(game: str, cause: Cause.ValueType) -> Counter:
+    return metrics.moves.labels(game, Cause.Name(cause).removeprefix("CAUSE_").lower())

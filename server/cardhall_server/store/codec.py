@@ -1,0 +1,115 @@
+"""The bytes of each stored value. The scripts write the times; the worker writes the rest.
+
+    state    format tag created updated deadline expires crc Table
+    event    format tag time                             crc Event
+    receipt  format                                      crc Receipt
+
+The format is 2 digits, a tag 16 hex digits, and a time 16 digits of microseconds since 1970 by
+Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, big-endian.
+"""
+
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import partial
+from random import Random
+from typing import Final, NamedTuple, TypeVar
+from zlib import crc32
+
+from google.protobuf.message import DecodeError
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game
+from cardhall_engine.records.parsing import TooNew, parse
+from cardhall_engine.records.v1.table_pb2 import Receipt
+from cardhall_engine.table import Table
+from cardhall_server import errors
+from cardhall_server.telemetry import metrics
+
+T = TypeVar("T")
+
+FORMAT: Final = b"01"
+_HEAD: Final = re.compile(FORMAT + rb"(?:[0-9a-f]{16}[0-9]+)?")
+_TAG: Final = slice(2, 18)
+_STATE_TIMES: Final = slice(18, 82)
+_EVENT_TIME: Final = slice(18, 34)
+_chance: Final = Random()
+"""Seeded by the system. A tag must be unique, not secret."""
+
+
+def new_tag() -> bytes:
+    """Names one commit. After a failover a version can come round again, but a tag cannot."""
+    return b"%016x" % _chance.getrandbits(64)
+
+
+@dataclass(slots=True, eq=False)
+class Snapshot:
+    """A game as Redis held it after one commit."""
+
+    table: Table
+    tag: bytes
+    created: int
+    updated: int
+    deadline: int
+    """0 if no clock is running."""
+    expires: int
+    common: Game | None = None
+    """The part of its view that every viewer shares, once it has been built."""
+
+
+class Entry(NamedTuple):
+    """One event of a game's log."""
+
+    event: Event
+    tag: bytes
+    time: int
+
+
+def seal(message: bytes) -> bytes:
+    return crc32(message).to_bytes(4) + message
+
+
+def read_times(times: bytes) -> tuple[int, int, int, int]:
+    return int(times[:16]), int(times[16:32]), int(times[32:48]), int(times[48:])
+
+
+def read_state(stored: bytes) -> Snapshot:
+    table = _unseal(stored, _STATE_TIMES.stop, Table.decode)
+    return Snapshot(table, stored[_TAG], *read_times(stored[_STATE_TIMES]))
+
+
+def read_entry(stored: bytes) -> Entry:
+    event = _unseal(stored, _EVENT_TIME.stop, partial(parse, Event))
+    return Entry(event, stored[_TAG], int(stored[_EVENT_TIME]))
+
+
+def write_receipt(receipt: Receipt) -> bytes:
+    return FORMAT + seal(receipt.SerializeToString())
+
+
+def read_receipt(stored: bytes) -> Receipt:
+    return _unseal(stored, len(FORMAT), Receipt.FromString)
+
+
+def damaged() -> errors.GameDamaged:
+    metrics.unreadable_games.inc()
+    return errors.GameDamaged("the stored game is damaged, and has been left as it is")
+
+
+def _too_new(how: str) -> errors.FormatTooNew:
+    metrics.unreadable_games.inc()
+    return errors.FormatTooNew(f"the game {how}: upgrade it")
+
+
+def _unseal(stored: bytes, start: int, decode: Callable[[bytes], T]) -> T:
+    format, message = stored[:2], stored[start + 4 :]
+    if format > FORMAT and format.isdigit():
+        raise _too_new(f"is in format {int(format)}, and this worker reads up to {int(FORMAT)}")
+    if not (message and _HEAD.fullmatch(stored, 0, start) and seal(message) == stored[start:]):
+        raise damaged()
+    try:
+        return decode(message)
+    except TooNew as part:
+        raise _too_new(f"holds something that this worker does not know, in {part}") from None
+    except (DecodeError, LookupError, ValueError):  # Sealed, but not by a worker like this one.
+        raise damaged() from None

@@ -1,0 +1,87 @@
+"""Finding games across partitions: newest first, or in the order in which they changed."""
+
+import asyncio
+from collections.abc import Sequence
+from itertools import product
+from typing import Final, NamedTuple
+
+from cardhall.v1.game_pb2 import GameKind, Status
+from cardhall_server.redis.nodes import Nodes, Script
+from cardhall_server.redis.partitions import PARTITIONS
+from cardhall_server.store.keys import Keys
+
+_LIST: Final = Script("list")
+_CHANGES: Final = Script("changes")
+_CHANGES_PER_PARTITION: Final = 3
+
+
+class Listing(NamedTuple):
+    """An index entry. Entries sort by age."""
+
+    created: int
+    game_id: str
+
+
+class Changed(NamedTuple):
+    game_ids: list[str]
+    positions: list[int]
+    """Where to go on from, in each partition."""
+    more: bool
+
+
+class Indexes:
+    def __init__(self, nodes: Nodes, keys: Keys) -> None:
+        self._nodes = nodes
+        self._keys = keys
+
+    async def newest(
+        self,
+        scope: str,
+        kinds: Sequence[GameKind.ValueType],
+        statuses: Sequence[Status.ValueType],
+        below: Listing | None,
+        count: int,
+    ) -> list[Listing]:
+        """The newest `count` games older than `below`.
+
+        Each partition is asked for a little more than its share, and again only if it runs
+        out, so the cost follows the size of the page and not the number of games.
+        """
+        share = 2 * count // PARTITIONS + 3
+
+        async def read(partition: int, below: Listing | None) -> list[Listing]:
+            keys = [self._keys.index(partition, scope, *pair) for pair in product(kinds, statuses)]
+            bound = f"({below.created:016}{below.game_id}" if below else "+"
+            entries = await self._nodes.run(_LIST, partition, keys, (bound, share))
+            newest = sorted(entries, reverse=True)[:share]
+            return [Listing(int(entry[:16]), entry[16:].decode()) for entry in newest]
+
+        page: list[Listing] = []
+        unread = dict.fromkeys(range(PARTITIONS), below)
+        while unread:
+            batches = await asyncio.gather(*(read(*place) for place in unread.items()))
+            page = sorted(sum(batches, page), reverse=True)[:count]
+            unread = {
+                partition: batch[-1]
+                for partition, batch in zip(unread, batches, strict=True)
+                if len(batch) == share and (len(page) < count or batch[-1] > page[-1])
+            }
+        return page
+
+    async def changed(self, positions: Sequence[int]) -> Changed:
+        """The next few games that changed after `positions`, one for each partition."""
+        replies = await asyncio.gather(
+            *(
+                self._nodes.run(
+                    _CHANGES, partition, (keys.counter, keys.changes), (at, _CHANGES_PER_PARTITION)
+                )
+                for partition, (keys, at) in enumerate(
+                    zip(self._keys.partitions, positions, strict=True)
+                )
+            )
+        )
+        return Changed(
+            game_ids=[game_id.decode() for _, games in replies for game_id in games],
+            positions=[int(float(position)) for position, _ in replies],
+            more=any(len(games) == _CHANGES_PER_PARTITION for _, games in replies),
+        )

@@ -1,0 +1,1 @@
+"""HTTP: REST, Server-Sent Events, the browser table and the admin port."""

@@ -1,0 +1,170 @@
+"""The routes that the protos define. REST calls the service directly, not through gRPC."""
+
+import asyncio
+import re
+from collections.abc import Mapping
+from functools import lru_cache
+from typing import Final
+
+from aiohttp import web
+from aiohttp.http import HttpProcessingError
+from google.protobuf.message import Message
+
+from cardhall.v1.service_pb2 import StreamChangesRequest, StreamStateRequest
+from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.pacing import regroup
+from cardhall_server.service.access.permissions import Credentials
+from cardhall_server.service.game_service import GameService
+from cardhall_server.settings import Settings
+from cardhall_server.transport import status
+from cardhall_server.transport.calls import MAX_REQUEST_BYTES, REQUEST_WITHIN, Call, Calls, Method
+from cardhall_server.transport.http.cors import Cors
+from cardhall_server.transport.http.pages import load_pages
+from cardhall_server.transport.http.sse import EventStream
+from cardhall_server.transport.json.decode import decode_request
+from cardhall_server.transport.json.encode import encode
+from cardhall_server.transport.json.routes import ROUTES, Route
+from cardhall_server.transport.origin import client_address
+
+_JSON: Final = {"Content-Type": "application/json", "Cache-Control": "no-store"}
+
+
+class _NoSuchRoute(Refusal):
+    status, reason = "NOT_FOUND", "NO_SUCH_ROUTE"
+
+
+class _WrongVerb(Refusal):
+    status, reason = "UNIMPLEMENTED", "METHOD_NOT_ALLOWED"
+
+
+class Api:
+    """aiohttp's low-level handler. A dozen routes need no framework, and a move is spared one."""
+
+    def __init__(self, service: GameService, calls: Calls, settings: Settings) -> None:
+        self._service = service
+        self._trusted_proxies = settings.trusted_proxies
+        self._cors = Cors(settings.cors_origins, on_loopback=settings.on_loopback)
+        self._pages = load_pages(with_table=settings.web)
+        self._routes = [
+            (
+                route,
+                re.compile(re.sub(r"{(\w+)}", r"(?P<\1>[^/]+)", route.path) + "/?"),
+                Method(calls, route.rpc, "rest", streams=route.streams),
+            )
+            for route in ROUTES
+        ]
+
+    async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
+        verb, path, cors = request.method, request.rel_url.path_safe, self._cors.headers(request)
+        routed = "GET" if verb == "HEAD" else verb
+        for route, pattern, method in self._routes:
+            if route.verb == routed and (match := pattern.fullmatch(path)):
+                answer = self._stream if route.streams else self._unary
+                try:
+                    return await answer(request, route, match.groupdict(), method, cors)
+                except Refusal as refusal:
+                    return _refuse(refusal, cors)
+
+        verbs = [route.verb for route, pattern, _ in self._routes if pattern.fullmatch(path)]
+        if not verbs and (page := self._pages.get(request.path)):
+            if routed == "GET":
+                return page.serve(request, cors)
+            verbs = ["GET"]
+        if verbs:
+            allowed = ", ".join(verbs).replace("GET", "GET, HEAD")
+            if verb == "OPTIONS":
+                return web.Response(
+                    status=204, headers={"Allow": allowed, **self._cors.preflight(request, verbs)}
+                )
+            return _refuse(_WrongVerb(f"this path takes {allowed}"), {**cors, "Allow": allowed})
+        return _refuse(_NoSuchRoute("no such path: /openapi.json lists them"), cors)
+
+    async def _unary(
+        self,
+        request: web.BaseRequest,
+        route: Route,
+        path: Mapping[str, str],
+        method: Method,
+        cors: Mapping[str, str],
+    ) -> web.StreamResponse:
+        if overloaded := method.turn_away(request.headers):
+            return _refuse(overloaded, cors)
+        # The body is read before the call is counted, so a half-sent one takes nobody's place.
+        body = await _read_body(request) if route.has_body else b""
+        async with Call(method, request.headers):
+            if route.verb != "GET":
+                self._cors.check_sender(request)
+            if isinstance(body, Refusal):
+                raise body
+            message = _decode(request, route, path, body)
+            await regroup()
+            answer = await self._service.unary[route.rpc](message, self._credentials(request))
+            await regroup()
+            encoded = encode(answer)
+        await regroup()
+        return web.Response(body=encoded, headers={**_JSON, **cors})
+
+    async def _stream(
+        self,
+        request: web.BaseRequest,
+        route: Route,
+        path: Mapping[str, str],
+        method: Method,
+        cors: Mapping[str, str],
+    ) -> web.StreamResponse:
+        stream = EventStream(request, self._service.streams, self._credentials(request), cors)
+        async with stream, Call(method, request.headers):
+            match _decode(request, route, path, b""):
+                case StreamStateRequest() as state:
+                    await stream.send_state(state)
+                case StreamChangesRequest() as changes:
+                    await stream.send_changes(changes)
+        return stream.response
+
+    def _credentials(self, request: web.BaseRequest) -> Credentials:
+        headers = request.headers
+        return Credentials(
+            headers.get("Authorization"),
+            headers.get("Cardhall-Seat"),
+            lambda: client_address(
+                request.remote or "", headers.getall("X-Forwarded-For", ()), self._trusted_proxies
+            ),
+        )
+
+
+def _decode(
+    request: web.BaseRequest, route: Route, path: Mapping[str, str], body: bytes
+) -> Message:
+    query = request.query.items() if request.rel_url.raw_query_string else ()
+    return decode_request(route, path, query, body)
+
+
+async def _read_body(request: web.BaseRequest) -> bytes | Refusal:
+    content = request.content
+    body = bytearray()
+    if content.is_eof():
+        body += content.read_nowait()
+    elif (request.content_length or 0) <= MAX_REQUEST_BYTES:
+        if request.headers.get("Expect", "").lower() == "100-continue" and request.transport:
+            request.transport.write(b"HTTP/1.1 100 Continue\r\n\r\n")
+        try:
+            async with asyncio.timeout(REQUEST_WITHIN):
+                while len(body) <= MAX_REQUEST_BYTES and (chunk := await content.readany()):
+                    body += chunk
+        except (TimeoutError, HttpProcessingError, web.RequestPayloadError):
+            return InvalidRequest("body", f"did not arrive whole within {REQUEST_WITHIN:g} seconds")
+    if max(len(body), request.content_length or 0) > MAX_REQUEST_BYTES:
+        return InvalidRequest("body", f"is over the limit of {MAX_REQUEST_BYTES} bytes")
+    return bytes(body)
+
+
+def _refuse(refusal: Refusal, headers: Mapping[str, str]) -> web.Response:
+    code, body, own_headers = _encode_refusal(refusal)
+    return web.Response(status=code, body=body, headers={**own_headers, **headers})
+
+
+@lru_cache(maxsize=1)
+def _encode_refusal(refusal: Refusal) -> tuple[int, bytes, Mapping[str, str]]:
+    """Under overload, one refusal is sent over and over."""
+    headers = {**_JSON, **status.http_headers(refusal)}
+    return status.http_status(refusal), status.http_body(refusal), headers

@@ -1,0 +1,95 @@
+"""A stream as Server-Sent Events."""
+
+from collections.abc import Mapping
+from contextlib import aclosing, suppress
+from typing import Final
+
+from aiohttp import web
+
+from cardhall.v1.service_pb2 import (
+    StreamChangesRequest,
+    StreamChangesResponse,
+    StreamStateRequest,
+    StreamStateResponse,
+)
+from cardhall_server.errors import Draining, Refusal, Retryable
+from cardhall_server.service.access.permissions import Credentials
+from cardhall_server.service.streams.followers import Streams
+from cardhall_server.transport import status
+from cardhall_server.transport.json.encode import encode
+
+_HEADERS: Final = {
+    "Content-Type": "text/event-stream",
+    "Cache-Control": "no-store, no-transform",
+    "X-Accel-Buffering": "no",
+}
+
+
+class EventStream:
+    """The headers go out with the first message, so that until then a refusal is a plain error.
+    After that, leaving this context turns one into an `error` event."""
+
+    def __init__(
+        self,
+        request: web.BaseRequest,
+        streams: Streams,
+        credentials: Credentials,
+        cors: Mapping[str, str],
+    ) -> None:
+        self.response = web.StreamResponse(headers={**_HEADERS, **cors})
+        self._request = request
+        self._headers_only = request.method == "HEAD"
+        self._streams = streams
+        self._credentials = credentials
+        self._last_event_id = request.headers.get("Last-Event-ID", "")
+
+    async def __aenter__(self) -> None:
+        pass
+
+    async def __aexit__(self, _: object, error: BaseException | None, __: object) -> bool:
+        if isinstance(error, ConnectionError | Draining):
+            return True
+        # An error status stops an EventSource for good, so one that is resuming never gets it
+        # for trouble that will pass.
+        passing = isinstance(error, Retryable) and self._last_event_id
+        if isinstance(error, Refusal) and (self.response.prepared or passing):
+            with suppress(ConnectionError):
+                await self._send(b"event: error\ndata: %b\n\n" % status.http_body(error))
+            return True
+        return False
+
+    async def send_state(self, request: StreamStateRequest) -> None:
+        if resuming := bool(self._last_event_id):
+            request.ClearField("after_version")
+            request.cursor = self._cursor()
+        async with self._streams.follow(request, self._credentials) as follower:
+            update = await follower.take()
+            if resuming and follower.done and not update.message.events:
+                self.response.set_status(204)
+                return
+            await self._send(update.encoded(_frame))
+            del update  # Or an idle stream would keep the whole history that it began with.
+            while not (follower.done or self._headers_only):
+                await self.response.write(await follower.next(_frame))
+
+    async def send_changes(self, request: StreamChangesRequest) -> None:
+        request.cursor = self._cursor() or request.cursor
+        async with aclosing(self._streams.changes(request, self._credentials)) as changes:
+            async for message in changes:
+                await self._send(_frame(message))
+                del message
+                if self._headers_only:
+                    return
+
+    def _cursor(self) -> str:
+        """A header may hold bytes that are not text, which a protobuf string would refuse."""
+        return self._last_event_id.encode(errors="replace").decode()
+
+    async def _send(self, frame: bytes) -> None:
+        await self.response.prepare(self._request)
+        if not self._headers_only:
+            await self.response.write(frame)
+
+
+def _frame(message: StreamStateResponse | StreamChangesResponse) -> bytes:
+    return b"id: %b\ndata: %b\n\n" % (message.cursor.encode(), encode(message))

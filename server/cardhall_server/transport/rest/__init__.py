@@ -1,1 +1,0 @@
-"""The REST transport, with Server-Sent Events and the browser table."""

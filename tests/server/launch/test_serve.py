@@ -1,0 +1,150 @@
+"""`cardhall serve`, as a newcomer meets it."""
+
+import json
+import os
+import socket
+import subprocess
+
+import psutil
+import pytest
+from click.testing import CliRunner
+
+from cardhall_cli import main
+from cardhall_server.telemetry import logs
+from tests.harness.callers import Rest
+from tests.harness.playing import Duel, watch
+from tests.harness.ports import HOST
+from tests.harness.tables import Table
+from tests.harness.wait import until
+from tests.harness.worker import API_KEY, Worker
+
+FREE_PORTS = ["--grpc-port=0", "--http-port=0", "--admin-port=0"]
+TEXT = {"CARDHALL_LOG_FORMAT": None}
+
+
+@pytest.fixture
+def serve(cleanup):
+    """A worker that is given no Redis."""
+    return lambda *flags, env=None: cleanup.enter_context(Worker(None, *flags, env=env))
+
+
+@pytest.fixture
+def complaint(monkeypatch):
+    """What the command says when it refuses to start."""
+    monkeypatch.setattr(logs, "configure", lambda *_: None)
+
+    def complaint(*flags):
+        result = CliRunner().invoke(main, ["serve", *FREE_PORTS, *flags])
+        assert isinstance(result.exception, SystemExit)
+        return result.output
+
+    return complaint
+
+
+def descendants(worker):
+    return psutil.Process(worker.pid).children(recursive=True)
+
+
+def is_gone(process):
+    try:
+        return process.status() == psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return True
+
+
+@pytest.mark.parametrize("keys", [None, API_KEY])
+def test_the_first_request_works_as_printed(serve, keys):
+    worker = serve(env=TEXT | {"CARDHALL_API_KEYS": keys, "CARDHALL_ALLOW_ANONYMOUS": None})
+    assert all(address in worker.log for address in (worker.grpc, worker.http, worker.admin))
+    [request] = [line for line in worker.log.splitlines() if line.strip().startswith("curl ")]
+    env = {"PATH": os.environ["PATH"], "CARDHALL_API_KEY": keys or ""}
+    answer = subprocess.run(request, shell=True, env=env, capture_output=True, check=True)
+    assert json.loads(answer.stdout)["game"]["status"] == "STATUS_PLAYING"
+    assert API_KEY not in worker.log
+    assert "warning" not in worker.log
+
+
+def test_a_second_server_on_the_same_grpc_port_exits_with_one_line(worker, start_worker, call):
+    second = start_worker(f"--grpc-port={worker.grpc_port}", env=TEXT, wait=False)
+    assert second.wait() == 1
+    assert second.log == (
+        f"Error: cannot listen on {worker.grpc}: the port is in use; choose another --grpc-port\n"
+    )
+    Duel(call(worker)).step()
+
+
+@pytest.mark.parametrize("flag", ["--grpc-port", "--http-port", "--admin-port"])
+def test_a_busy_port_is_named_in_one_line(complaint, flag):
+    with socket.create_server((HOST, 0)) as taken:
+        port = taken.getsockname()[1]
+        [line] = complaint(f"{flag}={port}").splitlines()
+    assert f":{port}: the port is in use; choose another {flag}" in line
+
+
+@pytest.mark.parametrize(
+    ("flags", "advice"),
+    [
+        ("--host=0.0.0.0", "needs --api-keys"),
+        ("--host=0.0.0.0 --api-keys=,", "needs --api-keys"),
+        ("--http-port=65536", "--http-port"),
+        ("--heartbeat=15", "a number and a unit"),
+        ("--keep-finished=0s", "must be from 1s to 3650d"),
+        ("--max-streams=0", "--max-streams"),
+        ("--redis-url=hunter2@cache", "--redis-url: expected redis://"),
+        ("--redis-prefix={games}", "letters, digits"),
+        ("--wait-replicas=1", "needs a --redis-url"),
+        ("--api-keys=hunter2é", "printable ASCII"),
+        ("--cors-origins=*", "name each origin in full"),
+        ("--trusted-proxies=proxy", "IPv4 or IPv6 network"),
+        ("--tls-cert=missing.pem", "does not exist"),
+        (f"--tls-cert={os.devnull}", "needs both --tls-cert and --tls-key"),
+        (f"--tls-cert={os.devnull} --tls-key={os.devnull}", "matching, unencrypted PEM pair"),
+        (f"--data-dir={os.devnull}/games", "cannot keep games in"),
+    ],
+)
+def test_a_bad_flag_gets_advice(complaint, flags, advice):
+    said = complaint(*flags.split())
+    assert advice in said.splitlines()[-1]
+    assert "hunter2" not in said
+
+
+def test_its_own_redis_keeps_games_and_never_outlives_it(serve, call, complaint, tmp_path):
+    folder, scratch = tmp_path / "my games", tmp_path / "t"
+    scratch.mkdir()
+    worker = serve(f"--data-dir={folder}", env={"TMPDIR": scratch})
+    duel = Duel(call(worker, Rest))
+    assert "another server keeps its games in" in complaint(f"--data-dir={folder}")
+    for stop in worker.terminate, worker.kill:
+        duel.step()
+        children = descendants(worker)
+        assert any("server" in child.name() for child in children)
+        stop()
+        until(lambda children=children: all(map(is_gone, children)))
+        assert not list(scratch.iterdir())
+        worker.start()
+        duel.check_log()
+
+
+@pytest.mark.parametrize("found", ["no Redis", "Redis 6"])
+def test_without_a_usable_redis_games_live_in_memory(serve, call, cleanup, tmp_path, found):
+    if found == "Redis 6":
+        old = tmp_path / "redis-server"
+        old.write_text("#!/bin/sh\necho Redis server v=6.0.16 sha=00000000:0\n")
+        old.chmod(0o755)
+    worker = serve(env=TEXT | {"PATH": tmp_path})
+    assert "will not be kept" in worker.log
+    assert "install Redis 7" in worker.log
+
+    api = call(worker)
+    table = Table(api, seats=[{"name": "North"}, {"bot": "BOT_RANDOM"}], first_seat=2)
+    stream = watch(cleanup, table.watcher)
+    until(lambda: table.operator.game().to_act == [1])
+    last = table[1].Resign().event
+    assert list(stream)[-1].events[-1] == last
+    assert [game.game_id for game in api.ListGames().games] == [table.id]
+    table.operator.DeleteGame()
+
+    children = descendants(worker)
+    assert worker.terminate() == 0
+    until(lambda: all(map(is_gone, children)))
+    assert "Traceback" not in worker.log

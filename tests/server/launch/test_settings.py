@@ -1,0 +1,158 @@
+"""Settings as people and env files write them."""
+
+from dataclasses import fields
+from datetime import timedelta
+
+import click
+import pytest
+
+from cardhall_cli import flags
+from cardhall_cli.commands.serve import command
+from cardhall_server.settings import Settings
+
+KEY, OTHER = "k-0123456789abcdef", "k-fedcba9876543210"
+CLEAN = {
+    "host": "::1",
+    "redis_url": "redis://:a#b@cache:1",
+    "redis_prefix": "Games",
+    "data_dir": "~/games",
+    "tls_cert": __file__,
+    "tls_key": __file__,
+    "api_keys": f"{KEY},{OTHER}",
+    "allow_anonymous": "true",
+    "web": "false",
+    "cors_origins": "https://a.example,https://b.example",
+    "trusted_proxies": "10.0.0.0/8",
+    "log_format": "json",
+    "log_level": "error",
+}
+CLEAN |= {each.name: "90s" for each in fields(Settings) if each.type is timedelta}
+CLEAN |= {each.name: "7" for each in fields(Settings) if each.type in (int, int | None)}
+DURATIONS = [name for name, value in CLEAN.items() if value == "90s"]
+REFUSE_REMARKS = {"api_keys", "data_dir", "tls_cert", "tls_key"}
+
+
+@pytest.fixture
+def read(monkeypatch, tmp_path):
+    monkeypatch.setenv("HOME", str(tmp_path))
+
+    def read(name, text):
+        with monkeypatch.context() as patch:
+            patch.setenv(flags.variable(name), text)
+            return command.make_context("serve", []).params[name]
+
+    return read
+
+
+@pytest.mark.parametrize("name", CLEAN)
+def test_what_an_env_file_leaves_around_a_value_is_dropped(read, name):
+    clean = read(name, CLEAN[name])
+    assert clean != getattr(Settings(), name)
+    for form in " {} ", "{}\r\n", "\ufeff{}", '"{}"', "'{}'\r", "\u201c{}\u201d", "{}\xa0":
+        assert read(name, form.format(CLEAN[name])) == clean, form
+    for empty in "\r", '""', " ":
+        assert read(name, empty) == getattr(Settings(), name)
+    for form in "{} # for now", '"{}"\t#old, really\r':
+        if name in REFUSE_REMARKS:
+            with pytest.raises(click.BadParameter, match="remark"):
+                read(name, form.format(CLEAN[name]))
+        else:
+            assert read(name, form.format(CLEAN[name])) == clean, form
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "meant"),
+    [
+        *(
+            ("api_keys", form.format(KEY, OTHER), (KEY, OTHER))
+            for form in ("{}\n{}\n", "{}\r\n{}", "{} {}", "{}, {},", '"{}","{}"', "'{} {}'")
+        ),
+        ("api_keys", "key-1 key-2", ("key-1", "key-2")),
+        ("api_keys", f"#{KEY}", (f"#{KEY}",)),
+        ("api_keys", f"{KEY}#1", (f"{KEY}#1",)),
+        ("redis_password", ' "a #b"\n', ' "a #b"\n'),
+        ("host", "[::1]", "::1"),
+        ("host", "LocalHost", "localhost"),
+        ("log_level", "WARN", "warning"),
+        ("log_format", "JSON", "json"),
+        ("web", "Off", False),
+        ("max_streams", "20,000", 20_000),
+    ],
+)
+def test_a_value_is_read_as_it_was_meant(read, name, text, meant):
+    assert read(name, text) == meant
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        "{} # production key",
+        "{} #production-environment",
+        "# production\n{}",
+        "{},#old",
+        '"{}"#production',
+        "{} // production",
+        "{} ; production",
+        "{} (production-environment)",
+        "{} production key",
+        "{} v2",
+        "Bearer {}",
+        "production-environment: {}",
+        "- {}",
+        "{}\rCARDHALL_KEEP_FINISHED=7d",
+        "my secret key",
+        '["{}"]',
+        '"{}',
+    ],
+)
+def test_nothing_beside_a_key_becomes_a_key(read, form):
+    with pytest.raises(click.BadParameter, match=r"remark|quote") as refusal:
+        read("api_keys", form.format(KEY))
+    assert KEY not in refusal.value.format_message()
+
+
+@pytest.mark.parametrize("name", DURATIONS)
+def test_durations(read, name):
+    for text in "1h30m", "1H 30M", "90 Minutes", "1.5h", "1 hour and 30 min", "5400S":
+        assert read(name, text) == timedelta(minutes=90), text
+    assert read(name, "2 weeks") == read(name, "14 days") == timedelta(days=14)
+    refused = {"6M": "or months", "6mo": "give days", "1y": "give days", "-1h": "must be from"}
+    refused |= dict.fromkeys(["1h30", "1,5h", "1m1h", "30", "h"], "a number and a unit")
+    for text, cause in refused.items():
+        with pytest.raises(click.BadParameter, match=cause):
+            read(name, text)
+
+
+def test_a_tilde_is_the_home_folder(read, tmp_path):
+    (tmp_path / "a #1.pem").touch()
+    assert read("data_dir", "~/games") == tmp_path / "games"
+    assert read("tls_cert", "~/a #1.pem") == read("tls_key", "~/a #1.pem") == tmp_path / "a #1.pem"
+    with pytest.raises(click.BadParameter, match="no user's home"):
+        read("data_dir", "~no-such-user/games")
+
+
+@pytest.mark.parametrize(
+    ("given", "environment", "warning"),
+    [
+        ({"api_keys": (KEY, "hunter2")}, {}, "short"),
+        ({"redis_password": "hunter2\n"}, {}, "CARDHALL_REDIS_PASSWORD ends in a newline"),
+        ({"redis_password": "hunter2 "}, {}, "whitespace"),
+        ({"redis_password": "hunter2 # old"}, {}, "remark"),
+        ({"redis_sentinel_password": '"hunter2"'}, {}, "quotes"),
+        ({}, {"CARDHALL_REDISURL": "hunter2"}, "did you mean CARDHALL_REDIS_URL?"),
+        ({}, {"\ufeffCARDHALL_HOST": "hunter2"}, "did you mean CARDHALL_HOST?"),
+        ({}, {"cardhall_api_keys ": "hunter2"}, "did you mean CARDHALL_API_KEYS?"),
+        ({}, {"CARDHALL_PORT": "8080"}, "not a setting"),
+        ({}, {"CARDHALL_API_KEY": "hunter2"}, "set CARDHALL_API_KEYS"),
+    ],
+)
+def test_a_likely_slip_gets_a_warning(given, environment, warning):
+    [said] = flags.doubts(Settings(**given), environment)
+    assert warning in said
+    assert "hunter2" not in said
+
+
+def test_the_variables_of_clients_and_kubernetes_get_no_warning():
+    names = "API_KEY", "TOKEN", "PORT", "REDIS_PORT", "SERVICE_HOST", "PORT_80_TCP_ADDR"
+    environment = {flags.variable(name): "tcp://10.0.0.1:80" for name in names}
+    assert not list(flags.doubts(Settings(api_keys=(KEY,), redis_password="a#b c"), environment))

@@ -1,0 +1,132 @@
+"""Streams that are closed, left idle, or opened in great numbers."""
+
+import asyncio
+import socket
+import time
+
+import grpc
+import pytest
+import uvloop
+
+from cardhall.v1.game_pb2 import STATUS_PLAYING
+from cardhall.v1.service_pb2 import StreamStateRequest
+from cardhall.v1.service_pb2_grpc import GameServiceStub
+from tests.harness.callers import Grpc, Rest
+from tests.harness.playing import Duel, watch
+from tests.harness.ports import HOST
+from tests.harness.process import Process
+from tests.harness.sockets import head
+from tests.harness.wait import until
+
+PROXY_TIMEOUT = 2
+
+
+class ImpatientProxy(Process):
+    """HAProxy, hanging up on any connection on which the server has been silent for a while."""
+
+    def __init__(self, worker):
+        super().__init__()
+        self._targets = {self._claim_port(): port for port in (worker.grpc_port, worker.http_port)}
+        self.grpc, http = (f"{HOST}:{port}" for port in self._targets)
+        self.http = f"http://{http}"
+
+    def start(self):
+        lines = ["global", "maxconn 20", "defaults", "timeout connect 9s", "timeout client 60s"]
+        lines.append(f"timeout server {PROXY_TIMEOUT}s")
+        for port, target in self._targets.items():
+            lines += [f"listen {port}", f"bind {HOST}:{port}", f"server worker {HOST}:{target}"]
+        (self.folder / "haproxy.cfg").write_text("\n".join(lines) + "\n")
+        self._spawn(["haproxy", "-f", "haproxy.cfg"])
+        self._await(
+            lambda: socket.create_connection((HOST, port)).close() or True, "HAProxy", OSError
+        )
+        return self
+
+
+def test_a_stream_closed_in_mid_game_resumes_with_no_gap_or_repeat(workers, call, transport):
+    duel = Duel(call(workers[0], transport))
+    with duel.watcher.StreamState() as stream:
+        next(stream)
+        duel.step()
+        last = next(stream)
+    assert last.game.status == STATUS_PLAYING
+    duel.step(12)
+    with call(workers[1], transport).StreamState(game_id=duel.id, cursor=last.cursor) as stream:
+        duel.check_stream(stream, after=2)
+
+
+@pytest.mark.deploy
+def test_heartbeats_keep_a_quiet_stream_open_behind_a_proxy(start_worker, call, cleanup):
+    worker = start_worker("--heartbeat=200ms")
+    proxy = cleanup.enter_context(ImpatientProxy(worker))
+    proxy.api_key = worker.api_key
+    duel = Duel(call(worker))
+    callers = [call(proxy, transport).but(game_id=duel.id) for transport in (Grpc, Rest)]
+    streams = [watch(cleanup, caller) for caller in callers]
+    changes = [cleanup.enter_context(caller.StreamChanges()) for caller in callers]
+    long_enough = time.monotonic() + 1.5 * PROXY_TIMEOUT
+    while time.monotonic() < long_enough:
+        assert not any(next(stream).events for stream in streams)
+        assert all(next(feed).cursor for feed in changes)
+    duel.step()
+    for stream in streams:
+        duel.check_stream(stream, after=1)
+
+
+def test_many_streams_share_a_few_connections_to_redis(start_redis, start_worker, call):
+    server = start_redis()
+    worker = start_worker(redis_url=server.url)
+    api = call(worker)
+    duels = [Duel(api) for _ in range(50)]
+    streams = [
+        (duel, api.wire.stub.StreamState(StreamStateRequest(game_id=duel.id, after_version=1)))
+        for duel in duels * 10
+    ]
+    until(lambda: worker.metric("cardhall_open_streams") == 500)
+    for duel in duels:
+        duel.step()
+    for duel, stream in streams:
+        duel.check_stream(stream, after=1)
+    assert len(server.client.client_list()) == 3, "commands, news, and this test's own"
+
+
+async def open_and_cancel(worker, game_ids, count):
+    """Half on each transport, a hundred at a time, each cancelled after its first message."""
+
+    async def over_grpc(game_id):
+        stream = stub.StreamState(StreamStateRequest(game_id=game_id))
+        assert (await stream.read()).game.game_id == game_id
+        stream.cancel()
+
+    async def over_rest(game_id):
+        reader, writer = await asyncio.open_connection(HOST, worker.http_port)
+        writer.write(head("GET", f"/v1/games/{game_id}/stream"))
+        await reader.readuntil(b"data: ")
+        writer.transport.abort()
+
+    async def repeat(visit, game_id):
+        for _ in range(count // (2 * len(game_ids))):
+            await visit(game_id)
+
+    async with grpc.aio.insecure_channel(worker.grpc, [("grpc.enable_http_proxy", 0)]) as channel:
+        stub = GameServiceStub(channel)
+        visits = [(visit, game_id) for visit in (over_grpc, over_rest) for game_id in game_ids]
+        await asyncio.gather(*(repeat(*visit) for visit in visits))
+
+
+@pytest.mark.timeout(600)
+@pytest.mark.parametrize("count", [1000, pytest.param(20_000, marks=pytest.mark.slow)])
+def test_cancelled_streams_leave_nothing_behind(start_redis, start_worker, call, count):
+    server = start_redis()
+    worker = start_worker(redis_url=server.url)
+    api = call(worker)
+    game_ids = [Duel(api).id for _ in range(50)]
+    sizes = []
+    for share in count // 5, count * 4 // 5:
+        uvloop.run(open_and_cancel(worker, game_ids, share))
+        until(lambda: worker.metric("cardhall_open_streams") == 0)
+        until(lambda: not server.client.pubsub_shardchannels())
+        sizes.append(worker.rss)
+    assert worker.metric("cardhall_calls_total", method="StreamState") == count
+    assert sizes[1] - sizes[0] < 8 << 20, "a leaked task or follower for each is over 16 MiB"
+    assert '"level": "error"' not in worker.log

@@ -1,0 +1,80 @@
+"""Games written by every released format still open, and play on."""
+
+import json
+from random import Random
+
+import pytest
+
+from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
+from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING
+from cardhall_server.store.codec import FORMAT
+from tests.harness.tables import versions
+from tests.harness.wait import until
+from tests.server.store.formats import fixture
+
+QUEUES = ":timers", ":bots", ":exhibitions"
+
+
+def test_the_current_format_has_a_fixture():
+    assert (fixture.FOLDER / f"{FORMAT.decode()}.json").exists()
+
+
+@pytest.mark.parametrize("file", sorted(fixture.FOLDER.glob("*.json")), ids=lambda file: file.stem)
+def test_stored_games_open_and_play_on(start_redis, start_worker, call, file):
+    stored, server = json.loads(file.read_text()), start_redis()
+    # Without its queues, the server leaves each game as it was written.
+    queues = [entry for entry in stored["redis"] if entry["key"].endswith(QUEUES)]
+    fixture.load(server.client, [entry for entry in stored["redis"] if entry not in queues])
+    api = call(start_worker(redis_url=server.url))
+    games = stored["games"]
+
+    for game in games.values():
+        repeat_requests(api, game)
+        seen = fixture.observe(api, game)
+        assert seen == {name: game[name] for name in seen}
+    assert fixture.list_games(api) == stored["listings"]
+    with api.StreamChanges() as changes:
+        unseen = {game["id"] for game in games.values()}
+        while unseen:
+            changed = {game.game_id for game in next(changes).games}
+            assert changed
+            unseen -= changed
+
+    fixture.load(server.client, queues)
+    for name, game in games.items():
+        operator = api.but(game_id=game["id"])
+        if "due for" in name:
+            [event, *_] = until(lambda operator=operator: operator.events()[1:])
+            assert event.cause == (CAUSE_TIMEOUT if "timeout" in name else CAUSE_BOT)
+        play_out(operator, game["tokens"])
+    assert not api.ListGames(status="STATUS_PLAYING").games
+
+
+def repeat_requests(api, game):
+    """Each is known for a repeat, so it gives its old answer and changes nothing."""
+    tokens = game["tokens"]
+    created = api.CreateGame(**game["create"])
+    assert (created.game.game_id, created.invite_token) == (game["id"], tokens["guest"])
+    assert all(seat.token == tokens[f"seat {seat.seat}"] for seat in created.seat_tokens)
+    for repeat in game["repeats"]:
+        caller = api.but(token=tokens[repeat["as"]], game_id=game["id"])
+        answer = getattr(caller, repeat["rpc"])(**repeat["request"])
+        if repeat["rpc"] == "JoinGame":
+            assert answer.seat_token == tokens[f"seat {answer.seat}"]
+
+
+def play_out(operator, tokens):
+    chance, tokens = Random(1), dict(tokens)
+    if operator.game().status == STATUS_WAITING:
+        joined = operator.but(token=tokens["guest"]).JoinGame(name="South")
+        tokens[f"seat {joined.seat}"] = joined.seat_token
+
+    def persons_turn_or_end():
+        game = operator.game()
+        seats = [game.seats[seat - 1] for seat in game.to_act]
+        return all(not (seat.bot or seat.resigned) for seat in seats) and game
+
+    while (game := until(persons_turn_or_end)).status != STATUS_FINISHED:
+        seat = operator.but(token=tokens[f"seat {game.to_act[0]}"])
+        seat.move(chance.choice(seat.game(include_legal_moves=True).legal_moves))
+    assert versions(operator.events()) == [*range(1, game.version + 1)]

@@ -1,0 +1,168 @@
+"""Two games that differ only in what a viewer may not know look the same to that viewer."""
+
+import hashlib
+from urllib.request import urlopen
+
+import pytest
+
+from tests.harness.callers import Grpc, Refused, Rest
+from tests.harness.tables import (
+    DRAW,
+    OPEN,
+    ROTATE,
+    SWAP,
+    Table,
+    gridlock_position,
+    players,
+    secret,
+    shift_position,
+)
+from tests.harness.worker import API_KEY
+
+
+def gridlock(**move):
+    return {"gridlock": move}
+
+
+def shift(**move):
+    return {"shift": move}
+
+
+# Seat 1 holds the same in both games of a pair, and every move is legal in both.
+TWINS = {
+    "gridlock": (
+        gridlock_position(second="7S 8S 7H 8H", deck="AH 3H 5H QH"),
+        gridlock_position(second="7S 10C AD 3D", deck="5D 3H QC 7D"),
+        [
+            (1, SWAP),
+            (2, DRAW),
+            (2, gridlock(discard={"card": "7S"})),
+            (1, gridlock(replace={"cell": "e5", "card": "AS"})),
+            (2, DRAW),
+        ],
+    ),
+    "shift": (
+        shift_position("HSCDHSCD", "HSCDHSCD", "CSHDHSDC"),
+        shift_position("HSCDHSCD", "DCSHDCHS", "CDHSDCSH"),
+        [
+            (1, ROTATE),
+            (2, shift(swipe={"target": 3, "suit": "SUIT_CLUBS"})),
+            (3, shift(give={"end": "END_LEFT"})),
+            (2, shift(place={"end": "END_LEFT"})),
+            (3, shift(place={"end": "END_RIGHT"})),
+        ],
+    ),
+}
+PROBES = [
+    gridlock(replace={"cell": "a1", "card": "8S"}),
+    gridlock(discard={"card": "AH"}),
+    shift(give={"end": "END_RIGHT"}),
+]
+VARYING = {"game_id", "cursor", "next_page_token", "deal_commitment"}
+
+
+def without_ids_and_times(message):
+    if isinstance(message, Refused):
+        return message.args
+    for field, value in message.ListFields():
+        if field.name in VARYING or field.name.endswith("time"):
+            message.ClearField(field.name)
+        elif field.message_type:
+            for part in value if field.is_repeated else [value]:
+                without_ids_and_times(part)
+    return message
+
+
+def all_that_is_heard(table, viewer, moves):
+    heard = []
+    probes = [] if viewer == table[2] else PROBES  # Their holder could really play these cards.
+    with viewer.StreamState(include_legal_moves=True) as stream:
+        heard.append(next(stream))
+        first_cursor = heard[0].cursor
+        for seat, move in moves:
+            response = table[seat].move(move)
+            heard += [response] if viewer == table[seat] else []
+            heard += [
+                next(stream),
+                viewer.GetGame(include_legal_moves=True),
+                viewer.GetGame(at_version=response.game.version - 1),
+                viewer.ListEvents(),
+                viewer.attempt("StreamState", cursor=first_cursor),
+                *(viewer.attempt("SubmitMove", move=probe) for probe in probes),
+            ]
+    return [without_ids_and_times(message) for message in [table.created.game, *heard]]
+
+
+@pytest.mark.parametrize("kind", TWINS)
+@pytest.mark.parametrize(
+    ("viewer", "can_tell"),
+    [
+        pytest.param(lambda table: table[1], False, id="another seat"),
+        pytest.param(lambda table: table.watcher, False, id="watcher"),
+        pytest.param(lambda table: table.operator, False, id="key"),
+        pytest.param(lambda table: table[2], True, id="the holder"),
+    ],
+)
+def test_only_their_holder_can_tell_hidden_cards_apart(api, kind, viewer, can_tell):
+    *positions, moves = TWINS[kind]
+    tables = [Table(api, **{kind: position}) for position in positions]
+    one, other = (all_that_is_heard(table, viewer(table), moves) for table in tables)
+    assert (one != other) == can_tell
+
+
+def test_no_card_shows_before_the_start(api):
+    views = [
+        without_ids_and_times(Table(api, gridlock={}, seats=[*players(1), OPEN])[1].game())
+        for _ in range(2)
+    ]
+    assert views[0] == views[1]
+    assert not views[0].gridlock.board
+
+
+def test_the_seed_shows_only_at_the_end_and_matches_the_commitment(api):
+    table = Table(api, gridlock={})
+    during = [table.created, table[1].GetGame(), table.operator.ListEvents()]
+    game = table[1].Resign().game
+    commitment = hashlib.sha256(game.deal_seed.encode()).hexdigest()
+    assert commitment == table.created.game.deal_commitment
+    assert not any(game.deal_seed in str(message) for message in during)
+
+
+def test_a_chosen_seed_repeats_the_deal_and_stays_hidden(api):
+    seed = secret()
+    one, same, other = (Table(api, gridlock={}, seed=s)[1] for s in (seed, seed, "other"))
+    game = one.game()
+    assert game.gridlock == same.game().gridlock != other.game().gridlock
+    assert (game.preset, game.deal_commitment) == (True, "")
+    assert seed not in f"{game}{one.events()}"
+
+
+def test_a_finished_game_hides_nothing(api):
+    table = Table(api)
+    table[1].move(DRAW)
+    table[1].Resign()
+    created, drew, _ = table.watcher.events()
+    assert created.created.gridlock.position.deck == ["AH", "3H", "5H", "QH"]
+    assert drew.gridlock.drawn == "AH"
+    view = table.watcher.game().gridlock
+    assert (view.hands[1].cards, view.deck) == (["7S", "8S", "7H", "8H"], ["3H", "5H", "QH"])
+
+
+def test_logs_and_metrics_hold_no_secret(start_worker, connect):
+    worker = start_worker("--log-level", "debug")
+    secrets = [API_KEY, "10H", "SUIT_"]
+    for transport in (Grpc, Rest):
+        create_id, join_id, seed = secret(), secret(), secret()
+        api = connect(worker, transport)
+        table = Table(api, seats=[*players(1), OPEN], request_id=create_id)
+        table.join(request_id=join_id)
+        table[1].attempt("SubmitMove", move=PROBES[0])
+        table.watcher.but(token=table.tokens[1] + "x").attempt("GetGame")
+        table[1].move(DRAW)
+        Table(api, shift={}, seed=seed)[1].game()
+        secrets += [create_id, join_id, seed, table.guest.token, *table.tokens.values()]
+    with urlopen(f"{worker.admin}/metrics") as response:
+        metrics = response.read().decode()
+    worker.terminate()
+    assert "SubmitMove" in worker.log
+    assert [text for text in secrets if text in worker.log + metrics] == []
