@@ -58,10 +58,11 @@ web: .venv/dev ## Regenerate the TypeScript types and rebuild the browser table
 settings: .venv/dev ## Regenerate the table in docs/settings.md
 	$(BIN)/python -m tests.deploy.settings_table
 
-lint: .venv/dev proto-check ## Run ruff, mypy and buf
+lint: .venv/dev proto-check ## Run ruff, mypy, import-linter and buf
 	$(BIN)/ruff check .
 	$(BIN)/ruff format --check .
 	$(BIN)/mypy
+	$(BIN)/lint-imports --no-logo --no-cache
 
 proto: .venv/dev .tools/protoc/ready ## Regenerate code from protos/
 	protos/generate .

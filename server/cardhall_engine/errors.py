@@ -30,7 +30,7 @@ class InvalidRequest(Refusal):
     status, reason = "INVALID_ARGUMENT", "INVALID_REQUEST"
 
     def __init__(self, field: str, problem: str) -> None:
-        """`field` is a path in the protos' spelling, such as `move.gridlock.swap.first`."""
+        """`field` is a path in the protos' spelling, such as `seats[0].name`."""
         super().__init__(f"{field}: {problem}", field=field)
 
 

@@ -10,11 +10,9 @@ from cardhall.v1.game_pb2 import Game, Move, Reason, Result, SeatSpec
 from cardhall.v1.shift_pb2 import END_LEFT, END_RIGHT
 from cardhall_engine.errors import IllegalMove, InvalidRequest
 from cardhall_engine.games import GAMES
+from cardhall_engine.games.gridlock.examiner import PACK, RANKS
 from cardhall_engine.games.rules import ALL_SEEING
 
-RANKS = ["A", "2", "3", "4", "5", "6", "7", "8", "9", "10", "J", "Q", "K"]
-PACK = [rank + suit for suit in "HSCD" for rank in RANKS]
-CELLS = [column + row for row in "12345" for column in "abcde"]
 OWNERS = ["", *"¹²³⁴⁵⁶"]
 ENDS = {"left": END_LEFT, "right": END_RIGHT}
 
@@ -44,7 +42,7 @@ class Playthrough:
     """Drives the rules as the table does. A subclass's `read` turns words into a move."""
 
     def __init__(self, name, creation, seed=""):
-        self.rules = GAMES[name]
+        self.rules = GAMES[name].rules
         self.state = self.rules.start(creation, seed)
 
     @property

@@ -4,7 +4,7 @@ from itertools import combinations
 from random import Random
 
 from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, BOT_STRONG
-from cardhall_engine.bots import choose, recall
+from cardhall_engine.bots import choose
 from cardhall_engine.bots.arena import variants_of
 from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Table, Viewer, show_event, show_game
@@ -38,7 +38,7 @@ class Sitting:
 
     def seen(self):
         """The view and the events that the seat to act would be handed."""
-        viewer, newest = Viewer(self.seat), self.events[-recall(self.table.seating.rules.kind) :]
+        viewer, newest = Viewer(self.seat), self.events[-self.table.seating.definition.recall :]
         events = [show_event(self.table, event, viewer) for event in newest]
         return show_game(self.table, viewer, legal_moves=True), events
 

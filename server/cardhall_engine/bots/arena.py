@@ -11,7 +11,7 @@ from typing import Final, NamedTuple
 
 from cardhall.v1.event_pb2 import CAUSE_BOT, Event
 from cardhall.v1.game_pb2 import REASON_TURN_LIMIT, Bot, Result, SeatSpec
-from cardhall_engine.bots import choose, recall
+from cardhall_engine.bots import choose
 from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Table, Viewer, show_event, show_game
 
@@ -76,7 +76,7 @@ class Match:
         created.MergeFrom(self._setup)
         seed = f"{self._seed}:{self.games}"
         table, chance = Table.create(Charter(created=created, seed=seed)).table, Random(seed)
-        seen = [deque[Event](maxlen=recall(table.seating.rules.kind)) for _ in seated]
+        seen = [deque[Event](maxlen=table.seating.definition.recall) for _ in seated]
 
         while table.outcome is None:
             seat = table.bot_to_act

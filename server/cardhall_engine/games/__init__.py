@@ -1,10 +1,13 @@
-"""The card games. A new one is a proto file, a folder here, and an entry in `GAMES`."""
+"""The card games, a folder each, and what they share. See docs/adding-a-game.md."""
 
 from collections.abc import Mapping
+from importlib import import_module
 from typing import Any, Final
 
-from cardhall_engine.games.gridlock import Gridlock
-from cardhall_engine.games.rules import Rules
-from cardhall_engine.games.shift import Shift
+from cardhall_engine.games.definition import GameDefinition
 
-GAMES: Final[Mapping[str, Rules[Any]]] = {Shift.name: Shift(), Gridlock.name: Gridlock()}
+_FOLDERS: Final = ("shift", "gridlock")
+
+GAMES: Final[Mapping[str, GameDefinition[Any]]] = {
+    name: import_module(f"{__name__}.{name}").DEFINITION for name in _FOLDERS
+}

@@ -59,8 +59,8 @@ def _check_commitment(game: Game, noted: str | None) -> None:
 
 
 def _deal(game: Game, created: Event.Created) -> Change:
-    rules = GAMES.get(created.WhichOneof("options") or "")
-    seats = len(created.seats)
+    name, seats = created.WhichOneof("options") or "", len(created.seats)
+    rules = GAMES[name].rules if name in GAMES else None
     if not rules or seats not in rules.seat_counts or not 0 <= created.first_seat <= seats:
         raise Discrepancy("event 1 does not create a game that can be played")
     if rules.has_position(created) and not game.preset:

@@ -7,7 +7,7 @@ from cardhall_engine.table import Table
 def discloses(event: Event, table: Table) -> bool:
     """Whether a game that went on without `event` would be spoilt by someone having seen it.
 
-    `table` is the game now. Whatever is not named here discloses, a new game's moves included.
+    `table` is the game now. Whatever is not named here discloses.
     """
     if event.HasField("outcome"):
         return True
@@ -16,7 +16,7 @@ def discloses(event: Event, table: Table) -> bool:
             return False
         case "joined":  # The last seat to be filled turns up the cards.
             return not table.seating.open_seats
-        case "gridlock":
-            return event.gridlock.move.WhichOneof("action") not in ("swap", "skip")
+        case table.seating.rules.name:
+            return table.seating.definition.discloses(event)
         case _:
             return True

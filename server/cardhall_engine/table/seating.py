@@ -9,7 +9,6 @@ from google.protobuf.unknown_fields import UnknownFieldSet
 from cardhall.v1.game_pb2 import Bot, Game, SeatSpec
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import commitment
-from cardhall_engine.games.rules import Rules
 from cardhall_engine.records.parsing import TooNew, parse
 from cardhall_engine.records.v1 import table_pb2 as records
 from cardhall_engine.records.v1.table_pb2 import Charter, Seat
@@ -23,7 +22,8 @@ class Seating:
         self.charter = charter
         self.seats = tuple(seats)
         self.game_id = charter.game_id
-        self.rules: Rules[Any] = GAMES[str(charter.created.WhichOneof("options"))]
+        self.definition = GAMES[str(charter.created.WhichOneof("options"))]
+        self.rules = self.definition.rules
         self.open_seats = tuple(number for number, seat in self if seat.open)
         self.bots = frozenset(number for number, seat in self if seat.bot)
         self.resigned = frozenset(number for number, seat in self if seat.resigned)

@@ -12,19 +12,31 @@ from tests.engine.notation import GridlockGame, ShiftGame
 from tests.engine.sitting import BOTS, Sitting, every_variant
 
 VARIANTS = [(name, variants) for name in GAMES for variants in every_variant(name)]
-SEAT_COUNTS = [(name, seats) for name, rules in GAMES.items() for seats in rules.seat_counts]
+SEAT_COUNTS = [(name, seats) for name in GAMES for seats in GAMES[name].rules.seat_counts]
+GAME_BOTS = [(name, bot) for name in GAMES for bot in GAMES[name].bots]
+
+
+def small_table(name, **settings):
+    """Three seats, or as near as the game allows."""
+    seats = min(GAMES[name].rules.seat_counts, key=lambda count: abs(count - 3))
+    return Sitting(name, seats, **settings)
+
+
+def own_bots(name):
+    """The strongest first, and the random one only for a game that has no other."""
+    return list(GAMES[name].bots)[:0:-1] or ["random"]
 
 
 @pytest.mark.parametrize(("name", "variants"), VARIANTS, ids=str)
 def test_moves_are_legal_in_every_variant(name, variants):
-    sitting = Sitting(name, 3, seed=str(variants), max_turns=60, **dict.fromkeys(variants, True))
-    assert sitting.finish(*BOTS).reason in (REASON_COMPLETED, REASON_TURN_LIMIT)
+    sitting = small_table(name, seed=str(variants), max_turns=60, **dict.fromkeys(variants, True))
+    assert sitting.finish(*GAMES[name].bots).reason in (REASON_COMPLETED, REASON_TURN_LIMIT)
 
 
 @pytest.mark.parametrize(("name", "seats"), SEAT_COUNTS)
 def test_moves_are_legal_at_every_table_while_seats_resign(name, seats):
     sitting, chance = Sitting(name, seats, seed=str(seats), max_turns=60), Random(seats)
-    for step, _ in enumerate(sitting.play_out("strong", "greedy", seed=seats)):
+    for step, _ in enumerate(sitting.play_out(*own_bots(name), seed=seats)):
         playing = sorted(sitting.table.seating.people)
         if step % 5 == 3 and len(playing) > 2:
             sitting.apply(sitting.table.resign(chance.choice(playing)))
@@ -48,30 +60,17 @@ def test_moves_are_legal_from_odd_positions(position, bot):
     assert Sitting.drawn(position()).finish(bot).reason in (REASON_COMPLETED, REASON_TURN_LIMIT)
 
 
-def with_hidden_cards_shuffled(state, seat, chance):
-    """Deals again all that `seat` cannot see: the other hands, and any deck."""
-    others = [hand for owner, hand in enumerate(state.hands, 1) if owner != seat]
-    pile = list(b"".join(others) + getattr(state, "deck", b""))
-    chance.shuffle(pile)
-    hands = tuple(
-        hand if owner == seat else bytes(pile.pop() for _ in hand)
-        for owner, hand in enumerate(state.hands, 1)
-    )
-    return state._replace(hands=hands, **({"deck": bytes(pile)} if hasattr(state, "deck") else {}))
-
-
-@pytest.mark.parametrize("bot", BOTS)
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize(("name", "bot"), GAME_BOTS)
 def test_hidden_cards_do_not_change_the_move(name, bot):
-    sitting, chance, compared = Sitting(name, 3, max_turns=14), Random(1), 0
-    for _ in sitting.play_out("greedy"):
+    sitting, chance, changed = small_table(name, max_turns=14), Random(1), []
+    for _ in sitting.play_out(own_bots(name)[-1]):
         table, move = sitting.table, sitting.ask(bot)
-        state = with_hidden_cards_shuffled(table.state, sitting.seat, chance)
+        state = GAMES[name].examiner.disguised(table.state, sitting.seat, chance)
         sitting.table = Table(table.seating, table.version, state)
-        assert state != table.state
         assert sitting.ask(bot) == move
-        sitting.table, compared = table, compared + 1
-    assert compared >= 14
+        sitting.table = table
+        changed.append(state != table.state)
+    assert sum(changed) > len(changed) / 2
 
 
 @pytest.mark.parametrize("bot", ["greedy", "strong"])

@@ -10,9 +10,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import Dealer, commitment, first_seat, new_seed
-from tests.engine.notation import PACK, Playthrough, created, letters
+from cardhall_engine.games.gridlock.examiner import PACK
+from tests.engine.notation import Playthrough, created, letters
 from tests.harness.project import ROOT
 
 PAGE = ROOT / "docs" / "deal.md"
@@ -104,7 +104,7 @@ def test_gridlock_is_dealt_as_the_page_says(seed, seats, diagonals, aces_high):
     assert game.to_act == (1 + FromThePage(seed, "first-seat").below(seats),)
 
 
-@pytest.mark.parametrize("name", GAMES)
+@pytest.mark.parametrize("name", ["shift", "gridlock"])
 def test_naming_the_first_seat_changes_nothing_else(name):
     picked = deal(name, "seed", 4).state
     for seat in 1, 2, 3, 4:

@@ -1,6 +1,7 @@
 """What every registered game must do, in random games with resignations and forced moves."""
 
 import copy
+from functools import cache
 from random import Random
 from typing import NamedTuple
 
@@ -11,13 +12,18 @@ from hypothesis import strategies as st
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import REASON_ABANDONED, RESULT_LOSS, RESULT_NONE, Game, Move
+from cardhall_engine.bots.arena import variants_of
 from cardhall_engine.errors import IllegalMove
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.rules import ALL_SEEING, WATCHER
-from tests.engine.games.examiners import EXAMINERS
 from tests.engine.notation import created
 
 pytestmark = pytest.mark.parametrize("name", GAMES)
+
+
+@cache
+def candidates(name):
+    return GAMES[name].examiner.candidates()
 
 
 class Step(NamedTuple):
@@ -31,15 +37,16 @@ class RandomGame:
     """A whole game, played at random."""
 
     def __init__(self, name, data):
-        self.rules = rules = GAMES[name]
-        self.examiner = examiner = EXAMINERS[name]
+        self.rules = rules = GAMES[name].rules
+        self.examiner = examiner = GAMES[name].examiner
         self.chance = Random(data.draw(st.integers(0, 2**32), "chance"))
         seats = data.draw(st.sampled_from(rules.seat_counts), "seats")
         self.seats = range(1, seats + 1)
-        self.options = {option: data.draw(st.booleans(), option) for option in examiner.variants}
+        self.options = {option: data.draw(st.booleans(), option) for option in variants_of(name)}
         position = {}
         if data.draw(st.booleans(), "position"):
-            position["position"] = examiner.position(self.options, seats, self.chance)
+            fields = examiner.position(self.options, seats, self.chance)
+            position = {"position": fields} if fields else {}
         first_seat = data.draw(st.integers(0, seats), "first_seat")
         max_turns = data.draw(st.sampled_from([60, 15, 3, 1]), "max_turns")
         self.created = created(name, seats, first_seat, max_turns, **self.options, **position)
@@ -114,7 +121,7 @@ def test_a_move_is_accepted_exactly_when_legal_and_changes_no_earlier_state(game
         before = copy.deepcopy(state)
         listed = [move.SerializeToString() for move in game.rules.legal_moves(state, seat)]
         legal, accepted = set(listed), set()
-        for move in game.examiner.candidates:
+        for move in candidates(game.rules.name):
             if game.refusal(state, seat, move):
                 assert not game.examiner.is_unlisted(state, seat, move)
             elif not game.examiner.is_unlisted(state, seat, move):
@@ -141,8 +148,8 @@ def test_a_game_ends_with_a_result_for_every_seat(game):
         assert turns[-1] - max(turn, 1) < game.view(state, WATCHER).turns_left
     results = game.rules.outcome(game.end).results
     assert [each.seat for each in results] == list(game.seats)
-    hands = game.view(game.end, WATCHER).hands
-    assert [each.score for each in results] == [getattr(hand, "score", 0) for hand in hands]
+    for each, hand in zip(results, game.view(game.end, WATCHER).hands, strict=True):
+        assert each.score == getattr(hand, "score", 0)
     losers = {each.seat for each in results if each.result == RESULT_LOSS}
     assert game.resigned <= losers < set(game.seats)
 
@@ -193,11 +200,21 @@ def test_no_event_shows_a_hidden_card(game):
 
 
 @in_random_games
+def test_a_move_said_to_disclose_nothing_is_the_same_whatever_is_hidden(game):
+    discloses = GAMES[game.rules.name].discloses
+    for state, seat, move in game.moves:
+        if not discloses(game.rules.play(state, seat, move)[1]):
+            for viewer in WATCHER, seat:
+                twin = game.examiner.disguised(state, viewer, game.chance)
+                assert game.event(twin, seat, move, viewer) == game.event(state, seat, move, viewer)
+
+
+@in_random_games
 def test_no_refusal_or_legal_move_depends_on_a_hidden_card(game):
     for state, seat, _ in game.some(game.moves, 4):
         twin = game.examiner.disguised(state, seat, game.chance)
         assert game.rules.legal_moves(twin, seat) == game.rules.legal_moves(state, seat)
-        for move in game.some(game.examiner.candidates, 100):
+        for move in game.some(candidates(game.rules.name), 100):
             assert game.refusal(twin, seat, move) == game.refusal(state, seat, move)
 
 
@@ -225,16 +242,16 @@ def test_the_all_seeing_get_every_event_whole(game):
 
 def test_parsing_keeps_a_clean_move_and_drops_unknown_fields(name):
     field_1000 = b"\xc0\x3e\x01"
-    for clean in EXAMINERS[name].candidates:
+    for clean in candidates(name):
         move = copy.deepcopy(clean)
         inner = getattr(move, name)
         for message in getattr(inner, inner.WhichOneof("action")), inner, move:
             message.MergeFromString(field_1000)
         assert move.SerializeToString().count(field_1000) == 3
-        assert GAMES[name].parse(move).SerializeToString() == clean.SerializeToString()
+        assert GAMES[name].rules.parse(move).SerializeToString() == clean.SerializeToString()
 
 
 @pytest.mark.parametrize("stored", [b"", b"\x08\x01", b"\xff\xff"])
 def test_a_damaged_record_is_not_taken_for_a_game(name, stored):
     with pytest.raises(DecodeError):
-        GAMES[name].decode(stored)
+        GAMES[name].rules.decode(stored)

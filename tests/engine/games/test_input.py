@@ -8,10 +8,11 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Move
 from cardhall_engine.errors import InvalidRequest
 from cardhall_engine.games import GAMES
+from cardhall_engine.games.gridlock.examiner import CELLS, PACK
 from cardhall_engine.games.rules import ALL_SEEING
-from tests.engine.notation import CELLS, PACK, created, invalid
+from tests.engine.notation import created, invalid
 
-SHIFT, GRIDLOCK = GAMES["shift"], GAMES["gridlock"]
+SHIFT, GRIDLOCK = GAMES["shift"].rules, GAMES["gridlock"].rules
 SYMBOLS = {"H": "♥♡❤", "S": "♠♤", "C": "♣♧", "D": "♦♢"}
 seeded = settings(derandomize=True, deadline=None, max_examples=200)
 padding = st.text(" \t\n\u00a0\u3000\u200b", max_size=2)
@@ -101,7 +102,7 @@ def test_a_swap_is_the_same_move_in_either_order():
     ],
 )
 def test_a_malformed_move_names_its_field(name, action, field):
-    refusal = invalid(GAMES[name].parse, Move(**{name: action}))
+    refusal = invalid(GAMES[name].rules.parse, Move(**{name: action}))
     assert refusal.metadata == {"field": f"move.{name}.{field}"}
 
 

@@ -41,7 +41,7 @@ def test_the_page_lists_every_option(name):
 def test_the_page_shows_every_move_in_clean_form(name):
     lines = re.findall(r"^\{.*", section(name, "Moves"), re.MULTILINE)
     moves = [json_format.Parse(line, Move()) for line in lines]
-    assert [games.GAMES[name].parse(move) for move in moves] == moves
+    assert [games.GAMES[name].rules.parse(move) for move in moves] == moves
     actions = {getattr(move, name).WhichOneof("action") for move in moves}
     assert actions == set(getattr(Move(), name).DESCRIPTOR.fields_by_name)
 

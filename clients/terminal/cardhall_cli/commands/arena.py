@@ -30,12 +30,13 @@ def _flag(variant: str) -> str:
 
 
 def _variant_flags(function: Command) -> Command:
-    for game in reversed(list(GAMES)):
-        for variant in reversed(variants_of(game)):
-            option = click.option(
-                _flag(variant), is_flag=True, help=f"A variant of {game.title()}."
-            )
-            function = option(function)
+    games_with: dict[str, list[str]] = {}
+    for game in GAMES:
+        for variant in variants_of(game):
+            games_with.setdefault(variant, []).append(game.title())
+    for variant, games in reversed(games_with.items()):
+        about = f"A variant of {' and '.join(games)}."
+        function = click.option(_flag(variant), is_flag=True, help=about)(function)
     return function
 
 
@@ -71,15 +72,15 @@ def command(
 ) -> None:
     """Play bots against each other, with no server.
 
-    GAME is shift or gridlock. Name a BOT for each seat: random, greedy or strong. The bots move
-    round by one seat for each game. Ctrl-C stops early, and reports the games played.
+    Name the GAME, and a BOT for each seat: random, greedy or strong. The bots move round by one
+    seat for each game. Ctrl-C stops early, and reports the games played.
 
     \b
         cardhall arena gridlock strong greedy --games 1000
         cardhall arena shift strong greedy greedy --short-shift
     """
     chosen = [variant for variant, wanted in variants.items() if wanted]
-    _check_table(game, len(bots), chosen)
+    _check_table(game, bots, chosen)
     setup = Event.Created(max_turns=max_turns)
     options = getattr(setup, game)
     options.SetInParent()
@@ -97,18 +98,22 @@ def command(
         sys.exit(_INTERRUPTED)
 
 
-def _check_table(game: str, seats: int, variants: Sequence[str]) -> None:
-    counts, offered = GAMES[game].seat_counts, variants_of(game)
-    if seats not in counts:
+def _check_table(game: str, bots: Sequence[str], variants: Sequence[str]) -> None:
+    definition, offered = GAMES[game], variants_of(game)
+    counts, choices = definition.rules.seat_counts, ", ".join(definition.bots)
+    if len(bots) not in counts:
         raise click.UsageError(
-            f"{game.title()} has {counts[0]} to {counts[-1]} seats, and you named {seats}: "
-            f"name a bot ({', '.join(_BOTS)}) for each seat"
+            f"{game.title()} has {counts[0]} to {counts[-1]} seats, and you named {len(bots)}: "
+            f"name a bot ({choices}) for each seat"
         )
+    for bot in bots:
+        if bot not in definition.bots:
+            raise click.UsageError(f"{game.title()} has no {bot} bot: choose from {choices}")
     for variant in variants:
         if variant not in offered:
             raise click.UsageError(
                 f"{_flag(variant)} is not a variant of {game.title()}, "
-                f"which has {', '.join(map(_flag, offered))}"
+                f"which has {', '.join(map(_flag, offered)) or 'none'}"
             )
 
 

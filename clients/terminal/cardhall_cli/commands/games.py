@@ -73,7 +73,7 @@ def _print(games: list[Game]) -> None:
     for game in games:
         table.add_row(
             Text(printable(game.game_id)),
-            scene.renderer(game).title if game.kind in scene.RENDERERS else "?",
+            scene.renderer(game).title if game.WhichOneof("view") else "?",
             _state(game),
             span(time.time() - game.create_time.seconds),
             Text(" ").join(seat_name(seat.seat, seat.name) for seat in game.seats),

@@ -12,6 +12,7 @@ from cardhall.v1.game_pb2 import Game
 
 from .gridlock import GRIDLOCK
 from .pieces import badge, listed, named, nameplate, player
+from .plain import plain_renderer
 from .renderer import Renderer
 from .shift import SHIFT
 from .text import count, span
@@ -33,9 +34,11 @@ _ENDINGS = {
 
 
 def renderer(game: Game) -> Renderer:
-    if game.kind not in RENDERERS:
-        raise CardhallError("the server has a card game that is new to this version of cardhall")
-    return RENDERERS[game.kind]
+    if game.kind in RENDERERS:
+        return RENDERERS[game.kind]
+    if name := game.WhichOneof("view"):
+        return plain_renderer(name)
+    raise CardhallError("the server has a card game that is new to this version of cardhall")
 
 
 def draw(game: Game, latest: Event | None = None) -> RenderableType:

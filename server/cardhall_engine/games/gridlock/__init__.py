@@ -13,10 +13,15 @@ When the deck runs out every seat gets one more turn, and the most claimed cells
     play          what is allowed, and what it does
     turns         whose turn is next, and how the game ends
     views         who may know what
+    bots          the greedy and the strong bot
+    examiner      what the tests of every game need to know
 """
 
-from cardhall.v1.game_pb2 import GAME_KIND_GRIDLOCK
+from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_STRONG, GAME_KIND_GRIDLOCK
+from cardhall_engine.games.definition import GameDefinition
 from cardhall_engine.games.gridlock import moves, play, start, state, turns, views
+from cardhall_engine.games.gridlock.bots import greedy, strong
+from cardhall_engine.games.gridlock.examiner import GridlockExaminer
 
 
 class Gridlock:
@@ -48,3 +53,12 @@ class Gridlock:
 
     encode = staticmethod(state.encode)
     decode = staticmethod(state.decode)
+
+
+DEFINITION = GameDefinition(
+    rules=Gridlock(),
+    examiner=GridlockExaminer(),
+    strategies={BOT_GREEDY: greedy.choose, BOT_STRONG: strong.choose},
+    recall=16,
+    discloses=views.discloses,
+)

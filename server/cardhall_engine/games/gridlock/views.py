@@ -63,3 +63,8 @@ def show_created(created: Event.Created, viewer: int, into: Event.Created) -> No
         for hand in layout.hands:
             shown.position.hands.add(cards=names(hand))
         shown.position.deck.extend(names(layout.deck))
+
+
+def discloses(event: Event) -> bool:
+    """A swap or a skip touches no card of a hand or of the deck."""
+    return event.gridlock.move.WhichOneof("action") not in ("swap", "skip")

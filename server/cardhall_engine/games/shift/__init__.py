@@ -6,17 +6,22 @@ another seat for a suit. If the suit is at an end of that hand, the target gives
 at an end of yours, and the card that this pushes out goes to the target. Hold four pairs side by
 side when your own turn ends, and you win.
 
-    hands   the cards, and what makes a hand a winner
-    state   a game at one moment, and its stored form
-    start   the deal, and positions
-    moves   from what a caller sent to a clean move
-    play    what is allowed, and what it does
-    turns   whose move is next, and how the game ends
-    views   who may know what
+    hands     the cards, and what makes a hand a winner
+    state     a game at one moment, and its stored form
+    start     the deal, and positions
+    moves     from what a caller sent to a clean move
+    play      what is allowed, and what it does
+    turns     whose move is next, and how the game ends
+    views     who may know what
+    bots      the greedy and the strong bot
+    examiner  what the tests of every game need to know
 """
 
-from cardhall.v1.game_pb2 import GAME_KIND_SHIFT
+from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_STRONG, GAME_KIND_SHIFT
+from cardhall_engine.games.definition import GameDefinition
 from cardhall_engine.games.shift import moves, play, start, state, turns, views
+from cardhall_engine.games.shift.bots import distance, greedy, strong
+from cardhall_engine.games.shift.examiner import ShiftExaminer
 
 
 class Shift:
@@ -48,3 +53,12 @@ class Shift:
 
     encode = staticmethod(state.encode)
     decode = staticmethod(state.decode)
+
+
+DEFINITION = GameDefinition(
+    rules=Shift(),
+    examiner=ShiftExaminer(),
+    strategies={BOT_GREEDY: greedy.choose, BOT_STRONG: strong.choose},
+    recall=64,
+    preparations=distance.preparations(),
+)

@@ -48,7 +48,7 @@ class Commands:
         if not caller.operator:
             self._anonymous_creates.spend(credentials.address())
 
-        positioned = GAMES[str(created.WhichOneof("options"))].has_position(created)
+        positioned = GAMES[str(created.WhichOneof("options"))].rules.has_position(created)
         extras = orjson.dumps([request.seed, sorted(request.labels.items())])
         charter = Charter(
             # A retry makes the same id, so it finds its game on any worker and any Redis.

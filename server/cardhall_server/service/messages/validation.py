@@ -90,7 +90,7 @@ def submission(request: SubmitMoveRequest) -> Submission:
     game = move.WhichOneof("game")
     if game is None:
         raise InvalidRequest("move", f"is required, with {_GAME_NAMES} set")
-    clean = GAMES[game].parse(move)
+    clean = GAMES[game].rules.parse(move)
     if request.HasField("expected_version"):
         expected = at_least("expected_version", request.expected_version, 1)
     return Submission(clean, game, expected, short_text("request_id", request.request_id, MAX_ID))
@@ -102,7 +102,7 @@ def created(request: CreateGameRequest) -> Event.Created:
     game = request.WhichOneof("options")
     if game is None:
         raise InvalidRequest("options", f'set {_GAME_NAMES}; "{next(iter(GAMES))}": {{}} will do')
-    rules = GAMES[game]
+    rules = GAMES[game].rules
 
     counts = rules.seat_counts
     if len(request.seats) not in counts:
@@ -110,7 +110,7 @@ def created(request: CreateGameRequest) -> Event.Created:
             "seats", f"{game} takes {counts[0]} to {counts[-1]}, not {len(request.seats)}"
         )
     for index, seat in enumerate(request.seats):
-        _check_seat(f"seats[{index}]", seat)
+        _check_seat(f"seats[{index}]", seat, game)
     if request.first_seat:
         within("first_seat", request.first_seat, 1, len(request.seats))
     short_text("seed", request.seed, MAX_SEED)
@@ -137,8 +137,11 @@ def created(request: CreateGameRequest) -> Event.Created:
     return clean
 
 
-def _check_seat(field: str, seat: SeatSpec) -> None:
+def _check_seat(field: str, seat: SeatSpec, game: str) -> None:
     known(f"{field}.bot", seat.bot, game_pb2.Bot.DESCRIPTOR)
+    if seat.bot and seat.bot not in (offered := GAMES[game].bots.values()):
+        choices = " or ".join(map(game_pb2.Bot.Name, offered))
+        raise InvalidRequest(f"{field}.bot", f"{game} has no such bot: use {choices}")
     short_text(f"{field}.name", seat.name, MAX_NAME)
     short_text(f"{field}.player_id", seat.player_id, MAX_ID)
     if seat.open and (seat.bot or seat.player_id):

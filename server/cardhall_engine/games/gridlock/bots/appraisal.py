@@ -5,12 +5,12 @@ from math import comb
 from typing import Final, NamedTuple, Self
 
 from cardhall.v1.game_pb2 import Game
-from cardhall_engine.bots.ranking import rivals_of
 from cardhall_engine.games.gridlock.bots.openings import NO_RANK
 from cardhall_engine.games.gridlock.bots.position import Position, ranks_of
 from cardhall_engine.games.gridlock.cards import CARD_NAMES
 from cardhall_engine.games.gridlock.grid import CELLS
 from cardhall_engine.games.gridlock.start import HAND_SIZE
+from cardhall_engine.games.ranking import rivals_of
 
 # Each weight is in cells of final lead. They are a least-squares fit to two-seat games against
 # the greedy bot.

@@ -5,9 +5,9 @@ from random import Random
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
-from cardhall_engine.bots.ranking import best, rivals_of
 from cardhall_engine.games.gridlock.bots.openings import Play
 from cardhall_engine.games.gridlock.bots.position import cells_of, choices
+from cardhall_engine.games.ranking import best, rivals_of
 
 
 def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:

@@ -5,7 +5,6 @@ from typing import NamedTuple, Self
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
-from cardhall_engine.bots.ranking import rivals_of
 from cardhall_engine.games.gridlock.bots.openings import (
     NO_CELL,
     NO_RANK,
@@ -15,6 +14,7 @@ from cardhall_engine.games.gridlock.bots.openings import (
 )
 from cardhall_engine.games.gridlock.cards import CARDS, rank_table
 from cardhall_engine.games.gridlock.grid import CELLS
+from cardhall_engine.games.ranking import rivals_of
 
 
 class Position(NamedTuple):

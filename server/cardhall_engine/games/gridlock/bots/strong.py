@@ -11,13 +11,13 @@ from typing import Final
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
-from cardhall_engine.bots.ranking import best
 from cardhall_engine.games.gridlock.bots import greedy
 from cardhall_engine.games.gridlock.bots.appraisal import Odds, appraise
 from cardhall_engine.games.gridlock.bots.openings import NO_RANK, Play
 from cardhall_engine.games.gridlock.bots.position import Position, choices
 from cardhall_engine.games.gridlock.bots.replies import forecast
 from cardhall_engine.games.gridlock.moves import DRAW
+from cardhall_engine.games.ranking import best
 
 _SHORTLIST: Final = 6
 

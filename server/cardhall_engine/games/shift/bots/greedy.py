@@ -14,7 +14,7 @@ from typing import Final
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
 from cardhall.v1.shift_pb2 import SHIFT_PHASE_ARRANGE, ShiftMove, ShiftView
-from cardhall_engine.bots.ranking import best
+from cardhall_engine.games.ranking import best
 from cardhall_engine.games.shift.bots.outcomes import after_hit, after_move, hand_of, past_hands
 from cardhall_engine.games.shift.hands import ENDS, ends_with, is_paired, placed_at, suits_in_play
 

@@ -22,7 +22,7 @@ from cardhall.v1.shift_pb2 import (
     ShiftOptions,
     Suit,
 )
-from cardhall_engine.bots.ranking import best, rivals_of
+from cardhall_engine.games.ranking import best, rivals_of
 from cardhall_engine.games.shift import moves
 from cardhall_engine.games.shift.bots.distance import pattern, turns_to_win
 from cardhall_engine.games.shift.bots.memory import hit_chances

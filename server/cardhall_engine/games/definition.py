@@ -1,0 +1,37 @@
+"""All that the engine knows of one card game."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, field
+from random import Random
+from typing import Generic, TypeAlias
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import BOT_RANDOM, Bot, Game, Move
+from cardhall_engine.games.examiner import Examiner
+from cardhall_engine.games.rules import Rules, State
+
+Strategy: TypeAlias = Callable[[Game, Sequence[Event], Random], Move]
+"""Picks a legal move from one seat's view, and that seat's view of the newest events."""
+
+
+@dataclass(frozen=True, kw_only=True)
+class GameDefinition(Generic[State]):
+    """What a game's folder exports as `DEFINITION`."""
+
+    rules: Rules[State]
+    examiner: Examiner[State]
+    strategies: Mapping[Bot.ValueType, Strategy] = field(default_factory=dict)
+    """The game's own bots. The random one needs no entry."""
+    recall: int = 1
+    """How many of the newest events a strategy is given. At least 1."""
+    preparations: Sequence[Callable[[], object]] = ()
+    """Work that a bot's first move would otherwise do, in small pieces for an idle moment."""
+    discloses: Callable[[Event], bool] = lambda event: True
+    """Whether a move's event can tell anyone of a hidden card. One that cannot may be shown while
+    a failover could still undo it."""
+
+    @property
+    def bots(self) -> dict[str, Bot.ValueType]:
+        """The bots that can play this game, by their short names."""
+        offered = (BOT_RANDOM, *self.strategies)
+        return {Bot.Name(bot).removeprefix("BOT_").lower(): bot for bot in offered}
