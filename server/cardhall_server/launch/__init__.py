@@ -3,3 +3,12 @@
 
 class CannotStart(Exception):
     """Something that the operator has to put right. The message is one plain line."""
+
+    event = "cannot start"
+    """What the log calls it."""
+
+
+class RedisLost(CannotStart):
+    """The server was running, and cannot bring its own Redis back."""
+
+    event = "stopped, having lost its own Redis"

@@ -6,6 +6,8 @@ import resource
 from contextlib import suppress
 from typing import Final, NamedTuple
 
+import structlog
+
 from cardhall_server.settings import Settings
 from cardhall_server.telemetry import logs
 from cardhall_server.transport.http.listener import Listener
@@ -22,6 +24,19 @@ class Caps(NamedTuple):
     grpc: int
     http: int
     admin: int
+
+
+def raise_limit(settings: Settings) -> None:
+    """Each connection is an open file, and the usual soft limit is 1,024."""
+    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+    wanted = 2 * settings.max_connections + 1024
+    most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
+    if 0 <= soft < most:
+        try:
+            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
+        except (ValueError, OSError) as error:
+            event = "cannot raise the limit on open files, so fewer connections fit"
+            structlog.get_logger().warning(event, limit=soft, wanted=most, why=str(error))
 
 
 def connection_caps(settings: Settings) -> Caps:

@@ -17,7 +17,7 @@ from typing import IO, Final, NamedTuple
 
 from platformdirs import user_data_path
 
-from cardhall_server.launch import CannotStart
+from cardhall_server.launch import CannotStart, RedisLost
 from cardhall_server.launch.child_process import Ending, child_process
 from cardhall_server.settings import Settings
 from cardhall_server.telemetry import logs
@@ -40,7 +40,7 @@ class OwnRedis(NamedTuple):
 
 @contextmanager
 def own_redis(settings: Settings) -> Iterator[OwnRedis]:
-    """If Redis is lost for good, the server is told to drain, and this raises `CannotStart`."""
+    """If Redis is lost for good, the server is told to drain, and this raises `RedisLost`."""
     programs = filter(None, map(shutil.which, ("redis-server", "valkey-server")))
     program = next(filter(_is_new_enough, programs), None)
     if program is None:
@@ -109,7 +109,7 @@ def _supervised(
     ) as line:
         yield line
     if lost:
-        raise CannotStart(lost)
+        raise RedisLost(lost)
 
 
 def _is_new_enough(program: str) -> bool:

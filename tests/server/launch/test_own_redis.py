@@ -23,7 +23,9 @@ def child(worker, named):
 def last_words(worker):
     assert worker.wait() == 1
     assert "Traceback" not in worker.log
-    return json.loads(worker.log.splitlines()[-1])["why"]
+    line = json.loads(worker.log.splitlines()[-1])
+    assert line["event"] == "stopped, having lost its own Redis"
+    return line["why"]
 
 
 def test_it_comes_back_with_its_games_however_often_it_is_killed(cleanup, call, tmp_path):

@@ -1,8 +1,7 @@
 """`cardhall serve`."""
 
 import os
-import resource
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from typing import Any, Final, NoReturn
 
 import click
@@ -10,7 +9,7 @@ import structlog
 import uvloop
 
 from cardhall_cli import flags, values
-from cardhall_server.launch import CannotStart
+from cardhall_server.launch import CannotStart, open_files
 from cardhall_server.launch.own_redis import OwnRedis, own_redis
 from cardhall_server.launch.ports import claim_ports
 from cardhall_server.launch.worker import Addresses, Worker
@@ -29,7 +28,7 @@ class _Serve(click.Command):
             return super().parse_args(ctx, args)
         except click.UsageError as problem:
             if values.plain(os.environ.get("CARDHALL_LOG_FORMAT", "")).lower() == "json":
-                _exit_in_json(problem.format_message())
+                _exit_in_json(CannotStart(problem.format_message()))
             raise
 
 
@@ -44,7 +43,7 @@ def command(**given: Any) -> None:
         _serve(settings)
     except CannotStart as problem:
         if settings.log_format == "json":
-            _exit_in_json(str(problem))
+            _exit_in_json(problem)
         raise
 
 
@@ -58,7 +57,7 @@ def _serve(settings: Settings) -> None:
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
     if settings.wait_replicas and not settings.redis_url:
         raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
-    _allow_open_files(2 * settings.max_connections + 1024)
+    open_files.raise_limit(settings)
 
     with ExitStack() as running:
         ports = running.enter_context(claim_ports(settings))
@@ -98,16 +97,7 @@ def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:
         log.warning(store.notice)
 
 
-def _allow_open_files(wanted: int) -> None:
-    """Each connection is an open file, and the usual soft limit is 1,024."""
-    soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
-    most = wanted if hard == resource.RLIM_INFINITY else min(wanted, hard)
-    if 0 <= soft < most:
-        with suppress(ValueError, OSError):
-            resource.setrlimit(resource.RLIMIT_NOFILE, (most, hard))
-
-
-def _exit_in_json(problem: str) -> NoReturn:
+def _exit_in_json(problem: CannotStart) -> NoReturn:
     logs.configure("json")
-    log.error("cannot start", why=problem)
+    log.error(problem.event, why=str(problem))
     raise SystemExit(1)
