@@ -16,7 +16,7 @@ _HOST_AND_PORT = re.compile(
     r"(:(?P<port>[0-9]{1,5}|https?)[.,;)]*)?/*",
     re.I,
 )
-_PADDING = " \t\r\n\xa0\ufeff\u200b\"'"
+_PADDING = " \t\r\n\xa0\ufeff\u200b\"'`<>()\u2018\u2019\u201c\u201d"
 
 
 class Address(NamedTuple):
@@ -37,7 +37,8 @@ def read_address(text: str) -> Address:
         hosts = map(_HOST_AND_PORT.fullmatch, rest.rpartition("/")[2].split(","))
         return Address(f"{resolver}:{rest}", all(at and _is_local(at["host"]) for at in hosts))
     with suppress(ValueError):
-        return Address(str(ip_address(text)), _is_local(text))
+        ip = ip_address(text)
+        return Address(f"[{ip}]" if ip.version == 6 else str(ip), _is_local(text))
     at = _HOST_AND_PORT.fullmatch(text)
     port = at["port"] if at else None
     if not at or text.isdecimal() or (port and port.isdecimal() and not 0 < int(port) < 65536):

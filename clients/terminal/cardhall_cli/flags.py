@@ -29,6 +29,9 @@ _READERS: Final[dict[str, _Reader]] = {
     **dict.fromkeys(_PASSWORDS, str),
 }
 _READ_BY_CLIENTS: Final = {"CARDHALL_API_KEY", "CARDHALL_TOKEN", "CARDHALL_COMMAND"}
+_VARIABLE: Final = re.compile(
+    r"\W*((export|set)\s+)?(?P<prefix>card[_-]?hall|[a-z]+)[\W_]*(?P<setting>.*?)\W*"
+)
 _FROM_KUBERNETES: Final = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_[0-9]+_|_PORT=(tcp|udp)://")
 
 
@@ -122,6 +125,10 @@ def doubts(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:
             f"an API key is short enough to guess: use {values.SHORT_KEY} characters or more, "
             "as from `openssl rand -hex 20`"
         )
+    for slip in dict.fromkeys(filter(None, map(values.key_doubt, settings.api_keys))):
+        yield f"an API key {slip}"
+    if str(settings.data_dir).startswith(("~", "$")):
+        yield f"games are in ./{settings.data_dir}, since that exists, and not in your home folder"
     for name in _PASSWORDS:
         if doubt := values.password_doubt(getattr(settings, name) or ""):
             yield f"{variable(name)} {doubt}, which counts as part of the password"
@@ -130,8 +137,9 @@ def doubts(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:
 
     known = {variable(field.name): field.name for field in fields(Settings)}
     for name in sorted(environment.keys() - known.keys() - _READ_BY_CLIENTS):
-        ours = re.fullmatch(r"\W*card_?hall[\W_]*(.*?)\W*", name.lower())
-        if ours and not _FROM_KUBERNETES.search(f"{name}={environment[name]}"):
-            near = get_close_matches(ours[1], known.values(), n=1)
+        parts = _VARIABLE.fullmatch(name.lower())
+        ours = parts and get_close_matches(parts["prefix"], ["cardhall"], cutoff=0.85)
+        if parts and ours and not _FROM_KUBERNETES.search(f"{name}={environment[name]}"):
+            near = get_close_matches(parts["setting"], known.values(), n=1)
             advice = f"; did you mean {variable(near[0])}?" if near else ""
             yield f"{name!a} is not a setting, and is ignored{advice}"

@@ -6,6 +6,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 
 from cardhall_cli import values
 
+_LINK = re.compile(r"https?://[^\s#()]*#[^\s)]*", re.IGNORECASE)
 _PASTED = re.compile(r"[\W_]*((?:invite_|seat[0-9]+_)?[0-9a-f]{32})[\W_]*", re.IGNORECASE)
 
 
@@ -18,7 +19,8 @@ class Link(NamedTuple):
 
 def read_link(text: str) -> Link:
     """A game's id, or the address of its table in the browser."""
-    page, _, fragment = values.unwrapped(text).partition("#")
+    in_sentence = _LINK.search(text)
+    page, _, fragment = (in_sentence[0] if in_sentence else values.unwrapped(text)).partition("#")
     fields = dict(parse_qsl(unquote(fragment).replace("&amp;", "&")))
     if "game" not in fields:
         if "://" in page:

@@ -15,6 +15,9 @@ _BLANKS: Final = re.compile(r"^[\s\ufeff\u200b\u2060]+|[\s\ufeff\u200b\u2060]+$"
 _QUOTES: Final = {'"': '"', "'": "'", "\u201c": "\u201d", "\u2018": "\u2019"}
 _REMARK: Final = re.compile(r"(?:^|(?<=[\s\ufeff]))#.*")
 _KEY_REMARK: Final = re.compile(r"""(^|[\s,"'])#|[^\s,][ \t]+(//|;|--|[(\[<])""")
+_PLACEHOLDER: Final = re.compile(r"\$\{.*}|\$\(.*\)|\$[A-Z_][A-Z0-9_]*|%[A-Z_]+%|\{\{.*}}|<.*>")
+_PHRASE: Final = re.compile(r"[A-Za-z][a-z]{1,13}([-_./][A-Za-z][a-z]{1,13})+")
+_BRACKETS: Final = ("[]", "()", "{}", "``")
 _MOVE_REMARK: Final = "put it on a line of its own, outside the value"
 
 
@@ -51,18 +54,24 @@ def api_keys(text: str) -> tuple[str, ...]:
             )
         keys += words
     for key in keys:
+        if _PLACEHOLDER.fullmatch(key):
+            raise ValueError("it holds a placeholder, such as ${NAME}, that nothing has filled in")
+        if len(key) < SHORT_KEY and re.match(r"//|;|--|\W+$", key, re.ASCII) and key.isascii():
+            raise ValueError("it holds a remark or a stray mark: give only keys and commas")
         if re.match(r"CARDHALL_\w+=", key):
             raise ValueError("it holds a variable's name: check the file's quotes and line ends")
         if not (key.isascii() and key.isprintable()):
             raise ValueError("a key travels in a header, so it must be printable ASCII")
-        if re.match(r"""\[?["']|\[.*]$""", key) or (text[0], text[-1]) == ("[", "]"):
+        if re.match(r"""[\[\\]?["']|\[.*]$""", key) or text[0] + text[-1] in _BRACKETS:
             raise ValueError("it holds a stray quote or bracket: give only keys and commas")
     return tuple(keys)
 
 
 def _are_keys(words: list[str]) -> bool:
-    """Keys that only spaces separate look alike: all are long, or all are short and no word."""
-    if any(word.endswith(":") for word in words):
+    """Keys that only spaces separate look alike: all are long, or all are short and no word.
+    Nor is only one of them a phrase, such as `production-environment`."""
+    phrases = sum(bool(_PHRASE.fullmatch(word)) for word in words)
+    if any(word.endswith(":") for word in words) or 0 < phrases < len(words):
         return False
     return all(len(word) >= SHORT_KEY for word in words) or all(
         len(word) < SHORT_KEY and re.search(r"\w[-_]\w|[a-zA-Z][0-9]", word) for word in words
@@ -72,6 +81,15 @@ def _are_keys(words: list[str]) -> bool:
 def credential(text: str) -> str:
     """One key or token. Neither has a space, so a remark after it is plain to see."""
     return unwrapped(re.sub(r"\s#.*", "", unwrapped(text)))
+
+
+def key_doubt(key: str) -> str | None:
+    """What may have slipped into a key. It is not removed, since a random key may have it too."""
+    if re.search(r"\\[nr]|;", key):
+        return "holds ; or \\n, but only commas, spaces and line breaks separate keys"
+    if key.endswith(tuple(_QUOTES)):
+        return "ends in a quote, which counts as part of the key"
+    return "holds #, which counts as part of the key and starts no remark" if "#" in key else None
 
 
 def password_doubt(password: str) -> str | None:
@@ -95,10 +113,13 @@ def redis_url(text: str) -> str:
 
 
 def path(text: str) -> str:
-    """With `~` expanded. A name may hold spaces and `#`, so one that exists is taken as it is."""
-    if not text.startswith("~") and os.path.exists(text):
+    """With `~` and `$HOME` expanded. A name may hold spaces, `#` and `$`, so one that exists is
+    taken as it is."""
+    name = os.path.expanduser(re.sub(r"^\$(HOME|\{HOME})(?=/|$)", "~", unwrapped(text)))
+    if os.path.exists(text) and not (text.startswith("~") and os.path.exists(name)):
         return text
-    name = os.path.expanduser(unwrapped(text))
+    if re.search(r"(^|/)\$[{(]?[A-Za-z_]", name) and not os.path.exists(name):
+        raise ValueError("it holds a $VARIABLE that nothing has filled in: write the whole path")
     if name.startswith("~") and not os.path.exists(name):
         raise ValueError("~ names no user's home: write ~/ for your own, or the whole path")
     if re.search(r"(^|\s)#", name) and not os.path.exists(name):
@@ -138,8 +159,10 @@ def origins(text: str) -> tuple[str, ...]:
 
 def _origin(text: str) -> str:
     origin = text.lower().removesuffix("/")
-    if not re.fullmatch(r"""[a-z][a-z0-9+.-]*://[^/*#;"']+""", origin):
+    if not re.fullmatch(r"[a-z][a-z0-9+.-]*://([\w.-]+|\[[0-9a-f:.]+])(:[0-9]{1,5})?", origin):
         raise ValueError("name each origin in full, such as https://games.example.com")
+    if not origin.isascii():
+        raise ValueError("write a name that is not ASCII as a browser sends it, with xn--")
     # A browser leaves out the scheme's usual port.
     return origin.removesuffix({"http": ":80", "https": ":443"}.get(origin.partition(":")[0], ""))
 

@@ -72,11 +72,12 @@ def parse_url(
             "redis+cluster://HOST:PORT,... or unix:///PATH, with rediss for TLS"
         )
     mode = (parts["mode"] or "single").lower()
-    seeds = tuple(_address(host.strip(), mode) for host in parts["hosts"].split(","))
+    hosts = re.split(r"\s*,\s*|\s+", parts["hosts"].strip().removesuffix(",").strip())
+    seeds = tuple(_address(host, mode) for host in hosts)
     if mode == "single" and len(seeds) > 1:
         raise ValueError("several hosts need redis+sentinel:// or redis+cluster://")
 
-    path = [unquote(step) for step in parts["path"].split("/") if step]
+    path = [unquote(step.strip()) for step in parts["path"].split("/") if step]
     if mode == "sentinel" and not path:
         raise ValueError("name the sentinels' service, as in redis+sentinel://HOST:PORT/mymaster")
     service = path.pop(0) if mode == "sentinel" else ""

@@ -116,7 +116,7 @@ def test_an_address_and_an_invitation_are_read_as_pasted(run, worker, operator):
     for server in f" {worker.grpc}\r", f"grpc://{worker.grpc}/", f"{worker.grpc}).":
         assert run(verify, f"({game_id})", "--token", f"{invite}.", server=server).exit_code == 0
     link = f"http://localhost:8080/#game={game_id}&invite={invite}"
-    for pasted in link, f"<{link}>.", link.replace("&", "&amp;"):
+    for pasted in link, f"<{link}>.", f"Join me: {link} now", link.replace("&", "&amp;"):
         assert run(verify, pasted).exit_code == 0
     for name, secret in ("CARDHALL_TOKEN", invite), ("CARDHALL_API_KEY", worker.api_key):
         for form in '"{}"\r', "\ufeff{} # mine":
@@ -128,8 +128,10 @@ def test_a_link_names_the_server_but_gets_no_secret_from_a_variable(monkeypatch)
     used = []
     monkeypatch.setattr(connection.Access, "run", lambda access, _: used.append(access))
     runner = CliRunner(env=dict.fromkeys(NO_CREDENTIALS, "hunter2"))
-    runner.invoke(watch.command, ["https://[::1]:8443/#game=" + "a" * 32], catch_exceptions=False)
-    assert used == [connection.Access("[::1]:50051", tls=True)]
+    link = "https://[::1]:8443/#game=" + "a" * 32
+    for pasted in link, f"[Watch]({link})":
+        runner.invoke(watch.command, [pasted], catch_exceptions=False)
+    assert used == [connection.Access("[::1]:50051", tls=True)] * 2
 
 
 def test_a_missing_credential_is_asked_for_by_its_option(run, operator, start_worker):

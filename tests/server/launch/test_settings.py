@@ -67,6 +67,8 @@ def test_what_an_env_file_leaves_around_a_value_is_dropped(read, name):
             ("api_keys", form.format(KEY, OTHER), (KEY, OTHER))
             for form in ("{}\n{}\n", "{}\r\n{}", "{} {}", "{}, {},", '"{}","{}"', "'{} {}'")
         ),
+        ("api_keys", "old-key new-key", ("old-key", "new-key")),
+        ("api_keys", f"//{KEY},${KEY}", (f"//{KEY}", f"${KEY}")),
         ("api_keys", "key-1 key-2", ("key-1", "key-2")),
         ("api_keys", f"#{KEY}", (f"#{KEY}",)),
         ("api_keys", f"{KEY}#1", (f"{KEY}#1",)),
@@ -103,10 +105,22 @@ def test_a_value_is_read_as_it_was_meant(read, name, text, meant):
         "my secret key",
         '["{}"]',
         '"{}',
+        "{} production-environment",
+        "{}\n//old",
+        "{},;old",
+        "{},\\\n",
+        "|\n{}",
+        '\\"{}\\"',
+        "`{}`",
+        "({})",
+        "${{CARDHALL_OPERATOR_KEY}}",
+        "{},$SECOND_OPERATOR_KEY",
+        "$(OPERATOR_KEY)",
+        "<your-operator-key-here>",
     ],
 )
 def test_nothing_beside_a_key_becomes_a_key(read, form):
-    with pytest.raises(click.BadParameter, match=r"remark|quote") as refusal:
+    with pytest.raises(click.BadParameter, match=r"remark|quote|placeholder") as refusal:
         read("api_keys", form.format(KEY))
     assert KEY not in refusal.value.format_message()
 
@@ -129,6 +143,28 @@ def test_a_tilde_is_the_home_folder(read, tmp_path):
     assert read("tls_cert", "~/a #1.pem") == read("tls_key", "~/a #1.pem") == tmp_path / "a #1.pem"
     with pytest.raises(click.BadParameter, match="no user's home"):
         read("data_dir", "~no-such-user/games")
+    assert (
+        read("data_dir", "$HOME/games") == read("data_dir", "${HOME}/games") == tmp_path / "games"
+    )
+    with pytest.raises(click.BadParameter, match="nothing has filled in"):
+        read("data_dir", "${STATE_DIRECTORY}/games")
+
+
+def test_games_in_a_folder_named_tilde_are_not_left_behind(read, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    (tmp_path / "~/games").mkdir(parents=True)
+    folder = read("data_dir", "~/games")
+    assert folder.absolute() == tmp_path / "~/games"
+    [said] = flags.doubts(Settings(data_dir=folder), {})
+    assert "not in your home folder" in said
+
+
+@pytest.mark.parametrize(
+    "origin", ["https://a.example?x", "https://me@a.example", "https://ü.example"]
+)
+def test_an_origin_that_no_browser_sends_is_refused(read, origin):
+    with pytest.raises(click.BadParameter, match=r"in full|xn--"):
+        read("cors_origins", origin)
 
 
 @pytest.mark.parametrize(
@@ -142,6 +178,13 @@ def test_a_tilde_is_the_home_folder(read, tmp_path):
         ({}, {"CARDHALL_REDISURL": "hunter2"}, "did you mean CARDHALL_REDIS_URL?"),
         ({}, {"\ufeffCARDHALL_HOST": "hunter2"}, "did you mean CARDHALL_HOST?"),
         ({}, {"cardhall_api_keys ": "hunter2"}, "did you mean CARDHALL_API_KEYS?"),
+        ({"api_keys": (f"{KEY};hunter2",)}, {}, "separate keys"),
+        ({"api_keys": (f"{KEY}\\nhunter2",)}, {}, "separate keys"),
+        ({"api_keys": (f'{KEY}"',)}, {}, "ends in a quote"),
+        ({"api_keys": (f"{KEY}#hunter2",)}, {}, "starts no remark"),
+        ({}, {"CARDHAL_REDIS_URL": "hunter2"}, "did you mean CARDHALL_REDIS_URL?"),
+        ({}, {"CARHDALL_API_KEYS": "hunter2"}, "did you mean CARDHALL_API_KEYS?"),
+        ({}, {"export CARDHALL_HOST": "hunter2"}, "did you mean CARDHALL_HOST?"),
         ({}, {"CARDHALL_PORT": "8080"}, "not a setting"),
         ({}, {"CARDHALL_API_KEY": "hunter2"}, "set CARDHALL_API_KEYS"),
     ],

@@ -12,6 +12,7 @@ from cardhall_server.redis.url import Address, parse_url
         ("unix:///run/redis.sock", "single", [("/run/redis.sock", 0)], "", 0),
         ("redis+sentinel://a,b:1/games/2", "sentinel", [("a", 26379), ("b", 1)], "games", 2),
         ("Redis+Sentinel://a:1, b:2 /Games", "sentinel", [("a", 1), ("b", 2)], "Games", 0),
+        ("redis+sentinel://a:1 b:2,/ games", "sentinel", [("a", 1), ("b", 2)], "games", 0),
         ("rediss+cluster://a:1,b:2", "cluster", [("a", 1), ("b", 2)], "", 0),
     ],
 )

@@ -16,7 +16,7 @@ _POLICY: Final = (
     "default-src 'none'; script-src 'self'; style-src 'self'; img-src 'self' data:; "
     "connect-src 'self'; base-uri 'none'; form-action 'none'; frame-ancestors 'none'"
 )
-_CODING: Final = re.compile(r"([^;]+)(?:;q=([01](?:\.[0-9]*)?))?")
+_CODING: Final = re.compile(r"([^;]+)(?:;q=([01](?:\.[0-9]*)?|\.[0-9]+))?")
 _TYPES: Final = {
     ".html": "text/html; charset=utf-8",
     ".css": "text/css; charset=utf-8",
@@ -64,7 +64,7 @@ def load_pages(*, with_table: bool) -> dict[str, Page]:
 
 
 def _takes_gzip(accept_encoding: str) -> bool:
-    codings = map(_CODING.fullmatch, accept_encoding.lower().replace(" ", "").split(","))
+    codings = map(_CODING.fullmatch, "".join(accept_encoding.lower().split()).split(","))
     weights = {coding[1]: float(coding[2] or 1) for coding in codings if coding}
     weight = weights.get("gzip", weights.get("x-gzip", weights.get("*", 0)))
     return weight > 0 and weight >= weights.get("identity", 0)

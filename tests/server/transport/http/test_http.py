@@ -36,6 +36,7 @@ def test_a_wrong_verb_is_told_the_right_ones(worker, path, allowed):
     [
         *((text, "gzip") for text in ("gzip", "GZip", "br, gzip; q=0.5", "*", "identity;q=0, *")),
         *((text, None) for text in ("gzip;q=0", "gzip; Q=0.000", "*, gzip;q=0", "*;q=0", "")),
+        *((text, None) for text in ("*, gzip;\tq=0", "*, gzip;q=.0")),
         *((text, None) for text in ("notgzip", "gzip;q=0.1, identity", "gzip;q=much")),
     ],
 )
