@@ -18,7 +18,7 @@ print(*sys.modules)
 def test_the_whole_engine_loads_no_store_network_or_metrics():
     loaded = subprocess.check_output([sys.executable, "-c", IMPORT_ALL], text=True).split()
     assert "cardhall_engine.table.audit" in loaded
-    assert not {"aiohttp", "cardhall_server", "prometheus_client", "redis"} & set(loaded)
+    assert not {"aiohttp", "cardhall_server", "grpc", "prometheus_client", "redis"} & set(loaded)
 
 
 def identifiers_and_strings(path):

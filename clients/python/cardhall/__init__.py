@@ -4,33 +4,11 @@ Start with `Client` or `AsyncClient`. They take and return the messages of `card
 which the most used are also here. `shift` and `gridlock` build moves.
 """
 
+from importlib import import_module
+from typing import TYPE_CHECKING
+
 from cardhall import gridlock, shift
-from cardhall._blocking import Client, Player
-from cardhall._client import AsyncClient
-from cardhall._player import AsyncPlayer
 from cardhall._requests import bot, open_seat
-from cardhall.errors import (
-    CardhallError,
-    ClientClosed,
-    DeadlineExceeded,
-    FailedPrecondition,
-    GameFull,
-    GameNotStarted,
-    GameOver,
-    IllegalMove,
-    InvalidRequest,
-    NotFound,
-    NotYourTurn,
-    OutcomeUnknown,
-    PermissionDenied,
-    RequestIdReused,
-    ResourceExhausted,
-    SeatResigned,
-    ServerError,
-    Unauthenticated,
-    Unavailable,
-    VersionConflict,
-)
 from cardhall.v1.event_pb2 import Cause, Event
 from cardhall.v1.game_pb2 import (
     Bot,
@@ -47,6 +25,48 @@ from cardhall.v1.game_pb2 import (
 )
 from cardhall.v1.gridlock_pb2 import GridlockOptions
 from cardhall.v1.shift_pb2 import End, ShiftOptions, Suit
+
+if TYPE_CHECKING:
+    from cardhall import errors as errors
+    from cardhall._blocking import Client, Player
+    from cardhall._client import AsyncClient
+    from cardhall._player import AsyncPlayer
+    from cardhall.errors import (
+        CardhallError,
+        ClientClosed,
+        DeadlineExceeded,
+        FailedPrecondition,
+        GameFull,
+        GameNotStarted,
+        GameOver,
+        IllegalMove,
+        InvalidRequest,
+        NotFound,
+        NotYourTurn,
+        OutcomeUnknown,
+        PermissionDenied,
+        RequestIdReused,
+        ResourceExhausted,
+        SeatResigned,
+        ServerError,
+        Unauthenticated,
+        Unavailable,
+        VersionConflict,
+    )
+else:
+    # These need gRPC, so they load on first use: the messages alone do without it.
+    def __getattr__(name):
+        if name == "errors":
+            return import_module("cardhall.errors")
+        if name in __all__:
+            for home in "errors", "_client", "_player", "_blocking":
+                if member := getattr(import_module(f"cardhall.{home}"), name, None):
+                    return globals().setdefault(name, member)
+        raise AttributeError(f"module 'cardhall' has no attribute {name!r}")
+
+    def __dir__():
+        return sorted({*globals(), *__all__})
+
 
 __all__ = [
     "AsyncClient",
