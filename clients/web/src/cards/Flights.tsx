@@ -15,14 +15,14 @@ interface Props {
 
 type Places = Map<string, DOMRect>;
 
-export const prefersStillness = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
+export const prefersReducedMotion = () => matchMedia("(prefers-reduced-motion: reduce)").matches;
 
 /** Slides cards from where they lay to where they lie, when the version goes up by one. */
 export class Flights extends Component<Props> {
   readonly #root = createRef<HTMLDivElement>();
 
   override getSnapshotBeforeUpdate(before: Props): Places | null {
-    if (this.props.version !== before.version + 1 || prefersStillness()) return null;
+    if (this.props.version !== before.version + 1 || prefersReducedMotion()) return null;
     return new Map([...this.#spots()].map(([name, spot]) => [name, spot.getBoundingClientRect()]));
   }
 

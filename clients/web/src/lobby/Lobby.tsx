@@ -2,7 +2,7 @@ import { CATALOG } from "../games/catalog.js";
 import { Masthead } from "../page/Masthead.js";
 import { NameField } from "../page/NameField.js";
 import { Problem } from "../page/Problem.js";
-import { useErrand } from "../page/useErrand.js";
+import { useAction } from "../page/useAction.js";
 import { NewGame } from "./NewGame.js";
 import { TableList } from "./TableList.js";
 import { useListedGames, useOwnGames } from "./useGames.js";
@@ -10,7 +10,7 @@ import { useListedGames, useOwnGames } from "./useGames.js";
 export function Lobby() {
   const { games, keyNeeded, problem, more } = useListedGames();
   const own = useOwnGames();
-  const errand = useErrand();
+  const action = useAction();
   return (
     <>
       <Masthead />
@@ -30,7 +30,7 @@ export function Lobby() {
         )}
         <div class="posters">
           {[...CATALOG].map(([kind, cardGame]) => (
-            <NewGame key={kind} cardGame={cardGame} errand={errand} closed={keyNeeded} />
+            <NewGame key={kind} cardGame={cardGame} action={action} closed={keyNeeded} />
           ))}
         </div>
         {own.length > 0 && <TableList title="Your tables" games={own} />}
@@ -48,7 +48,7 @@ export function Lobby() {
           </TableList>
         )}
       </main>
-      <Problem errand={errand} />
+      <Problem action={action} />
     </>
   );
 }

@@ -3,34 +3,34 @@ import { Card } from "../cards/Card.js";
 import type { CardGame } from "../games/CardGame.js";
 import { RulesDialog } from "../games/RulesDialog.js";
 import { tableLink } from "../page/address.js";
-import { playerName, saveKeys } from "../page/keyring.js";
 import { SeatRequest } from "../page/SeatRequest.js";
 import { server } from "../page/server.js";
-import type { Errand } from "../page/useErrand.js";
+import { playerName, saveTokens } from "../page/storage.js";
+import type { Action } from "../page/useAction.js";
 import { PlanForm } from "./PlanForm.js";
 import { type Plan, requestFor } from "./plan.js";
 
 interface Props {
   cardGame: CardGame;
-  errand: Errand;
+  action: Action;
   /** The server lets nobody create a game without a key. */
   closed?: boolean;
 }
 
-export function NewGame({ cardGame, errand, closed }: Props) {
+export function NewGame({ cardGame, action, closed }: Props) {
   const { title, pitch, poster, seats, variants } = cardGame;
   const creation = new SeatRequest<{ plan: Plan; name: string }>(
     `create:${title}`,
     async (sent) => {
       const request = { ...requestFor(sent.plan, cardGame, sent.name), requestId: sent.requestId };
       const { game, seatTokens, inviteToken } = await server.createGame(request);
-      saveKeys(game.gameId, { seatToken: seatTokens[0]?.token, invite: inviteToken });
+      saveTokens(game.gameId, { seatToken: seatTokens[0]?.token, invite: inviteToken });
       location.assign(tableLink(game.gameId));
     },
   );
   useEffect(() => {
     const { unanswered } = creation;
-    if (unanswered) errand.run(() => creation.make(unanswered));
+    if (unanswered) action.run(() => creation.make(unanswered));
   }, []);
 
   return (
@@ -53,8 +53,8 @@ export function NewGame({ cardGame, errand, closed }: Props) {
       {!closed && (
         <PlanForm
           cardGame={cardGame}
-          busy={errand.busy}
-          onSubmit={(plan) => errand.run(() => creation.make({ plan, name: playerName() }))}
+          busy={action.busy}
+          onSubmit={(plan) => action.run(() => creation.make({ plan, name: playerName() }))}
         />
       )}
     </section>

@@ -1,7 +1,7 @@
 import { Bot, Visibility } from "cardhall-client";
 import { useState } from "preact/hooks";
 import type { CardGame } from "../games/CardGame.js";
-import { type Plan, usualPlan, withCompany } from "./plan.js";
+import { type Plan, usualPlan, withOpponents } from "./plan.js";
 
 type Choices = [value: number, label: string][];
 
@@ -49,7 +49,7 @@ interface Props {
 
 export function PlanForm({ cardGame, busy, onSubmit }: Props) {
   const [plan, setPlan] = useState(() => usualPlan(cardGame));
-  const company = numbers([...Array(cardGame.seats.most).keys()]);
+  const opponents = numbers([...Array(cardGame.seats.most).keys()]);
   const toggle = (option: string) =>
     setPlan({ ...plan, variants: { ...plan.variants, [option]: !plan.variants[option] } });
 
@@ -78,9 +78,9 @@ export function PlanForm({ cardGame, busy, onSubmit }: Props) {
           <Select
             key={kind}
             label={kind === "bots" ? "Bots" : "Friends to invite"}
-            choices={company}
+            choices={opponents}
             value={plan[kind]}
-            onChange={(number) => setPlan(withCompany(plan, cardGame, kind, number))}
+            onChange={(number) => setPlan(withOpponents(plan, cardGame, kind, number))}
           />
         ))}
       </div>

@@ -3,7 +3,7 @@ import type { ComponentChildren } from "preact";
 import { CATALOG } from "../games/catalog.js";
 import { tableLink } from "../page/address.js";
 import { count } from "../page/wording.js";
-import { nameAt } from "../table/Who.js";
+import { nameAt } from "../seats/Who.js";
 
 interface Props {
   title: string;

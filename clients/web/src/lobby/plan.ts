@@ -25,8 +25,13 @@ export function usualPlan({ seats }: CardGame): Plan {
   };
 }
 
-/** Sets one kind of company, and moves the other as far as the number of seats demands. */
-export function withCompany(plan: Plan, game: CardGame, kind: "bots" | "friends", number: number) {
+/** Sets one kind of opponent, and moves the other as far as the number of seats demands. */
+export function withOpponents(
+  plan: Plan,
+  game: CardGame,
+  kind: "bots" | "friends",
+  number: number,
+) {
   const other = kind === "bots" ? "friends" : "bots";
   // A friend takes a bot's chair before a new one is fetched.
   const wanted = kind === "friends" ? plan.bots + plan.friends - number : plan.friends;

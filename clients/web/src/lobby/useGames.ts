@@ -1,7 +1,7 @@
 import { CardhallError, type Game } from "cardhall-client";
 import { useEffect, useState } from "preact/hooks";
-import { keysTo, seatedGames } from "../page/keyring.js";
 import { explain, server } from "../page/server.js";
+import { seatedGames, tokensFor } from "../page/storage.js";
 
 const SCREENFUL = 12;
 const LARGEST_PAGE = 200;
@@ -60,7 +60,9 @@ export function useOwnGames(): Game[] {
   useEffect(() => {
     const reads = seatedGames()
       .slice(0, SCREENFUL)
-      .map(async (gameId) => server.with({ token: keysTo(gameId).seatToken }).getGame({ gameId }));
+      .map(async (gameId) =>
+        server.with({ token: tokensFor(gameId).seatToken }).getGame({ gameId }),
+      );
     Promise.allSettled(reads).then((results) =>
       setGames(results.flatMap((read) => (read.status === "fulfilled" ? read.value : []))),
     );

@@ -1,5 +1,5 @@
 import { useState } from "preact/hooks";
-import { playerName, savePlayerName } from "./keyring.js";
+import { playerName, savePlayerName } from "./storage.js";
 
 /** The name that this browser's player sits down under. It is saved as it is typed. */
 export function NameField({ required = false }) {

@@ -1,11 +1,11 @@
-import type { Errand } from "./useErrand.js";
+import type { Action } from "./useAction.js";
 
-export function Problem({ errand }: { errand: Errand }) {
-  if (!errand.problem) return null;
+export function Problem({ action }: { action: Action }) {
+  if (!action.problem) return null;
   return (
     <div class="toast">
-      <p role="alert">{errand.problem}</p>
-      <button type="button" class="button quiet" onClick={errand.dismiss}>
+      <p role="alert">{action.problem}</p>
+      <button type="button" class="button quiet" onClick={action.dismiss}>
         Dismiss
       </button>
     </div>

@@ -1,24 +1,24 @@
 import { CardhallError } from "cardhall-client";
-import { erase, read, write } from "./keyring.js";
+import { erase, read, write } from "./storage.js";
 
-type Sent<Wish> = Wish & { requestId: string };
+type Sent<Fields> = Fields & { requestId: string };
 
 /**
  * A create or a join, stored from before it is sent until it is answered. Only its request id can
  * fetch the seat's token again, so that id must outlast a reload.
  */
-export class SeatRequest<Wish extends object> {
+export class SeatRequest<Fields extends object> {
   readonly #key: string;
 
   /** `send` makes the call, and saves the token. */
   constructor(
     name: string,
-    private readonly send: (request: Sent<Wish>) => Promise<void>,
+    private readonly send: (request: Sent<Fields>) => Promise<void>,
   ) {
     this.#key = `cardhall:request:${name}`;
   }
 
-  get unanswered(): Sent<Wish> | undefined {
+  get unanswered(): Sent<Fields> | undefined {
     try {
       return JSON.parse(read(this.#key) ?? "");
     } catch {
@@ -26,9 +26,9 @@ export class SeatRequest<Wish extends object> {
     }
   }
 
-  /** Sends a new wish, or sends the `unanswered` one again. */
-  async make(wish: Wish): Promise<void> {
-    const request = { requestId: crypto.getRandomValues(new Uint32Array(4)).join("-"), ...wish };
+  /** Sends a new request, or sends the `unanswered` one again. */
+  async make(fields: Fields): Promise<void> {
+    const request = { requestId: crypto.getRandomValues(new Uint32Array(4)).join("-"), ...fields };
     write(this.#key, JSON.stringify(request));
     try {
       await this.send(request);

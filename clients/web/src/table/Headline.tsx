@@ -2,9 +2,9 @@ import { type Event, type Game, Reason, Result } from "cardhall-client";
 import { useLayoutEffect, useRef } from "preact/hooks";
 import type { CardGame } from "../games/CardGame.js";
 import { classes, count } from "../page/wording.js";
+import { Who } from "../seats/Who.js";
 import { Clock } from "./Clock.js";
 import { Narration } from "./Narration.js";
-import { Who } from "./Who.js";
 
 const ENDINGS: Partial<Record<Reason, string>> = {
   [Reason.TURN_LIMIT]: "The turns ran out.",

@@ -1,6 +1,6 @@
 import type { Event, Game } from "cardhall-client";
 import type { CardGame } from "../games/CardGame.js";
-import { SeatMark } from "./Nameplate.js";
+import { SeatMark } from "../seats/Nameplate.js";
 import { Narration } from "./Narration.js";
 
 /** A game may run to thousands of moves, and the replay reaches all of them. */

@@ -1,6 +1,6 @@
 import { Cause, type Event, type Game } from "cardhall-client";
 import type { CardGame } from "../games/CardGame.js";
-import { Who } from "./Who.js";
+import { Who } from "../seats/Who.js";
 
 const ASIDES: Partial<Record<Cause, string>> = {
   [Cause.TIMEOUT]: " (out of time)",

@@ -1,4 +1,4 @@
-import { type Client, type Game, type Move, Reason, Status } from "cardhall-client";
+import { type Game, type Move, Reason, Status } from "cardhall-client";
 import { useEffect, useRef, useState } from "preact/hooks";
 import { Flights } from "../cards/Flights.js";
 import type { CardGame } from "../games/CardGame.js";
@@ -8,7 +8,8 @@ import { LOBBY } from "../page/address.js";
 import { Dialog } from "../page/Dialog.js";
 import { Masthead } from "../page/Masthead.js";
 import { Problem } from "../page/Problem.js";
-import { useErrand } from "../page/useErrand.js";
+import { useAction } from "../page/useAction.js";
+import type { Access } from "./Access.js";
 import { Headline } from "./Headline.js";
 import { Log } from "./Log.js";
 import { Replay } from "./Replay.js";
@@ -17,31 +18,20 @@ import { useFrame } from "./useFrame.js";
 import { useJoin } from "./useJoin.js";
 import { Waiting } from "./Waiting.js";
 
-export interface Admission {
-  client: Client;
-  invite?: string;
-  /** Remembers a seat's token, or with undefined, forgets it. */
-  holdSeat(seatToken: string | undefined): void;
-}
-
-export function Table({
-  feed,
-  cardGame,
-  ...admission
-}: Admission & { feed: Feed; cardGame: CardGame }) {
-  const { client } = admission;
+export function Table({ feed, cardGame, ...access }: Access & { feed: Feed; cardGame: CardGame }) {
+  const { client } = access;
   const [pinned, pin] = useState<number>();
   const game = useFrame(client, feed, pinned);
   const event = feed.events[game.version - 1];
-  const errand = useErrand();
-  const join = useJoin(feed.game, admission, errand);
+  const action = useAction();
+  const join = useJoin(feed.game, access, action);
   const answered = useRef<Game>(undefined);
   useTitle(game.legalMoves.length ? `Your move · ${cardGame.title}` : cardGame.title);
 
   function play(move: Move) {
     // The answer to a move can come before the stream has replaced the table it was made on.
     if (answered.current === game) return;
-    errand.run(async () => {
+    action.run(async () => {
       await client.play(game, move);
       answered.current = game;
     });
@@ -64,7 +54,7 @@ export function Table({
           <Dialog
             opener="Resign"
             title="Resign this game?"
-            onConfirm={() => errand.run(() => client.resign({ gameId: game.gameId }))}
+            onConfirm={() => action.run(() => client.resign({ gameId: game.gameId }))}
           >
             <p>You will lose, and can stay to watch.</p>
           </Dialog>
@@ -76,9 +66,9 @@ export function Table({
         )}
       </Masthead>
       {game.status === Status.WAITING ? (
-        <Waiting game={game} errand={errand} join={join} {...admission} />
+        <Waiting game={game} action={action} join={join} {...access} />
       ) : (
-        <main class="table" data-version={game.version} aria-busy={errand.busy}>
+        <main class="table" data-version={game.version} aria-busy={action.busy}>
           <div class="felt">
             <Headline game={game} event={event} cardGame={cardGame} skewMs={feed.skewMs} />
             {replayable && <Replay feed={feed} version={pinned ?? game.version} pin={pin} />}
@@ -92,7 +82,7 @@ export function Table({
           <Log game={game} events={feed.events} cardGame={cardGame} />
         </main>
       )}
-      <Problem errand={errand} />
+      <Problem action={action} />
     </>
   );
 }

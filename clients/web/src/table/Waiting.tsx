@@ -1,14 +1,14 @@
 import { type Game, Visibility } from "cardhall-client";
 import { NameField } from "../page/NameField.js";
-import type { Errand } from "../page/useErrand.js";
+import type { Action } from "../page/useAction.js";
 import { classes, count } from "../page/wording.js";
+import { Nameplate } from "../seats/Nameplate.js";
+import type { Access } from "./Access.js";
 import { Invitation } from "./Invitation.js";
-import { Nameplate } from "./Nameplate.js";
-import type { Admission } from "./Table.js";
 
 /** The table before the deal, while seats are open. */
-export function Waiting(props: Admission & { game: Game; errand: Errand; join(): void }) {
-  const { game, errand, join, client, invite, holdSeat } = props;
+export function Waiting(props: Access & { game: Game; action: Action; join(): void }) {
+  const { game, action, join, client, invite, holdSeat } = props;
   const { gameId } = game;
   const seated = game.viewerSeat > 0;
   const mayJoin = !!invite || game.visibility === Visibility.LISTED;
@@ -39,14 +39,14 @@ export function Waiting(props: Admission & { game: Game; errand: Errand; join():
       </ul>
       {seated && mayJoin && <Invitation gameId={gameId} invite={invite} />}
       {seated && (
-        <button type="button" class="button quiet" onClick={() => errand.run(leave)}>
+        <button type="button" class="button quiet" onClick={() => action.run(leave)}>
           Leave the table
         </button>
       )}
       {!seated && mayJoin && (
         <form class="inline-form" onSubmit={submit}>
           <NameField required />
-          <button type="submit" class="button primary" aria-disabled={errand.busy}>
+          <button type="submit" class="button primary" aria-disabled={action.busy}>
             Take a seat
           </button>
         </form>

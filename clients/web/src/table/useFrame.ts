@@ -1,6 +1,6 @@
 import { Cause, type Client, type Game } from "cardhall-client";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { prefersStillness } from "../cards/Flights.js";
+import { prefersReducedMotion } from "../cards/Flights.js";
 import type { Feed } from "./useFeed.js";
 
 const PAUSE_MS = 950;
@@ -63,7 +63,7 @@ function next(shown: Game, { game, events }: Feed): { version: number; pauseMs: 
   // Watching must not use up the viewer's own clock.
   const limit = game.deadline ? HURRY_BEYOND : GIVE_UP_BEYOND;
   const beforeFirstTurn = shown.turnNumber === 0 && game.turnNumber === 0;
-  if (!event || unseen.length > limit || beforeFirstTurn || prefersStillness()) {
+  if (!event || unseen.length > limit || beforeFirstTurn || prefersReducedMotion()) {
     return { version: game.version, pauseMs: 0 };
   }
   const own = event.seat === game.viewerSeat && event.cause === Cause.PLAYER;

@@ -1,13 +1,13 @@
 import type { Game } from "cardhall-client";
 import { useEffect } from "preact/hooks";
-import { playerName } from "../page/keyring.js";
 import { SeatRequest } from "../page/SeatRequest.js";
 import { server } from "../page/server.js";
-import type { Errand } from "../page/useErrand.js";
-import type { Admission } from "./Table.js";
+import { playerName } from "../page/storage.js";
+import type { Action } from "../page/useAction.js";
+import type { Access } from "./Access.js";
 
 /** Gives a way to take a seat. A join that a reload cut short is finished, even after the deal. */
-export function useJoin(game: Game, { invite, holdSeat }: Admission, errand: Errand): () => void {
+export function useJoin(game: Game, { invite, holdSeat }: Access, action: Action): () => void {
   const { gameId, viewerSeat } = game;
   const joining = new SeatRequest<{ name: string; token?: string }>(
     `join:${gameId}`,
@@ -16,7 +16,7 @@ export function useJoin(game: Game, { invite, holdSeat }: Admission, errand: Err
     },
   );
   const join = () =>
-    errand.run(() =>
+    action.run(() =>
       joining.make(joining.unanswered ?? { name: playerName().trim(), token: invite }),
     );
   useEffect(() => {

@@ -2,8 +2,8 @@ import type { Event, Game } from "cardhall-client";
 import { useState } from "preact/hooks";
 import { Card, nameOf } from "../../cards/Card.js";
 import { classes } from "../../page/wording.js";
-import { SeatMark } from "../../table/Nameplate.js";
-import { nameAt } from "../../table/Who.js";
+import { SeatMark } from "../../seats/Nameplate.js";
+import { nameAt } from "../../seats/Who.js";
 import { buttonFor, type Pointing } from "./pointing.js";
 import { CELLS, COLUMNS, changedBy, faceOf, ROWS, viewOf } from "./view.js";
 

@@ -1,7 +1,7 @@
 import type { Game } from "cardhall-client";
 import { Card, Mention } from "../../cards/Card.js";
 import { classes } from "../../page/wording.js";
-import { Nameplate } from "../../table/Nameplate.js";
+import { Nameplate } from "../../seats/Nameplate.js";
 import { seatSpot } from "./flights.js";
 import { faceOf, viewOf } from "./view.js";
 

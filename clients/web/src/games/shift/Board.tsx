@@ -1,6 +1,6 @@
 import type { ShiftView_Hand } from "cardhall-client";
 import { classes } from "../../page/wording.js";
-import { Nameplate } from "../../table/Nameplate.js";
+import { Nameplate } from "../../seats/Nameplate.js";
 import type { BoardProps } from "../CardGame.js";
 import { Arranging } from "./Arranging.js";
 import { Asks, Ends } from "./Controls.js";

@@ -1,6 +1,6 @@
 import { End, type Game, type Move } from "cardhall-client";
 import { Pip } from "../../cards/Pip.js";
-import { nameAt } from "../../table/Who.js";
+import { nameAt } from "../../seats/Who.js";
 import { faceOf, type Offer, sideOf } from "./view.js";
 
 interface Props {

@@ -1,7 +1,7 @@
 import type { Game, ShiftView_Hand } from "cardhall-client";
 import { Card } from "../../cards/Card.js";
 import { count } from "../../page/wording.js";
-import { nameAt } from "../../table/Who.js";
+import { nameAt } from "../../seats/Who.js";
 import { faceOf, handSpot } from "./view.js";
 
 export function Row({ game, hand }: { game: Game; hand: ShiftView_Hand }) {

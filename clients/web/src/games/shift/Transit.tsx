@@ -1,6 +1,6 @@
 import { type Event, type Game, ShiftPhase } from "cardhall-client";
 import { Card, Mention, Vacancy } from "../../cards/Card.js";
-import { SeatMark } from "../../table/Nameplate.js";
+import { SeatMark } from "../../seats/Nameplate.js";
 import { TRANSIT } from "./flights.js";
 import { faceOf, viewOf } from "./view.js";
 

@@ -1,7 +1,7 @@
 import { type Event, type Game, ShiftPhase, type Suit } from "cardhall-client";
 import { Mention } from "../../cards/Card.js";
 import { count } from "../../page/wording.js";
-import { Who } from "../../table/Who.js";
+import { Who } from "../../seats/Who.js";
 import { faceOf, moveOf, sideOf, viewOf } from "./view.js";
 
 function mention(suit: Suit | undefined) {

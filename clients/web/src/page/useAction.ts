@@ -1,7 +1,7 @@
 import { useRef, useState } from "preact/hooks";
 import { explain } from "./server.js";
 
-export interface Errand {
+export interface Action {
   /** Does the work, unless earlier work is still under way. */
   run(work: () => Promise<unknown>): Promise<void>;
   busy: boolean;
@@ -11,7 +11,7 @@ export interface Errand {
 }
 
 /** One call to the server at a time, so that a double click sends one. */
-export function useErrand(): Errand {
+export function useAction(): Action {
   const running = useRef(false);
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState("");

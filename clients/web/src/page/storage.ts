@@ -1,6 +1,6 @@
 // What this browser remembers: the player's name, and the tokens of their seats.
 
-export interface Keys {
+export interface Tokens {
   seatToken?: string;
   invite?: string;
   savedAt?: number;
@@ -41,7 +41,7 @@ export const playerName = (): string => read(NAME) ?? "";
 
 export const savePlayerName = (name: string): void => write(NAME, name);
 
-export function keysTo(gameId: string): Keys {
+export function tokensFor(gameId: string): Tokens {
   try {
     return { ...JSON.parse(read(TABLE + gameId) ?? "{}") };
   } catch {
@@ -49,13 +49,13 @@ export function keysTo(gameId: string): Keys {
   }
 }
 
-export function saveKeys(gameId: string, keys: Keys): void {
-  write(TABLE + gameId, JSON.stringify({ ...keys, savedAt: Date.now() }));
+export function saveTokens(gameId: string, tokens: Tokens): void {
+  write(TABLE + gameId, JSON.stringify({ ...tokens, savedAt: Date.now() }));
 }
 
 /** Calls `changed` when another tab takes or leaves a seat in a game. Returns a way to stop. */
-export function watchKeys(gameId: string, changed: (keys: Keys) => void): () => void {
-  const hear = ({ key }: StorageEvent) => key === TABLE + gameId && changed(keysTo(gameId));
+export function watchTokens(gameId: string, changed: (tokens: Tokens) => void): () => void {
+  const hear = ({ key }: StorageEvent) => key === TABLE + gameId && changed(tokensFor(gameId));
   addEventListener("storage", hear);
   return () => removeEventListener("storage", hear);
 }
@@ -65,8 +65,8 @@ export function seatedGames(): string[] {
   return storedKeys()
     .filter((key) => key.startsWith(TABLE))
     .map((key) => key.slice(TABLE.length))
-    .filter((gameId) => keysTo(gameId).seatToken)
-    .sort((a, b) => (keysTo(b).savedAt ?? 0) - (keysTo(a).savedAt ?? 0));
+    .filter((gameId) => tokensFor(gameId).seatToken)
+    .sort((a, b) => (tokensFor(b).savedAt ?? 0) - (tokensFor(a).savedAt ?? 0));
 }
 
 function storedKeys(): string[] {
