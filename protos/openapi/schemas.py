@@ -1,22 +1,42 @@
 """JSON Schemas for the protos' messages and enums, described by the protos' own comments."""
 
-from collections.abc import Collection, Iterable, Iterator, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from typing import Any
 
 from google.api import field_behavior_pb2
 from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescriptor
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
+from cardhall_server.transport.json import types
+from cardhall_server.transport.json.routes import SERVICE
+
 Json = dict[str, Any]
 
+_INTEGERS: dict[range, Json] = {
+    types.INT32: {"type": "integer", "format": "int32"},
+    types.UINT32: {"type": "integer", "format": "int64", "minimum": 0, "maximum": types.UINT32[-1]},
+    types.INT64: {"type": "string", "format": "int64", "pattern": "^-?[0-9]+$"},
+    types.UINT64: {"type": "string", "format": "uint64", "pattern": "^[0-9]+$"},
+}
+_NOT_FINITE = {"type": "string", "enum": ["NaN", "Infinity", "-Infinity"]}
 _SCALARS: dict[int, Json] = {
     FieldDescriptor.TYPE_STRING: {"type": "string"},
-    FieldDescriptor.TYPE_INT32: {"type": "integer", "format": "int32"},
     FieldDescriptor.TYPE_BOOL: {"type": "boolean"},
+    FieldDescriptor.TYPE_BYTES: {"type": "string", "contentEncoding": "base64"},
+    FieldDescriptor.TYPE_FLOAT: {"oneOf": [{"type": "number", "format": "float"}, _NOT_FINITE]},
+    FieldDescriptor.TYPE_DOUBLE: {"oneOf": [{"type": "number", "format": "double"}, _NOT_FINITE]},
+    **{kind: _INTEGERS[span] for kind, span in types.INTEGERS.items()},
 }
 _WELL_KNOWN: dict[str, Json] = {
-    "google.protobuf.Timestamp": {"type": "string", "format": "date-time"},
-    "google.protobuf.Duration": {"type": "string", "pattern": r"^[0-9]+(\.[0-9]{1,9})?s$"},
+    types.TIMESTAMP: {"type": "string", "format": "date-time"},
+    types.DURATION: {"type": "string", "pattern": r"^[0-9]+(\.[0-9]{1,9})?s$"},
+    types.FIELD_MASK: {"type": "string"},
+    types.NULL: {"type": "null"},
+    "google.protobuf.Any": {"type": "object", "properties": {"@type": {"type": "string"}}},
+    "google.protobuf.Empty": {"type": "object"},
+    "google.protobuf.Struct": {"type": "object"},
+    "google.protobuf.ListValue": {"type": "array", "items": {}},
+    "google.protobuf.Value": {},
 }
 
 
@@ -43,10 +63,13 @@ def is_required(field: FieldDescriptor) -> bool:
     return field_behavior_pb2.REQUIRED in behaviors
 
 
-def _reachable(messages: Iterable[Descriptor]) -> Iterator[Descriptor]:
-    for message in messages:
-        yield message
-        yield from _reachable(field.message_type for field in message.fields if field.message_type)
+def _reachable(messages: Iterable[Descriptor]) -> set[Descriptor]:
+    found, pending = set(), list(messages)
+    while pending:
+        if (message := pending.pop()) not in found:
+            found.add(message)
+            pending += (field.message_type for field in message.fields if field.message_type)
+    return found
 
 
 class Schemas:
@@ -55,9 +78,11 @@ class Schemas:
     def __init__(self, comments: Mapping[str, str], requests: Iterable[Descriptor]) -> None:
         self.components: dict[str, Json] = {}
         self._comments = comments
-        self._sent_by_callers = set(_reachable(requests))
+        self._sent_by_callers = _reachable(requests)
 
     def message(self, message: Descriptor, without: Collection[str] = ()) -> Json:
+        # Entered before its fields are, because one of them may be of this type.
+        self._refer(message, {})
         fields = [field for field in message.fields if field.name not in without]
         schema: Json = {
             "type": "object",
@@ -76,28 +101,38 @@ class Schemas:
         if required:
             schema["required"] = [field.json_name for field in required]
         # An `optional` field is a oneof of one, and offers no choice.
-        if choices := [oneof for oneof in message.oneofs if len(oneof.fields) > 1]:
-            (choice,) = choices
+        rules = []
+        for choice in (oneof for oneof in message.oneofs if len(oneof.fields) > 1):
             schema["description"] += f"\n\n{self._comments[choice.full_name]}"
-            exactly_one = {"oneOf": [{"required": [field.json_name]} for field in choice.fields]}
+            rules.append({"oneOf": [{"required": [field.json_name]} for field in choice.fields]})
+        if rules:
             # Two nots mean the same to a validator, and generators pass over them. A bare `oneOf`
             # they take for a union of types, and they drop the properties beside it.
-            schema["not"] = {"not": exactly_one}
+            schema["not"] = {"not": rules[0] if len(rules) == 1 else {"allOf": rules}}
         return self._refer(message, schema)
 
     def field(self, field: FieldDescriptor) -> Json:
-        if field.message_type and field.message_type.GetOptions().map_entry:
-            values = self._value(field.message_type.fields_by_name["value"])
-            return {"type": "object", "additionalProperties": values}
-        value = self._value(field)
-        return {"type": "array", "items": value} if field.is_repeated else value
+        if entry := types.map_entry(field):
+            key, value = entry
+            schema = {"type": "object", "additionalProperties": self._value(value)}
+            if key.type == FieldDescriptor.TYPE_BOOL:
+                schema["propertyNames"] = {"enum": ["true", "false"]}
+            elif key.type in types.INTEGERS:
+                schema["propertyNames"] = {"pattern": "^-?[0-9]+$"}
+            return schema
+        item = self._value(field)
+        return {"type": "array", "items": item} if field.is_repeated else item
 
     def _value(self, field: FieldDescriptor) -> Json:
-        if field.enum_type:
-            return self._enum(field.enum_type)
-        if field.message_type:
-            return _WELL_KNOWN.get(field.message_type.full_name) or self.message(field.message_type)
-        return _SCALARS[field.type]
+        if enum := field.enum_type:
+            return _WELL_KNOWN.get(enum.full_name) or self._enum(enum)
+        if not (message := field.message_type):
+            return _SCALARS[field.type]
+        if message.full_name in _WELL_KNOWN:
+            return _WELL_KNOWN[message.full_name]
+        if inner := types.wrapped(message):
+            return _SCALARS[inner.type]
+        return _reference(message) if _name(message) in self.components else self.message(message)
 
     def _enum(self, enum: EnumDescriptor) -> Json:
         names = [value.name for value in enum.values]
@@ -106,6 +141,14 @@ class Schemas:
         return self._refer(enum, {"type": "string", "description": description, "enum": names})
 
     def _refer(self, element: Descriptor | EnumDescriptor, schema: Json) -> Json:
-        name = element.full_name.removeprefix(f"{element.file.package}.")
-        self.components[name] = schema
-        return {"$ref": f"#/components/schemas/{name}"}
+        self.components[_name(element)] = schema
+        return _reference(element)
+
+
+def _name(element: Descriptor | EnumDescriptor) -> str:
+    """Another package's types keep their package: `google.rpc.Status` is not our `Status`."""
+    return element.full_name.removeprefix(f"{SERVICE.file.package}.")
+
+
+def _reference(element: Descriptor | EnumDescriptor) -> Json:
+    return {"$ref": f"#/components/schemas/{_name(element)}"}

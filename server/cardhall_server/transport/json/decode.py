@@ -7,25 +7,22 @@ and it refuses `hearts`.
 import codecs
 import json
 from collections.abc import Iterable, Mapping
-from functools import cache
+from functools import cache, cached_property
 from typing import Any
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
+from google.protobuf.message_factory import GetMessageClass
 
 from cardhall_server.errors import InvalidRequest, quote
-from cardhall_server.transport.json import scalars
+from cardhall_server.transport.json import scalars, types, well_known
 from cardhall_server.transport.json.routes import Route
 from cardhall_server.transport.json.scalars import Misfit, Reader, advice, wrong_type
 
 # An object arrives as a tuple of pairs, because a dict would hide a repeated key.
 _parse_json = json.JSONDecoder(object_pairs_hook=tuple).decode
 
-_SCALAR_READERS: dict[int, Reader] = {
-    FieldDescriptor.TYPE_STRING: scalars.read_string,
-    FieldDescriptor.TYPE_INT32: scalars.read_int32,
-    FieldDescriptor.TYPE_BOOL: scalars.read_bool,
-}
+_STRINGS_IN_JSON = {types.DURATION, types.TIMESTAMP, types.FIELD_MASK}
 
 
 def decode_request(
@@ -43,6 +40,8 @@ def decode_request(
             reader.add_from_url(fields, key, text)
     except Misfit as misfit:
         raise InvalidRequest(misfit.path.removeprefix(".") or source, misfit.problem) from None
+    except RecursionError:
+        raise InvalidRequest("body", "nested too deeply") from None
     return route.request(**fields)
 
 
@@ -57,8 +56,6 @@ def _parse(body: bytes) -> object:
     except json.JSONDecodeError as error:
         place = f"line {error.lineno}, column {error.colno}"
         raise Misfit(f"not valid JSON at {place}: {error.msg.removesuffix(' at')}") from None
-    except RecursionError:
-        raise Misfit("nested too deeply") from None
     except ValueError:
         raise Misfit("holds a number with too many digits") from None
 
@@ -68,14 +65,21 @@ class _MessageReader:
 
     def __init__(self, message: Descriptor) -> None:
         self._message = message
-        self._fields = {
+
+    # Built at first use, because a message may contain its own type.
+    @cached_property
+    def _fields(self) -> dict[str, tuple[str, Reader, frozenset[str]]]:
+        return {
             spelling: (field.name, _field_reader(field), _rivals(field))
-            for field in message.fields
+            for field in self._message.fields
             for spelling in (field.name, field.json_name)
         }
-        self._url_fields = {
-            spelling: (field.name, _url_reader(field))
-            for field in message.fields
+
+    @cached_property
+    def _url_fields(self) -> dict[str, tuple[str, Reader, bool]]:
+        return {
+            spelling: (field.name, _text_reader(field), field.is_repeated)
+            for field in self._message.fields
             for spelling in (field.name, field.json_name)
         }
 
@@ -98,13 +102,15 @@ class _MessageReader:
 
     def add_from_url(self, fields: dict[str, Any], key: str, text: str) -> None:
         try:
-            name, read = self._url_fields[key]
+            name, read, is_repeated = self._url_fields[key]
         except KeyError:
             raise self._unknown(key) from None
         try:
             value = read(text)
+            if is_repeated:
+                value = [*fields.get(name, ()), value]
             # An empty string is how a client that writes every field leaves one out.
-            if fields.get(name, "") not in ("", value):
+            elif fields.get(name, "") not in ("", value):
                 raise Misfit("given twice, with different values")
             fields[name] = value
         except Misfit as misfit:
@@ -130,8 +136,8 @@ def _clash(name: str, earlier: frozenset[str]) -> Misfit:
 
 
 def _field_reader(field: FieldDescriptor) -> Reader:
-    if field.message_type and field.message_type.GetOptions().map_entry:
-        return _map_reader(_value_reader(field.message_type.fields_by_name["value"]))
+    if entry := types.map_entry(field):
+        return _map_reader(*entry)
     read = _value_reader(field)
     return _list_reader(read) if field.is_repeated else read
 
@@ -140,9 +146,9 @@ def _value_reader(field: FieldDescriptor) -> Reader:
     if field.enum_type:
         return scalars.enum_reader(field.enum_type)
     if not field.message_type:
-        return _SCALAR_READERS[field.type]
-    if field.message_type.full_name == "google.protobuf.Duration":
-        return scalars.read_duration
+        return scalars.READERS[field.type]
+    if types.is_special(field.message_type):
+        return well_known.reader(field.message_type)
     return _message_reader(field.message_type).read
 
 
@@ -161,27 +167,39 @@ def _list_reader(read: Reader) -> Reader:
     return read_list
 
 
-def _map_reader(read: Reader) -> Reader:
-    def read_map(pairs: object) -> dict[str, Any]:
+def _map_reader(key: FieldDescriptor, value: FieldDescriptor) -> Reader:
+    read_key, read = _text_reader(key), _value_reader(value)
+    kind = value.message_type and GetMessageClass(value.message_type)
+
+    def read_map(pairs: object) -> dict[Any, Any]:
         if type(pairs) is not tuple:
             raise wrong_type("an object", pairs)
-        entries: dict[str, Any] = {}
-        for key, value in pairs:
+        entries: dict[Any, Any] = {}
+        for text, content in pairs:
             try:
-                if key in entries:
+                if (name := read_key(text)) in entries:
                     raise Misfit("given twice")
-                entries[scalars.read_string(key)] = read(value)
+                item = read(content)
+                # A constructor takes a dict for a message anywhere but in a map.
+                entries[name] = kind(**item) if kind and type(item) is dict else item
             except Misfit as misfit:
-                raise Misfit(f"key {quote(key)}: {misfit.problem}") from None
+                place = f"key {quote(text)}{misfit.path.replace('.', ', ', 1)}"
+                raise Misfit(f"{place}: {misfit.problem}") from None
         return entries
 
     return read_map
 
 
-def _url_reader(field: FieldDescriptor) -> Reader:
-    if field.is_repeated or field.message_type:
-        return _refuse_in_url
-    return scalars.read_flag if field.type == FieldDescriptor.TYPE_BOOL else _value_reader(field)
+def _text_reader(field: FieldDescriptor) -> Reader:
+    """For where every value is a string: in a URL, and in a map's key."""
+    if field.type == FieldDescriptor.TYPE_BOOL:
+        return scalars.read_flag
+    if not (message := field.message_type) or message.full_name in _STRINGS_IN_JSON:
+        return _value_reader(field)
+    if inner := types.wrapped(message):
+        read = _text_reader(inner)
+        return lambda text: {"value": read(text)}
+    return _refuse_in_url
 
 
 def _refuse_in_url(_: str) -> None:
