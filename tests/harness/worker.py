@@ -22,6 +22,8 @@ class Worker(Process):
     removes one. With no `redis_url` the worker starts a Redis of its own, in its folder.
     """
 
+    python = sys.executable
+
     def __init__(self, redis_url, *flags, prefix="cardhall", env=None):
         super().__init__()
         self.flags = flags
@@ -48,7 +50,7 @@ class Worker(Process):
 
     def start(self, *, wait=True):
         env = {name: str(value) for name, value in self.env.items() if value is not None}
-        self._spawn([sys.executable, "-m", "cardhall_server", "serve", *self.flags], env)
+        self._spawn([self.python, "-m", "cardhall_server", "serve", *self.flags], env)
         return self.wait_ready() if wait else self
 
     def wait_ready(self):

@@ -1,0 +1,150 @@
+"""What was written against the release keeps working. All that is expected is read from it.
+
+One file, so that a run installs the release once.
+"""
+
+import json
+import random
+import re
+import sys
+from contextlib import closing
+from pathlib import Path
+
+import pytest
+import yaml
+from jsonschema import validate
+from prometheus_client.parser import text_string_to_metric_families
+
+from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
+from tests.harness.callers import Caller, Grpc, Rest
+from tests.harness.programs import CHART, fetch, run
+from tests.harness.project import ROOT
+from tests.harness.release import ReleasedWorker, export, release
+from tests.harness.tables import Table, events_of, read_to, read_until, secret, versions
+from tests.harness.worker import API_KEY, Worker
+
+pytestmark = pytest.mark.slow
+
+HERE = Path(__file__).parent
+
+
+def python(version, *arguments):
+    """Runs an interpreter that sees only what is installed in it."""
+    program = release().python if version == "released" else sys.executable
+    return run(program, "-I", *arguments, timeout=60)
+
+
+def lost(released, today):
+    assert released, "nothing was read from the release"
+    return sorted(set(released) - set(today))
+
+
+@pytest.fixture(scope="module")
+def surfaces():
+    return [json.loads(python(version, HERE / "surface.py")) for version in ("released", "today")]
+
+
+@pytest.fixture(scope="module")
+def side_by_side(redis_server):
+    url, prefix = redis_server.url, secret()
+    with ReleasedWorker(url, prefix=prefix) as old, Worker(url, prefix=prefix) as new:
+        yield old, new
+
+
+@pytest.mark.parametrize("part", ["package", "command", "metrics"])
+def test_all_that_the_release_offered_is_still_offered(surfaces, part):
+    assert lost(*(surface["offers"][part] for surface in surfaces)) == []
+
+
+def test_no_function_or_command_needs_more_than_it_did(surfaces):
+    released, today = (surface["needs"] for surface in surfaces)
+    more = {name: set(today.get(name, ())) - set(needs) for name, needs in released.items()}
+    assert {name: needs for name, needs in more.items() if needs} == {}
+
+
+def test_the_server_package_still_runs_as_the_command():
+    def words(version):
+        usage = python(version, "-m", "cardhall_server", "--help")
+        return re.findall(r"^(?:Usage:| ) ([\w-]+)", usage, re.MULTILINE)
+
+    assert lost(words("released"), words("today")) == []
+
+
+def test_a_worker_still_serves_each_metric(side_by_side):
+    def served(worker):
+        families = text_string_to_metric_families(fetch(f"{worker.admin}/metrics"))
+        return [family.name for family in families]
+
+    assert lost(*map(served, side_by_side)) == []
+
+
+def chart_values(schema, node, path=""):
+    """Each value that a chart's schema names, and each choice that it gives for one."""
+    if "$ref" in node:
+        node = schema["definitions"][node["$ref"].rpartition("/")[2]]
+    yield path
+    yield from (f"{path}={choice}" for choice in node.get("enum", ()))
+    for name, child in node.get("properties", {}).items():
+        yield from chart_values(schema, child, f"{path}.{name}")
+
+
+def test_the_chart_still_takes_each_value():
+    source = release().source
+    charts = source / CHART.relative_to(ROOT), CHART
+    schemas = [json.loads((chart / "values.schema.json").read_text()) for chart in charts]
+    assert lost(*(list(chart_values(schema, schema)) for schema in schemas)) == []
+    # `helm upgrade --reuse-values` brings the old chart's defaults along.
+    validate(yaml.safe_load((charts[0] / "values.yaml").read_text()), schemas[1])
+
+
+@pytest.mark.parametrize("client", ["released", "today"])
+def test_a_program_plays_through_both_workers(side_by_side, client):
+    addresses = (worker.grpc for worker in side_by_side)
+    assert python(client, HERE / "program.py", API_KEY, *addresses) == "8 games\n"
+
+
+@pytest.mark.parametrize("kind", ["shift", "gridlock"])
+def test_each_move_may_go_to_either_worker_over_either_transport(side_by_side, cleanup, kind):
+    wires = [
+        cleanup.enter_context(closing(transport(worker)))
+        for worker in side_by_side
+        for transport in (Grpc, Rest)
+    ]
+    table = Table(Caller(wires[0]), max_turns=20, **{kind: {}})
+    streams = [
+        cleanup.enter_context(table.watcher.but(wire=wire).StreamState(after_version=0))
+        for wire in wires
+    ]
+    openings = [next(stream) for stream in streams]
+    *_, last = table.play(random.Random(1), wires)
+    history = table.watcher.events()
+    assert versions(history) == list(range(1, last.game.version + 1))
+    for wire, opening, stream in zip(wires, openings, streams, strict=True):
+        assert table.watcher.but(wire=wire).events() == history
+        # Not whole events: a finished game's history shows cards that were hidden at the time.
+        streamed = events_of([opening, *read_to(stream, last.game.version)])
+        assert [(e.version, e.time) for e in streamed] == [(e.version, e.time) for e in history]
+
+
+@pytest.mark.parametrize(
+    ("before", "after"),
+    [(ReleasedWorker, Worker), (Worker, ReleasedWorker)],
+    ids=["upgrade", "rollback"],
+)
+def test_one_version_runs_the_clock_and_the_bot_that_the_other_left(
+    redis_server, cleanup, before, after
+):
+    prefix = secret()
+    with before(redis_server.url, prefix=prefix) as worker:
+        seats, clock = [{"name": "Absent"}, {"bot": "BOT_GREEDY"}], {"move_time": {"seconds": 1}}
+        table = Table(Caller(Rest(worker)), gridlock={}, seats=seats, clock=clock, first_seat=1)
+    worker = cleanup.enter_context(after(redis_server.url, prefix=prefix))
+    with table.watcher.but(wire=Rest(worker)).StreamState(after_version=0) as stream:
+        seen = read_until(stream, lambda news: CAUSE_BOT in [event.cause for event in news.events])
+    assert CAUSE_TIMEOUT in [event.cause for event in events_of(seen)]
+
+
+def test_a_clone_without_the_history_is_told_so(tmp_path):
+    run("git", "init", "-q", tmp_path)
+    with pytest.raises(pytest.fail.Exception, match="git fetch --unshallow"):
+        export(tmp_path, tmp_path)
