@@ -8,7 +8,6 @@ from google.protobuf.descriptor import Descriptor, EnumDescriptor, FieldDescript
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from cardhall_server.transport.json import types
-from cardhall_server.transport.json.routes import SERVICE
 
 Json = dict[str, Any]
 
@@ -27,16 +26,25 @@ _SCALARS: dict[int, Json] = {
     FieldDescriptor.TYPE_DOUBLE: {"oneOf": [{"type": "number", "format": "double"}, _NOT_FINITE]},
     **{kind: _INTEGERS[span] for kind, span in types.INTEGERS.items()},
 }
+_ANY = {"type": "object", "properties": {"@type": {"type": "string"}}}
 _WELL_KNOWN: dict[str, Json] = {
     types.TIMESTAMP: {"type": "string", "format": "date-time"},
     types.DURATION: {"type": "string", "pattern": r"^[0-9]+(\.[0-9]{1,9})?s$"},
     types.FIELD_MASK: {"type": "string"},
     types.NULL: {"type": "null"},
-    "google.protobuf.Any": {"type": "object", "properties": {"@type": {"type": "string"}}},
+    "google.protobuf.Any": _ANY,
     "google.protobuf.Empty": {"type": "object"},
     "google.protobuf.Struct": {"type": "object"},
     "google.protobuf.ListValue": {"type": "array", "items": {}},
     "google.protobuf.Value": {},
+    "google.rpc.Status": {
+        "type": "object",
+        "properties": {
+            "code": _INTEGERS[types.INT32],
+            "message": {"type": "string"},
+            "details": {"type": "array", "items": _ANY},
+        },
+    },
 }
 
 
@@ -146,8 +154,7 @@ class Schemas:
 
 
 def _name(element: Descriptor | EnumDescriptor) -> str:
-    """Another package's types keep their package: `google.rpc.Status` is not our `Status`."""
-    return element.full_name.removeprefix(f"{SERVICE.file.package}.")
+    return element.full_name.removeprefix(f"{element.file.package}.")
 
 
 def _reference(element: Descriptor | EnumDescriptor) -> Json:

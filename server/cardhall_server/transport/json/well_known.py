@@ -22,12 +22,12 @@ _EXPECTED = {
 
 
 def reader(message: Descriptor) -> Reader:
-    kind: Any = GetMessageClass(message)
+    kind = GetMessageClass(message)
     if message.full_name == types.DURATION:
         return scalars.read_duration
     if field := types.wrapped(message):
         read = scalars.READERS[field.type]
-        return lambda value: kind(value=read(value))
+        return lambda value: kind(**{field.name: read(value)})
 
     def read_by_json_format(value: object) -> Message:
         plain = _with_dicts(value)

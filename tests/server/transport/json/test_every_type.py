@@ -52,8 +52,11 @@ def decode(kind, body="", query=()):
 
 
 def validator(message):
-    schemas = Schemas(defaultdict(str), requests=[])
+    comments = defaultdict(str)
+    schemas = Schemas(comments, requests=[])
     schema = schemas.message(message) | {"components": {"schemas": schemas.components}}
+    # The generator is given the comments of our own protos only.
+    assert all(name.startswith("every_type.") for name in comments)
     Draft202012Validator.check_schema(schema)
     return Draft202012Validator(schema)
 
