@@ -73,6 +73,6 @@ class Probes:
         """A game that `primary` holds."""
         while True:
             table = until(lambda: Table(self._apis[0], **request), ignoring=_FAULT)
-            if self.redis.primary_for(Keys("cardhall").game(table.id)[0]) is primary:
+            if self.redis.primary_for(Keys("cardhall").game(table.id)["state"]) is primary:
                 self.histories.append(History(table.id))
                 return table, self.histories[-1]

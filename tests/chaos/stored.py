@@ -10,7 +10,8 @@ def read_stored(history, client_for):
     """Completes a history. `client_for(key)` is a client of the primary that holds a key."""
     if not history.game_id:
         return
-    state_key, log_key, _ = _KEYS.game(history.game_id)
+    keys = _KEYS.game(history.game_id)
+    state_key, log_key = keys["state"], keys["events"]
     client = client_for(state_key)
     state, log = client.pipeline().get(state_key).lrange(log_key, 0, -1).execute()
     if state:

@@ -75,7 +75,8 @@ def watch(cleanup, caller, **fields):
 
 def keys_of(game_id, prefix="cardhall"):
     """A game's state, events and receipts."""
-    return Keys(prefix).game(game_id)
+    keys = Keys(prefix).game(game_id)
+    return keys["state"], keys["events"], keys["receipts"]
 
 
 def await_subscriber(server, game_id, prefix="cardhall"):

@@ -72,7 +72,7 @@ class Worker:
             await self._stopping.wait()
             log.info("draining")
             await grpc.set_ready(False)
-            service.streams.drain()
+            service.drain()
             await asyncio.gather(grpc.stop(GRACE), http.stop(GRACE / 2))
             for job in jobs:
                 job.cancel()

@@ -1,9 +1,6 @@
 """Runs a script on a partition's primary, through restarts, failovers and reshardings."""
 
 import asyncio
-from collections.abc import Sequence
-from hashlib import sha1
-from importlib.resources import files
 from time import perf_counter
 from typing import Any, Final
 
@@ -11,7 +8,8 @@ from redis import exceptions
 
 from cardhall_server import errors
 from cardhall_server.redis.causes import cause_of
-from cardhall_server.redis.link import Link, Word
+from cardhall_server.redis.link import Link
+from cardhall_server.redis.script import Invocation
 from cardhall_server.redis.single_flight import SingleFlight
 from cardhall_server.redis.topology import UNREACHABLE, Topology
 from cardhall_server.redis.url import Address, RedisUrl
@@ -23,15 +21,6 @@ _PATIENCE: Final = 2.0
 """Seconds after which no retry is begun."""
 
 
-class Script:
-    """A file in `scripts/`. Every one is safe to run twice, since a reply can be lost."""
-
-    def __init__(self, name: str) -> None:
-        self.source = files("cardhall_server").joinpath(f"store/scripts/{name}.lua").read_bytes()
-        self.sha = sha1(self.source, usedforsecurity=False).hexdigest()
-        self.duration = metrics.redis_duration.labels(name)
-
-
 class Nodes:
     def __init__(self, url: RedisUrl, wait_replicas: int) -> None:
         self.topology = Topology.of(url)
@@ -40,21 +29,13 @@ class Nodes:
         """WAIT blocks its connection, so writes that wait for replicas have one of their own."""
         self._shared: SingleFlight[Any] = SingleFlight()
 
-    async def run(
-        self,
-        script: Script,
-        partition: int,
-        keys: Sequence[str],
-        args: Sequence[Word] = (),
-        *,
-        durable: bool = False,
-    ) -> Any:
+    async def run(self, call: Invocation, partition: int, *, durable: bool = False) -> Any:
         """The script's reply. If `durable`, a reply other than nil has reached the replicas.
 
         Raises a `Refusal`, whose `__cause__` is for the operator's eyes.
         """
         waits = durable and self.wait_replicas > 0
-        began, retries = perf_counter(), 0
+        (script, words), began, retries = call, perf_counter(), 0
         while True:
             address = self.topology.primaries[partition]
             link = self._links.get((address, waits))
@@ -62,9 +43,9 @@ class Nodes:
                 if link is None or link.closed:
                     link = await self.link(partition, waits)
                 try:
-                    reply = await link.send("EVALSHA", script.sha, len(keys), *keys, *args)
+                    reply = await link.send("EVALSHA", script.sha, *words)
                 except exceptions.NoScriptError:
-                    reply = await link.send("EVAL", script.source, len(keys), *keys, *args)
+                    reply = await link.send("EVAL", script.source, *words)
                 break
             except (exceptions.RedisError, OSError) as error:
                 self._recover(error, partition, address)
@@ -77,11 +58,9 @@ class Nodes:
         script.duration.observe(perf_counter() - began)
         return reply
 
-    def post(
-        self, script: Script, partition: int, keys: Sequence[str], args: Sequence[Word]
-    ) -> None:
+    def post(self, call: Invocation, partition: int) -> None:
         """Runs a script that nobody waits for, and whose failure does no harm."""
-        self._shared.start((script, *args), lambda: self.run(script, partition, keys, args))
+        self._shared.start(call, lambda: self.run(call, partition))
 
     async def link(self, partition: int, waits: bool = False) -> Link:
         """An open link to the partition's primary."""
@@ -138,9 +117,6 @@ class Nodes:
             case exceptions.OutOfMemoryError():
                 metrics.redis_errors.labels("full").inc()
                 raise errors.StoreFull("Redis is out of memory; nothing was changed") from error
-            case _ if "WRONGTYPE" in str(error) or "DAMAGED" in str(error):
-                metrics.unreadable_games.inc()
-                raise errors.GameDamaged("the stored game is damaged") from error
             case _:
                 metrics.redis_errors.labels("refused").inc()
                 logs.warn_seldom("Redis refused a command", redis=str(address), why=cause_of(error))

@@ -15,9 +15,11 @@ from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.calls.listing import Lobby
 from cardhall_server.service.calls.queries import Queries
 from cardhall_server.service.jobs.bot_turns import BotTurns
-from cardhall_server.service.jobs.scheduler import Scheduler
+from cardhall_server.service.jobs.scheduler import Job, Scheduler
+from cardhall_server.service.jobs.timers import Timers
 from cardhall_server.service.read.history import History
 from cardhall_server.service.read.pages import Pages
+from cardhall_server.service.streams.changes import Changes
 from cardhall_server.service.streams.followers import Streams
 from cardhall_server.service.streams.hub import Hub
 from cardhall_server.service.write.writer import Writer
@@ -26,8 +28,8 @@ from cardhall_server.store.feed import Feed
 from cardhall_server.store.games import GameStore
 from cardhall_server.store.health import Health
 from cardhall_server.store.indexes import Indexes
-from cardhall_server.store.keys import Keys
-from cardhall_server.store.queues import Timers
+from cardhall_server.store.keys import Keys, Queue
+from cardhall_server.store.queues import Queues
 
 Unary = Callable[[Any, Credentials], Awaitable[Message]]
 
@@ -44,31 +46,43 @@ class GameService:
         self._hub = Hub(store, self._feed)
         self._writer = writer = Writer(store, self._hub)
         self._bots = BotTurns(store, writer)
-        self._scheduler = Scheduler(store, Timers(nodes, keys), writer, self._bots)
+        jobs = {
+            Queue.TIMERS: Job(Timers(store, writer).fire, at_once=512, batch=8),
+            # The bot process serves these in turn, so tables of bots alone get one share in nine.
+            Queue.BOTS: Job(self._bots.play, at_once=8, batch=2),
+            Queue.EXHIBITIONS: Job(self._bots.play, at_once=1, batch=2),
+        }
+        self._scheduler = Scheduler(Queues(nodes, keys), jobs)
         writer.after_commit = self._scheduler.follow_up
 
         self.health = Health(nodes, keys)
         self.admission = Admission(settings.max_calls, settings.max_streams)
         history, pages = History(store, self.admission), Pages(store, self.admission)
         heartbeat = settings.heartbeat.total_seconds()
-        self.streams = Streams(authenticator, self._hub, history, pages, indexes, heartbeat)
+        self.streams = Streams(authenticator, self._hub, history, heartbeat)
+        self.changes = Changes(authenticator, pages, indexes, heartbeat)
         self.commands = Commands(
             authenticator, store, writer, RateLimit(settings.anonymous_creates_per_minute)
         )
-        reading = Queries(authenticator, store, history)
+        queries = Queries(authenticator, store, history)
         unary: Mapping[str, tuple[Priority, Unary]] = {
             "SubmitMove": (Priority.MOVE, self.commands.submit_move),
             "Resign": (Priority.MOVE, self.commands.resign),
-            "GetGame": (Priority.VIEW, reading.get_game),
+            "GetGame": (Priority.VIEW, queries.get_game),
             "CreateGame": (Priority.SETUP, self.commands.create_game),
             "JoinGame": (Priority.SETUP, self.commands.join_game),
             "DeleteGame": (Priority.SETUP, self.commands.delete_game),
-            "ListEvents": (Priority.BULK, reading.list_events),
+            "ListEvents": (Priority.BULK, queries.list_events),
             "ListGames": (Priority.BULK, Lobby(authenticator, pages, indexes).list_games),
         }
         self.unary = {name: answer for name, (_, answer) in unary.items()}
         self.priorities = {name: priority for name, (priority, _) in unary.items()}
         self.priorities |= dict.fromkeys(("StreamState", "Play", "StreamChanges"), Priority.VIEW)
+
+    def drain(self) -> None:
+        """Ends every stream with an error that tells its reader to resume elsewhere."""
+        self.streams.drain()
+        self.changes.drain()
 
     async def run(self) -> None:
         """Does the work that no call asks for, until cancelled."""
@@ -78,7 +92,7 @@ class GameService:
                 jobs.create_task(self._feed.run(self._hub))
                 jobs.create_task(self.streams.run())
                 jobs.create_task(self._writer.run())
-                jobs.create_task(self._scheduler.run())
                 jobs.create_task(self._bots.run())
+                jobs.create_task(self._scheduler.run())
         finally:
             self._nodes.close()

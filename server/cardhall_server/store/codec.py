@@ -28,8 +28,9 @@ from cardhall_server.telemetry import metrics
 
 T = TypeVar("T")
 
-FORMAT: Final = b"01"
-_HEAD: Final = re.compile(FORMAT + rb"(?:[0-9a-f]{16}[0-9]+)?")
+FIRST_FORMAT: Final = b"01"
+NEWEST_FORMAT: Final = b"01"
+_HEAD: Final = re.compile(rb"(?!00)[0-9]{2}(?:[0-9a-f]{16}[0-9]+)?")
 _TAG: Final = slice(2, 18)
 _STATE_TIMES: Final = slice(18, 82)
 _EVENT_TIME: Final = slice(18, 34)
@@ -47,6 +48,8 @@ class Snapshot:
     """A game as Redis held it after one commit."""
 
     table: Table
+    format: bytes
+    """The one that it is stored in. A game's format never goes down."""
     tag: bytes
     created: int
     updated: int
@@ -55,6 +58,11 @@ class Snapshot:
     expires: int
     common: Game | None = None
     """The part of its view that every viewer shares, once it has been built."""
+
+    @property
+    def head(self) -> bytes:
+        """How its stored state begins."""
+        return self.format + self.tag
 
 
 class Entry(NamedTuple):
@@ -75,7 +83,7 @@ def read_times(times: bytes) -> tuple[int, int, int, int]:
 
 def read_state(stored: bytes) -> Snapshot:
     table = _unseal(stored, _STATE_TIMES.stop, Table.decode)
-    return Snapshot(table, stored[_TAG], *read_times(stored[_STATE_TIMES]))
+    return Snapshot(table, stored[:2], stored[_TAG], *read_times(stored[_STATE_TIMES]))
 
 
 def read_entry(stored: bytes) -> Entry:
@@ -84,11 +92,11 @@ def read_entry(stored: bytes) -> Entry:
 
 
 def write_receipt(receipt: Receipt) -> bytes:
-    return FORMAT + seal(receipt.SerializeToString())
+    return FIRST_FORMAT + seal(receipt.SerializeToString())
 
 
 def read_receipt(stored: bytes) -> Receipt:
-    return _unseal(stored, len(FORMAT), Receipt.FromString)
+    return _unseal(stored, len(FIRST_FORMAT), Receipt.FromString)
 
 
 def damaged() -> errors.GameDamaged:
@@ -103,8 +111,9 @@ def _too_new(how: str) -> errors.FormatTooNew:
 
 def _unseal(stored: bytes, start: int, decode: Callable[[bytes], T]) -> T:
     format, message = stored[:2], stored[start + 4 :]
-    if format > FORMAT and format.isdigit():
-        raise _too_new(f"is in format {int(format)}, and this worker reads up to {int(FORMAT)}")
+    if format > NEWEST_FORMAT and format.isdigit():
+        newest = int(NEWEST_FORMAT)
+        raise _too_new(f"is in format {int(format)}, and this worker reads up to {newest}")
     if not (message and _HEAD.fullmatch(stored, 0, start) and seal(message) == stored[start:]):
         raise damaged()
     try:

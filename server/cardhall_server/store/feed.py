@@ -140,7 +140,7 @@ class Feed:
         return self._nodes.topology.primaries[partition_of(game_id)]
 
     def _channel(self, game_id: str) -> str:
-        return self._keys.game(game_id)[0]
+        return self._keys.game(game_id)["state"]
 
 
 def _warn(address: Address, why: Exception | str) -> None:

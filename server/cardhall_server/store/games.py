@@ -6,26 +6,21 @@ caller has from `load` or `commit`, it may show, refuse by, or hand to a bot.
 
 from collections.abc import Sequence
 from datetime import timedelta
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple
 
 from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_engine.records.v1.table_pb2 import Receipt
 from cardhall_engine.table import Change, Table
 from cardhall_engine.table.disclosure import discloses
 from cardhall_server import errors
-from cardhall_server.redis.nodes import Nodes, Script
+from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.partitions import partition_of
-from cardhall_server.store import codec
-from cardhall_server.store.codec import FORMAT, Entry, Snapshot
-from cardhall_server.store.keys import Keys
-from cardhall_server.store.queues import LEASE
+from cardhall_server.redis.script import Script
+from cardhall_server.store import codec, scripts
+from cardhall_server.store.codec import FIRST_FORMAT, Entry, Snapshot
+from cardhall_server.store.keys import Keys, Queue, failure_count
+from cardhall_server.store.queues import LEASE, due_at_once
 
-_LOAD: Final = Script("load")
-_EVENTS: Final = Script("events")
-_COMMIT: Final = Script("commit")
-_CONFIRM: Final = Script("confirm")
-_MARK: Final = Script("mark")
-_DELETE: Final = Script("delete")
 _UNCONFIRMED: Final = 16
 """A reader looks through fewer unconfirmed events than this. With more, it asks the replicas."""
 _NO_HEAD: Final = b"-"
@@ -72,7 +67,7 @@ class GameStore:
         self._keep_finished = keep_finished // _MICROSECOND
         self.waits = nodes.wait_replicas > 0
         """Whether a change is only safe once replicas have it."""
-        self._mark = f"replicas:{nodes.wait_replicas}"
+        self._mark = f"replicas:{nodes.wait_replicas}" if self.waits else ""
         """The field, among a game's receipts, for the last version known to be safe."""
 
     async def load(
@@ -80,9 +75,13 @@ class GameStore:
     ) -> Loaded:
         """The game, with the receipt for `request` and the last `tail` events. If it goes
         while the replicas are being asked, it is read `again`."""
-        args = (request, tail, self._mark, _UNCONFIRMED) if self.waits else (request, tail)
-        state, receipt, events, unconfirmed = await self._nodes.run(
-            _LOAD, partition_of(game_id), self._keys.game(game_id), args
+        state, receipt, events, unconfirmed = await self._run(
+            scripts.LOAD,
+            game_id,
+            request=request,
+            tail=tail,
+            mark=self._mark,
+            most_unconfirmed=_UNCONFIRMED,
         )
         if state is None:
             return Loaded(None, None, ())
@@ -107,9 +106,14 @@ class GameStore:
         versions = range(first, min(first + count, version + 1))
         if not versions:
             return []
-        args = (version, snapshot.tag, first, versions[-1])
-        keys = self._keys.game(game_id)[:2]
-        stored = await self._nodes.run(_EVENTS, partition_of(game_id), keys, args)
+        stored = await self._run(
+            scripts.EVENTS,
+            game_id,
+            version=version,
+            tag=snapshot.tag,
+            first=first,
+            last=versions[-1],
+        )
         if stored is None:
             raise HistoryChanged
         return _read_log(stored, versions)
@@ -123,7 +127,7 @@ class GameStore:
     ) -> Snapshot | None:
         """Stores a change, or returns None if `before` or `receipt_write` is out of date."""
         return await self._commit(
-            FORMAT + before.tag if before else b"", before, change, tag, receipt_write
+            before.head if before else b"", before, change, tag, receipt_write
         )
 
     async def find(self, before: Snapshot | None, change: Change, tag: bytes) -> Snapshot | None:
@@ -138,10 +142,10 @@ class GameStore:
         tag: bytes,
         receipt_write: ReceiptWrite | None,
     ) -> Snapshot | None:
-        table = change.table
+        table, format = change.table, before.format if before else FIRST_FORMAT
         game_id = table.seating.game_id
-        partition = partition_of(game_id)
-        leaves, enters = self._index_moves(before.table if before else None, table)
+        keys, queued = self._keys.game(game_id), due_at_once(table)
+        unindexed, indexed = self._index_moves(before.table if before else None, table)
 
         request = old_receipt = receipt = b""
         if receipt_write is not None:
@@ -156,31 +160,36 @@ class GameStore:
             else:
                 move_time = table.seating.move_time
 
-        keep_for = self._keep_finished if table.status == STATUS_FINISHED else self._keep_unfinished
-        # This worker takes up a bot's turn or an owed move at once, so it starts with the lease.
-        queue = ("bots" if table.seating.people else "exhibitions") if table.bot_to_act else "none"
-        times = await self._nodes.run(
-            _COMMIT,
-            partition,
-            (*self._keys.game(game_id), *self._keys.partitions[partition], *leaves, *enters),
-            (
-                old_head,
-                FORMAT + tag,
-                codec.seal(table.encode()),
-                codec.seal(change.event.SerializeToString()),
-                request,
-                old_receipt,
-                receipt,
-                f"{game_id} {table.version} {before.created if before else 0} {deadline} "
-                f"{move_time} {keep_for} {LEASE} {table.owes_move:d} {queue} {len(leaves)}",
-            ),
+        finished = table.status == STATUS_FINISHED
+        times = await self._run(
+            scripts.COMMIT,
+            game_id,
             durable=True,
+            version=table.version,
+            old_head=old_head,
+            head=format + tag,
+            sealed_table=codec.seal(table.encode()),
+            sealed_event=codec.seal(change.event.SerializeToString()),
+            request=request,
+            old_receipt=old_receipt,
+            receipt=receipt,
+            created=before.created if before else 0,
+            deadline_at=deadline,
+            deadline_in=move_time,
+            keep_for=self._keep_finished if finished else self._keep_unfinished,
+            lease=LEASE,
+            queued=[keys[queue] for queue in queued],
+            unqueued=[keys[queue] for queue in due_at_once(before.table) - queued]
+            if before
+            else (),
+            indexed=indexed,
+            unindexed=unindexed,
         )
         if times is None:
             return None
         if self.waits:
             self._mark_safe(game_id, table.version, tag)
-        return Snapshot(table, tag, *codec.read_times(times))
+        return Snapshot(table, format, tag, *codec.read_times(times))
 
     async def confirm(self, snapshot: Snapshot) -> None:
         """Returns once the snapshot is as safe as a commit that has just been acknowledged."""
@@ -196,23 +205,35 @@ class GameStore:
 
     async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
         """False if `snapshot` is out of date. None clears up after a game that has no state."""
-        partition = partition_of(game_id)
-        keys = [*self._keys.game(game_id), *self._keys.partitions[partition][1:]]
-        args: tuple[str | bytes, ...] = (game_id, b"", "")
-        if snapshot is not None:
-            keys += self._keys.indexes_of(snapshot.table)
-            args = (game_id, FORMAT + snapshot.tag, f"{snapshot.created:016}{game_id}")
-        return bool(await self._nodes.run(_DELETE, partition, keys, args, durable=True))
+        keys = self._keys.game(game_id)
+        deleted = await self._run(
+            scripts.DELETE,
+            game_id,
+            durable=True,
+            head=snapshot.head if snapshot else b"",
+            created=snapshot.created if snapshot else 0,
+            indexes=self._keys.indexes_of(snapshot.table) if snapshot else (),
+            queues=[keys[queue] for queue in Queue],
+            failure_counts=[failure_count(queue, game_id) for queue in Queue],
+        )
+        return bool(deleted)
+
+    async def _run(
+        self, script: Script, game_id: str, *, durable: bool = False, **named: Any
+    ) -> Any:
+        call = script(self._keys.game(game_id), game_id=game_id, **named)
+        reply = await self._nodes.run(call, partition_of(game_id), durable=durable)
+        if reply == scripts.DAMAGED:
+            raise codec.damaged()
+        return reply
 
     async def _confirm(self, game_id: str, version: int, tag: bytes) -> None:
-        partition = partition_of(game_id)
-        keys = (*self._keys.game(game_id)[1:], self._keys.partitions[partition].counter)
-        if await self._nodes.run(_CONFIRM, partition, keys, (version, tag), durable=True) is None:
+        if not await self._run(scripts.CONFIRM, game_id, durable=True, version=version, tag=tag):
             raise HistoryChanged
 
     def _mark_safe(self, game_id: str, version: int, tag: bytes) -> None:
-        keys = self._keys.game(game_id)[1:]
-        self._nodes.post(_MARK, partition_of(game_id), keys, (version, tag, self._mark))
+        mark = scripts.MARK(self._keys.game(game_id), version=version, tag=tag, mark=self._mark)
+        self._nodes.post(mark, partition_of(game_id))
 
     def _index_moves(self, before: Table | None, after: Table) -> tuple[set[str], set[str]]:
         """The indexes that a game leaves, and those that it enters."""

@@ -9,15 +9,15 @@ from redis.exceptions import AskError, RedisError, TryAgainError
 
 from cardhall_server import errors
 from cardhall_server.redis.causes import cause_of
-from cardhall_server.redis.nodes import Nodes, Script
+from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.redis.url import Address
+from cardhall_server.store import scripts
 from cardhall_server.store.keys import Keys
 from cardhall_server.telemetry import logs, metrics
 
 log = structlog.get_logger()
 
-_PROBE: Final = Script("probe")
 _INTERVAL: Final = 0.5
 
 
@@ -58,13 +58,14 @@ class Health:
         return next(filter(None, await asyncio.gather(*map(self._probe, partitions))), None)
 
     async def _probe(self, partition: int) -> str | None:
+        keys = self._keys.partitions[partition]
         try:
-            key = self._keys.layout(partition)
-            laid_out = await self._nodes.run(_PROBE, partition, [key], [PARTITIONS], durable=True)
+            probe = scripts.PROBE(keys, partitions=PARTITIONS)
+            laid_out = await self._nodes.run(probe, partition, durable=True)
         except errors.Refusal as refusal:
             return _explain(refusal)
         if laid_out != str(PARTITIONS).encode():
-            return f"{key} says that games are not laid out in {PARTITIONS} partitions"
+            return f"{keys['format']} says that games are not laid out in {PARTITIONS} partitions"
         await self._inspect(partition)
         return None
 

@@ -6,12 +6,11 @@ from itertools import product
 from typing import Final, NamedTuple
 
 from cardhall.v1.game_pb2 import GameKind, Status
-from cardhall_server.redis.nodes import Nodes, Script
+from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.partitions import PARTITIONS
+from cardhall_server.store import scripts
 from cardhall_server.store.keys import Keys
 
-_LIST: Final = Script("list")
-_CHANGES: Final = Script("changes")
 _CHANGES_PER_PARTITION: Final = 3
 
 
@@ -52,7 +51,8 @@ class Indexes:
         async def read(partition: int, below: Listing | None) -> list[Listing]:
             keys = [self._keys.index(partition, scope, *pair) for pair in product(kinds, statuses)]
             bound = f"({below.created:016}{below.game_id}" if below else "+"
-            entries = await self._nodes.run(_LIST, partition, keys, (bound, share))
+            listing = scripts.LIST({}, indexes=keys, below=bound, count=share)
+            entries = await self._nodes.run(listing, partition)
             newest = sorted(entries, reverse=True)[:share]
             return [Listing(int(entry[:16]), entry[16:].decode()) for entry in newest]
 
@@ -73,7 +73,7 @@ class Indexes:
         replies = await asyncio.gather(
             *(
                 self._nodes.run(
-                    _CHANGES, partition, (keys.counter, keys.changes), (at, _CHANGES_PER_PARTITION)
+                    scripts.CHANGES(keys, after=at, count=_CHANGES_PER_PARTITION), partition
                 )
                 for partition, (keys, at) in enumerate(
                     zip(self._keys.partitions, positions, strict=True)

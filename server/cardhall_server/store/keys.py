@@ -5,9 +5,11 @@ game. So games are spread over partitions, each with timers and indexes of its o
 key carries its partition as a hash tag. No key holds a caller's text.
 """
 
+from collections.abc import Mapping
+from enum import StrEnum
 from functools import lru_cache
 from hashlib import sha256
-from typing import Final, NamedTuple
+from typing import Final
 
 from cardhall.v1.game_pb2 import VISIBILITY_LISTED, GameKind, Status
 from cardhall_engine.table import Table
@@ -22,31 +24,35 @@ def games_of(player_id: str) -> str:
     return "player-" + sha256(player_id.encode()).hexdigest()[:32]
 
 
-class PartitionKeys(NamedTuple):
-    counter: str
-    changes: str
-    timers: str
-    bots: str
+class Queue(StrEnum):
+    TIMERS = "timers"
+    """Every game, by its next deadline, owed move or expiry."""
+    BOTS = "bots"
     """Bot turns that a person is waiting for."""
-    exhibitions: str
+    EXHIBITIONS = "exhibitions"
     """Bot turns at tables with no person."""
 
 
+def failure_count(queue: Queue, game_id: str) -> str:
+    """The field, in a partition's `failures`, that counts a game's failures in a queue."""
+    return f"{queue}:{game_id}"
+
+
 class Keys:
+    """Gives keys under the names by which the scripts ask for them."""
+
     def __init__(self, prefix: str) -> None:
         self._roots = [f"{prefix}:{{{partition}}}:" for partition in range(PARTITIONS)]
-        self.partitions = [
-            PartitionKeys(*(root + name for name in PartitionKeys._fields)) for root in self._roots
-        ]
+        names = "format", "counter", "changes", "failures", *Queue
+        self.partitions = [{name: root + name for name in names} for root in self._roots]
         self.game = lru_cache(maxsize=4096)(self._game)
 
-    def _game(self, game_id: str) -> tuple[str, str, str]:
-        """A game's state, events and receipts. Its channel has the same name as its state."""
-        state = f"{self._roots[partition_of(game_id)]}game:{game_id}"
-        return state, f"{state}:events", f"{state}:receipts"
-
-    def layout(self, partition: int) -> str:
-        return self._roots[partition] + "format"
+    def _game(self, game_id: str) -> Mapping[str, str]:
+        """A game's keys and its partition's. Its channel has the same name as its state."""
+        partition = partition_of(game_id)
+        state = f"{self._roots[partition]}game:{game_id}"
+        own = {"state": state, "events": f"{state}:events", "receipts": f"{state}:receipts"}
+        return own | self.partitions[partition]
 
     def index(
         self, partition: int, scope: str, kind: GameKind.ValueType, status: Status.ValueType

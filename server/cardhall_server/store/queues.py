@@ -1,45 +1,82 @@
-"""Games that need the server's attention: a deadline, an expiry, an owed move or a bot's turn."""
+"""Games that need the server's attention, in leased queues that any worker may serve.
 
+A queue is a sorted set in each partition, of game ids by when they fall due.
+"""
+
+from collections.abc import Mapping
 from typing import Final, NamedTuple
 
-from cardhall_server.redis.nodes import Nodes, Script
-from cardhall_server.redis.partitions import PARTITIONS
-from cardhall_server.store.keys import Keys
-
-_CLAIM: Final = Script("claim")
+from cardhall_engine.table import Table
+from cardhall_server.redis.nodes import Nodes
+from cardhall_server.redis.partitions import PARTITIONS, partition_of
+from cardhall_server.store import scripts
+from cardhall_server.store.keys import Keys, Queue, failure_count
 
 LEASE: Final = 500_000
 """Microseconds for which other workers leave a claimed game alone. A lease only saves work:
 that each timer fires once is the commit's doing."""
 _LEASE_WHEN_FULL: Final = 6 * LEASE
+_FIRST_PAUSE: Final = 1_000_000
+_LONGEST_PAUSE: Final = 300_000_000
 
 
-class Due(NamedTuple):
-    now: int
-    """By Redis's clock."""
-    more: bool
-    """Whether a partition may have further timers due."""
-    timers: list[str]
-    bots: list[str]
-    exhibitions: list[str]
+def due_at_once(table: Table) -> set[Queue]:
+    """The queues that have work at a table as soon as it is stored."""
+    queues = {Queue.TIMERS} if table.owes_move else set()
+    if table.bot_to_act:
+        queues.add(Queue.BOTS if table.seating.people else Queue.EXHIBITIONS)
+    return queues
 
 
-class Timers:
+class Lease(NamedTuple):
+    queue: Queue
+    game_id: str
+    claimed: int
+    """By Redis's clock, like `until`."""
+    until: int
+
+
+class Queues:
     def __init__(self, nodes: Nodes, keys: Keys) -> None:
         self._nodes = nodes
+        self._keys = keys
         size = 1 if nodes.topology.url.mode == "cluster" else PARTITIONS
         self.groups = [range(first, first + size) for first in range(0, PARTITIONS, size)]
         """The partitions that one script can reach: outside a cluster, all of them."""
-        self._queues = [(each.timers, each.bots, each.exhibitions) for each in keys.partitions]
 
-    async def claim(self, group: range, *, timers: int, bots: int, exhibitions: int) -> Due:
-        """Takes at most so many due games from each partition's queues, oldest first.
+    async def claim(self, group: range, limits: Mapping[Queue, int]) -> tuple[list[Lease], bool]:
+        """Takes at most so many due games from each partition's queues, oldest first, and says
+        whether more may be waiting.
 
-        From a full Redis, which could store no move, it takes no bot's turn and few timers.
+        In a full Redis only expiry can succeed, so there it takes a few timers and nothing else.
         """
-        keys = [queue for partition in group for queue in self._queues[partition]]
-        now, more, *claimed = await self._nodes.run(
-            _CLAIM, group[0], keys, (LEASE, _LEASE_WHEN_FULL, timers, bots, exhibitions)
+        kinds = list(limits)
+        claim = scripts.CLAIM(
+            {},
+            queues=[self._keys.partitions[each][kind] for each in group for kind in kinds],
+            lease=LEASE,
+            limits=limits.values(),
+            lease_when_full=_LEASE_WHEN_FULL,
+            limits_when_full=[int(kind is Queue.TIMERS) for kind in kinds],
         )
-        due = ([game_id.decode() for game_id in queue] for queue in claimed)
-        return Due(int(now), bool(more), *due)
+        now, until, batches = await self._nodes.run(claim, group[0])
+        leases = [
+            Lease(kinds[kind], game_id.decode(), int(now), int(until))
+            for kind, game_ids in batches
+            for game_id in game_ids
+        ]
+        return leases, any(len(game_ids) == limits[kinds[kind]] for kind, game_ids in batches)
+
+    async def back_off(self, lease: Lease) -> None:
+        """Puts off work that failed, for longer each time."""
+        partition = partition_of(lease.game_id)
+        keys = self._keys.partitions[partition]
+        release = scripts.RELEASE(
+            {**keys, "queue": keys[lease.queue]},
+            game_id=lease.game_id,
+            leased_until=lease.until,
+            failure=failure_count(lease.queue, lease.game_id),
+            first_pause=_FIRST_PAUSE,
+            longest_pause=_LONGEST_PAUSE,
+        )
+        await self._nodes.run(release, partition)

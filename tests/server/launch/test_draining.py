@@ -71,11 +71,14 @@ def test_no_caller_and_no_redis_can_hold_a_worker_up(start_redis, start_worker, 
     server = start_redis()
     worker = start_worker(redis_url=server.url)
     duel = Duel(call(worker))
-    stub, silence = narrow_stub(cleanup, worker), queue.Queue()
+    stub, silence, nothing = narrow_stub(cleanup, worker), queue.Queue(), queue.Queue()
     cleanup.callback(silence.put, None)
+    cleanup.callback(nothing.put, None)
+    silence.put(PlayRequest(attach={"game_id": duel.id}))
     held = [
         stub.StreamState(StreamStateRequest(game_id=duel.id)),
         stub.Play(iter(silence.get, None)),
+        stub.Play(iter(nothing.get, None)),
     ]
     until(lambda: worker.metric("cardhall_open_streams") == 2)
     duel.step(30)
@@ -94,5 +97,5 @@ def test_no_caller_and_no_redis_can_hold_a_worker_up(start_redis, start_worker, 
     began = time.monotonic()
     assert worker.terminate() == 0
     assert time.monotonic() - began < WITHIN
-    assert held[1].code() == grpc.StatusCode.UNAVAILABLE
+    assert held[2].code() == grpc.StatusCode.UNAVAILABLE
     assert '"exception"' not in worker.log

@@ -7,7 +7,7 @@ import grpc
 import pytest
 
 from cardhall.v1.service_pb2 import GetGameRequest, SubmitMoveRequest
-from cardhall_server.redis.nodes import Script
+from cardhall_server.store import scripts
 from tests.harness.callers import refused
 from tests.harness.playing import Duel, await_subscriber, watch
 from tests.harness.proxy import Proxy
@@ -22,8 +22,8 @@ SUBSCRIBER = b"SSUBSCRIBE"
 @pytest.fixture(scope="module")
 def server():
     with RedisServer() as server:
-        for script in "commit", "delete":
-            server.client.script_load(Script(script).source)
+        for script in scripts.COMMIT, scripts.DELETE:
+            server.client.script_load(script.source)
         yield server
 
 
@@ -57,9 +57,9 @@ def api(call, remote, proxy):
 def robbed(proxy):
     """Makes a call whose write Redis carries out, and whose reply never reaches the worker."""
 
-    def robbed(call, script="commit", **fields):
+    def robbed(call, script=scripts.COMMIT, **fields):
         before = proxy.replies_dropped
-        proxy.drop_reply_to(Script(script).sha.encode())
+        proxy.drop_reply_to(script.sha.encode())
         answer = call(**fields)
         assert proxy.replies_dropped > before
         return answer
@@ -109,7 +109,7 @@ def test_a_leave_or_resignation_whose_reply_is_lost_is_not_refused(
 
 def test_a_delete_whose_reply_is_lost_is_not_refused(api, robbed, server):
     table = Table(api)
-    robbed(table.operator.DeleteGame, "delete")
+    robbed(table.operator.DeleteGame, scripts.DELETE)
     with refused("GAME_NOT_FOUND"):
         table.operator.game()
     assert not server.client.keys(f"*{table.id}*")

@@ -7,7 +7,7 @@ import pytest
 
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
 from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING
-from cardhall_server.store.codec import FORMAT
+from cardhall_server.store.codec import NEWEST_FORMAT
 from tests.harness.tables import versions
 from tests.harness.wait import until
 from tests.server.store.formats import fixture
@@ -16,7 +16,7 @@ QUEUES = ":timers", ":bots", ":exhibitions"
 
 
 def test_the_current_format_has_a_fixture():
-    assert (fixture.FOLDER / f"{FORMAT.decode()}.json").exists()
+    assert (fixture.FOLDER / f"{NEWEST_FORMAT.decode()}.json").exists()
 
 
 @pytest.mark.parametrize("file", sorted(fixture.FOLDER.glob("*.json")), ids=lambda file: file.stem)

@@ -8,7 +8,7 @@ from cardhall.v1.event_pb2 import CAUSE_TIMEOUT, Event
 from cardhall_engine.records.v1 import table_pb2
 from cardhall_engine.records.v1.gridlock_pb2 import GridlockState
 from cardhall_server.store.codec import seal
-from cardhall_server.store.keys import Keys
+from cardhall_server.store.keys import Keys, Queue, failure_count
 from tests.harness.callers import Grpc, Refused, Rest
 from tests.harness.playing import Duel, await_subscriber, contents, id_in, keys_of, watch
 from tests.harness.redis_server import RedisServer
@@ -43,7 +43,7 @@ def in_state(field, kind, change):
 
 
 def in_lineup(change):
-    return in_state("seating", table_pb2.Seating, change)
+    return in_state("lineup", table_pb2.Lineup, change)
 
 
 def replace_member(message):
@@ -209,8 +209,8 @@ def test_other_games_timers_listings_and_changes_go_on(start_redis, start_worker
         server.client.set(state, change(server.client.get(state)))
     keys = [key for table in broken for key in keys_of(table.id)]
     before = contents(server.client, keys)
-    for queue in Keys("cardhall").partitions[9][2:]:
-        server.client.zadd(queue, {table.id: 0 for table in broken})
+    for queue in Queue:
+        server.client.zadd(Keys("cardhall").partitions[9][queue], {table.id: 0 for table in broken})
 
     sound = Table(api, seats=seats, clock={"move_time": {"seconds": 1}}, request_id=id_in(9))
     assert until(lambda: sound.operator.events()[1:])[0].cause == CAUSE_TIMEOUT
@@ -225,3 +225,19 @@ def test_other_games_timers_listings_and_changes_go_on(start_redis, start_worker
     assert [host.log.count(table.id) for table in broken] == [1] * len(broken)
     assert contents(server.client, keys) == before
     assert host.metric("cardhall_unreadable_games_total")
+
+
+def test_a_damaged_games_timer_backs_off_until_the_game_is_gone(host, server, duel):
+    keys, client = Keys("cardhall").game(duel.id), server.client
+    count = failure_count(Queue.TIMERS, duel.id)
+    client.set(keys["state"], b"01")
+    for failures, pause in (1, 1), (2, 2), (3, 4):
+        began = client.time()[0]
+        client.zadd(keys["timers"], {duel.id: 0})
+        until(lambda n=failures: int(client.hget(keys["failures"], count) or 0) >= n)
+        assert client.zscore(keys["timers"], duel.id) / 1e6 >= began + pause
+
+    client.delete(keys["state"])
+    client.zadd(keys["timers"], {duel.id: 0})
+    until(lambda: not client.exists(keys["events"]))
+    assert not client.hexists(keys["failures"], count)

@@ -1,7 +1,6 @@
 """The calls that change a game. Each checks in the API's order: shape, credential, then the
 write path's request id, game over, version, turn and rule."""
 
-from hashlib import blake2b, sha256
 from secrets import token_bytes
 
 import orjson
@@ -23,7 +22,8 @@ from cardhall_server.service.access.rate_limit import RateLimit
 from cardhall_server.service.access.tokens import invite_token, seat_token
 from cardhall_server.service.messages import validation
 from cardhall_server.service.messages.responses import event_for, game_for
-from cardhall_server.service.write.writer import ATTEMPTS, Request, Writer, Written, contended
+from cardhall_server.service.write.receipts import Request, fingerprint, request_key
+from cardhall_server.service.write.writer import ATTEMPTS, Writer, Written, contended
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.games import GameStore
 
@@ -52,12 +52,12 @@ class Commands:
         extras = orjson.dumps([request.seed, sorted(request.labels.items())])
         charter = Charter(
             # A retry makes the same id, so it finds its game on any worker and any Redis.
-            game_id=_request_key(f"create {_scope(caller)}", request.request_id).hex(),
+            game_id=request_key(f"create {_scope(caller)}", request.request_id).hex(),
             created=created,
             seed="" if positioned else request.seed or new_seed(),
             preset=positioned or bool(request.seed),
             secret=token_bytes(16),
-            fingerprint=_fingerprint(extras + created.SerializeToString()),
+            fingerprint=fingerprint(extras + created.SerializeToString()),
             labels=request.labels,
         )
         snapshot = await self._create_once(charter)
@@ -99,8 +99,8 @@ class Commands:
         return await self._writer.write(
             Request(
                 game_id,
-                _request_key(f"seat {caller.seat}", request_id),
-                _fingerprint(move.SerializeToString()),
+                request_key(f"seat {caller.seat}", request_id),
+                fingerprint(move.SerializeToString()),
                 admit,
                 lambda table: table.move(caller.seat, move, expected_version=expected),
             )
@@ -121,8 +121,8 @@ class Commands:
         snapshot, entry, viewer = await self._writer.write(
             Request(
                 game_id,
-                _request_key(f"seat {caller.seat}", request_id),
-                _fingerprint(b"resign"),
+                request_key(f"seat {caller.seat}", request_id),
+                fingerprint(b"resign"),
                 caller.player,
                 resign,
                 # A key outlives the leaver, and its retry must not turn out the next occupant.
@@ -149,8 +149,8 @@ class Commands:
         snapshot, entry, viewer = await self._writer.write(
             Request(
                 game_id,
-                _request_key(f"join {_scope(caller)}", request_id),
-                _fingerprint(orjson.dumps([name, player_id])),
+                request_key(f"join {_scope(caller)}", request_id),
+                fingerprint(orjson.dumps([name, player_id])),
                 lambda seating: self._authenticator.admit_joiner(caller, seating),
                 lambda table: table.join(name, player_id, occupant),
             )
@@ -196,14 +196,3 @@ class Commands:
 def _scope(caller: Caller) -> str:
     """Keeps a caller with no key from replaying an operator's request to get its tokens."""
     return "operator" if caller.operator else "anonymous"
-
-
-def _request_key(scope: str, request_id: str) -> bytes:
-    """One-way, since a create's or join's id is a secret. Without an id, a random one."""
-    if not request_id:
-        return token_bytes(16)
-    return sha256(f"{scope}\n{request_id}".encode()).digest()[:16]
-
-
-def _fingerprint(content: bytes) -> bytes:
-    return blake2b(content, digest_size=8).digest()

@@ -1,87 +1,118 @@
-"""What the server does unasked: timeouts, owed moves and expiry. Every worker keeps every game."""
+"""Runs the work that no call asks for. Every worker serves every queue.
+
+A new kind of work is a name in `Queue` and a `Job` here.
+"""
 
 import asyncio
-from collections.abc import Coroutine
-from random import SystemRandom
-from typing import Final
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+from typing import Final, NamedTuple
 
-from cardhall_server.service.jobs.bot_turns import BotTurns
-from cardhall_server.service.write.writer import ATTEMPTS, Writer
+from cardhall_server import errors
 from cardhall_server.store.codec import Snapshot
-from cardhall_server.store.games import GameStore
-from cardhall_server.store.queues import Timers
-from cardhall_server.telemetry import metrics
-from cardhall_server.telemetry.failures import log_failures
+from cardhall_server.store.keys import Queue
+from cardhall_server.store.queues import Lease, Queues, due_at_once
+from cardhall_server.telemetry.failures import log_failures, report
 
 TICK: Final = 0.2
 """With the lease, this bounds how late a timer is when the worker that claimed it dies."""
-_BATCH: Final = 8
+_BACKLOG: Final = 32
+"""Beyond this many games in hand, a worker leaves even its own commits' work in Redis, where the
+oldest is served first and other workers can help."""
+
+
+class Due(NamedTuple):
+    """A game that a queue has brought up, or that this worker has just stored."""
+
+    game_id: str
+    lease: Lease | None = None
+    snapshot: Snapshot | None = None
+
+
+class Job(NamedTuple):
+    handle: Callable[[Due], Awaitable[None]]
+    """Must leave the game out of the queue, or due later, as a commit does."""
+    at_once: int
+    """How many games it works on together."""
+    batch: int
+    """How many to claim at a time from each partition."""
+
+
+class _Line:
+    """The games that one job has in hand, each once, in order of arrival."""
+
+    def __init__(self, job: Job, queues: Queues) -> None:
+        self.job = job
+        self.waiting: dict[str, Due] = {}
+        self.running: dict[str, asyncio.Task[None]] = {}
+        self._queues = queues
+
+    def add(self, due: Due) -> None:
+        self.waiting[due.game_id] = due
+        self._start_next()
+
+    def _start_next(self) -> None:
+        if len(self.running) < self.job.at_once:
+            game_id = next((each for each in self.waiting if each not in self.running), None)
+            if game_id is not None:
+                self.running[game_id] = asyncio.create_task(self._run(self.waiting.pop(game_id)))
+
+    async def _run(self, due: Due) -> None:
+        try:
+            await self.job.handle(due)
+        except errors.Retryable:
+            pass  # The store logs what is wrong with Redis, and the lease runs out.
+        except Exception as error:
+            report(due.game_id, error)
+            # A newer worker can read a game that is too new for this one, and must not wait.
+            if due.lease and not isinstance(error, errors.FormatTooNew):
+                with suppress(errors.Retryable):
+                    await self._queues.back_off(due.lease)
+        del self.running[due.game_id]
+        self._start_next()
 
 
 class Scheduler:
-    def __init__(self, store: GameStore, timers: Timers, writer: Writer, bots: BotTurns) -> None:
-        self._store = store
-        self._timers = timers
-        self._writer = writer
-        self._bots = bots
-        self._chance = SystemRandom()
-        self._jobs: dict[range | str, asyncio.Task[None]] = {}
-        """By game or group of partitions, so that a slow Redis node holds up no other's timers."""
+    def __init__(self, queues: Queues, jobs: Mapping[Queue, Job]) -> None:
+        self._queues = queues
+        self._lines = {queue: _Line(job, queues) for queue, job in jobs.items()}
 
     async def run(self) -> None:
+        """Each group of partitions has its own poll, so that a slow Redis node delays no other."""
         try:
-            while True:
-                for group in self._timers.groups:
-                    if group not in self._jobs:
-                        self._start(group, self._poll(group))
-                await asyncio.sleep(TICK)
+            async with asyncio.TaskGroup() as polls:
+                for group in self._queues.groups:
+                    polls.create_task(self._poll(group))
         finally:
-            for job in self._jobs.values():
-                job.cancel()
+            for line in self._lines.values():
+                for task in line.running.values():
+                    task.cancel()
 
     def follow_up(self, snapshot: Snapshot) -> None:
         """Takes up at once whatever a commit of this worker's left for the server to do."""
-        table = snapshot.table
-        game_id = table.seating.game_id
-        if table.owes_move and game_id not in self._jobs:
-            self._start(game_id, self._attend(game_id, now=0))
-        if table.bot_to_act:
-            self._bots.offer(snapshot)
-
-    def _start(self, key: range | str, job: Coroutine[None, None, None]) -> asyncio.Task[None]:
-        task = self._jobs[key] = asyncio.create_task(job)
-        task.add_done_callback(lambda _: self._jobs.pop(key))
-        return task
+        for queue in due_at_once(snapshot.table):
+            if len(self._lines[queue].waiting) < _BACKLOG:
+                self._lines[queue].add(Due(snapshot.table.seating.game_id, snapshot=snapshot))
 
     async def _poll(self, group: range) -> None:
-        with log_failures():
-            more = True
-            while more:
-                due = await self._timers.claim(group, timers=_BATCH, **self._bots.appetite())
-                self._bots.take(due.bots, due.exhibitions)
-                fresh = [game_id for game_id in due.timers if game_id not in self._jobs]
-                jobs = [self._start(game_id, self._attend(game_id, due.now)) for game_id in fresh]
-                await asyncio.gather(*jobs)
-                more = due.more and bool(fresh)
+        while True:
+            with log_failures():
+                while await self._claim(group):
+                    pass
+            await asyncio.sleep(TICK)
 
-    async def _attend(self, game_id: str, now: int) -> None:
-        """Makes every change that is due. Each new deadline runs from the moment of its commit,
-        so after an outage nobody loses more than the turn that they were on."""
-        with log_failures(game_id):
-            snapshot = None
-            for _ in range(ATTEMPTS):
-                snapshot = snapshot or (await self._store.load(game_id)).snapshot
-                if snapshot is None or snapshot.expires <= now:
-                    await self._writer.delete(game_id, snapshot)
-                    return
-                table, deadline = snapshot.table, snapshot.deadline
-                if table.owes_move:
-                    snapshot = await self._writer.commit(
-                        snapshot, table.make_owed_move(self._chance)
-                    )
-                elif 0 < deadline <= now:
-                    snapshot = await self._writer.commit(snapshot, table.time_out(self._chance))
-                    if snapshot is not None:
-                        metrics.timer_lag.observe((snapshot.updated - deadline) / 1_000_000)
-                else:
-                    return
+    async def _claim(self, group: range) -> bool:
+        """Whether to claim again at once."""
+        limits = {
+            queue: line.job.batch
+            for queue, line in self._lines.items()
+            if len(line.waiting) < 2 * _BACKLOG
+        }
+        if not limits:
+            return False
+        leases, more = await self._queues.claim(group, limits)
+        # Work that outlasts its lease is not done twice.
+        fresh = [each for each in leases if each.game_id not in self._lines[each.queue].running]
+        for lease in fresh:
+            self._lines[lease.queue].add(Due(lease.game_id, lease))
+        return more and bool(fresh)

@@ -63,9 +63,8 @@ class Channel:
         if self.latest.table.outcome is None:
             table, event, _ = self.latest.table.cancel()
             tag, now = new_tag(), int(time() * 1_000_000)
-            self.advance(
-                Snapshot(table, tag, self.latest.created, now, 0, now), Entry(event, tag, now)
-            )
+            cancelled = Snapshot(table, self.latest.format, tag, self.latest.created, now, 0, now)
+            self.advance(cancelled, Entry(event, tag, now))
 
     def _show(self, snapshot: Snapshot) -> None:
         self.latest = snapshot

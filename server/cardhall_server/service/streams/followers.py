@@ -1,46 +1,29 @@
 """Opening streams, keeping quiet ones alive, and ending them all when the worker drains."""
 
 import asyncio
-from collections.abc import AsyncGenerator, AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
 from time import monotonic
-from typing import Final
 
-from cardhall.v1.game_pb2 import Game
-from cardhall.v1.service_pb2 import StreamChangesRequest, StreamChangesResponse, StreamStateRequest
-from cardhall_engine.table import Viewer
+from cardhall.v1.service_pb2 import StreamStateRequest
 from cardhall_server import errors
-from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.messages import cursors, validation
-from cardhall_server.service.messages.responses import game_for
 from cardhall_server.service.read.history import History
-from cardhall_server.service.read.pages import Pages
 from cardhall_server.service.streams.follower import Follower
 from cardhall_server.service.streams.hub import Hub
-from cardhall_server.store.indexes import Indexes
-
-_CHANGES_POLL: Final = 0.2
 
 
 class Streams:
     def __init__(
-        self,
-        authenticator: Authenticator,
-        hub: Hub,
-        history: History,
-        pages: Pages,
-        indexes: Indexes,
-        heartbeat: float,
+        self, authenticator: Authenticator, hub: Hub, history: History, heartbeat: float
     ) -> None:
         self._authenticator = authenticator
         self._hub = hub
         self._history = history
-        self._pages = pages
-        self._indexes = indexes
         self._heartbeat = heartbeat
         self._followers: set[Follower] = set()
-        self._draining = asyncio.Event()
+        self._draining = False
 
     @asynccontextmanager
     async def follow(
@@ -74,7 +57,7 @@ class Streams:
             version, tag = current, snapshot.tag
         elif tag is None:
             validation.within("after_version", version, 0, current)
-        if self._draining.is_set():
+        if self._draining:
             raise errors.Draining
 
         return Follower(
@@ -87,32 +70,6 @@ class Streams:
             legal_moves=request.include_legal_moves,
         )
 
-    async def changes(
-        self, request: StreamChangesRequest, credentials: Credentials
-    ) -> AsyncGenerator[StreamChangesResponse]:
-        positions = cursors.read_changes(request.cursor) if request.cursor else [0] * PARTITIONS
-        self._authenticator.admit_operator(
-            self._authenticator.caller(credentials), "streaming changes"
-        )
-        next_heartbeat = 0.0
-        while not self._draining.is_set():
-            game_ids, positions, more = await self._indexes.changed(positions)
-            if game_ids or monotonic() >= next_heartbeat:
-                yield await self._changed(game_ids, positions)
-                next_heartbeat = monotonic() + self._heartbeat - _CHANGES_POLL
-            if not more:
-                with suppress(TimeoutError):
-                    await asyncio.wait_for(self._draining.wait(), _CHANGES_POLL)
-        raise errors.Draining
-
-    async def _changed(self, game_ids: list[str], positions: list[int]) -> StreamChangesResponse:
-        message = StreamChangesResponse(cursor=cursors.for_changes(positions))
-        too_new = await self._pages.read(
-            game_ids, lambda game: game_for(game, Viewer(operator=True), into=message.games.add())
-        )
-        message.games.extend(Game(game_id=game_id) for game_id in too_new)
-        return message
-
     async def run(self) -> None:
         """Sends heartbeats. One sweep for all is cheaper than a timer for each message."""
         interval = self._heartbeat / 30
@@ -124,6 +81,6 @@ class Streams:
                     follower.heartbeat()
 
     def drain(self) -> None:
-        self._draining.set()
+        self._draining = True
         for follower in self._followers:
             follower.stop(errors.Draining())

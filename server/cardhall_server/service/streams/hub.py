@@ -9,8 +9,8 @@ only a reason to read, and the store sees to it that what is read is safe.
 """
 
 import asyncio
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from typing import Final
 
 from cardhall_engine.table.disclosure import discloses
@@ -87,28 +87,18 @@ class Hub:
         """One `load` for all the streams whose heartbeats fall together."""
         await self._reloads.run(game_id, lambda: self.load(game_id))
 
-    def expect(self, tag: bytes) -> None:
-        """A commit is on its way. It will be announced or given up, so its echo can be ignored."""
+    @contextmanager
+    def committing(
+        self, tag: bytes
+    ) -> Iterator[Callable[[Snapshot | None, Snapshot, Entry], None]]:
+        """Surrounds a commit of this worker's, and gives the function that announces it. Its echo
+        on the feed is set aside meanwhile, and heard only if the commit goes unannounced."""
         self._own[tag] = self._gaps
-
-    def announce(self, before: Snapshot | None, snapshot: Snapshot, entry: Entry) -> None:
-        gaps = self._own.pop(snapshot.tag)
-        self._echoes.pop(snapshot.tag, None)
-        channel = self._channels.get(snapshot.table.seating.game_id)
-        if channel is None:
-            return
-        if channel.last_gap > gaps:
-            self._doubt(channel.game_id)
-        if before and before.tag == channel.latest.tag:
-            channel.advance(snapshot, entry)
-        elif snapshot.table.version > channel.latest.table.version:
-            channel.jump(snapshot)
-        elif not channel.knows(snapshot.tag):
-            self._doubt(channel.game_id)
-
-    def give_up(self, tag: bytes) -> None:
-        del self._own[tag]
-        self._hear_echo(tag)
+        try:
+            yield self._announce
+        finally:
+            del self._own[tag]
+            self._hear_echo(tag)
 
     def on_commit(self, game_id: str, news: News) -> None:
         if news.tag in self._own:
@@ -127,6 +117,20 @@ class Hub:
         if channel := self._channels.get(game_id):
             self._gaps = channel.last_gap = self._gaps + 1
             self._doubt(game_id)
+
+    def _announce(self, before: Snapshot | None, snapshot: Snapshot, entry: Entry) -> None:
+        self._echoes.pop(snapshot.tag, None)
+        channel = self._channels.get(snapshot.table.seating.game_id)
+        if channel is None:
+            return
+        if channel.last_gap > self._own[snapshot.tag]:
+            self._doubt(channel.game_id)
+        if before and before.tag == channel.latest.tag:
+            channel.advance(snapshot, entry)
+        elif snapshot.table.version > channel.latest.table.version:
+            channel.jump(snapshot)
+        elif not channel.knows(snapshot.tag):
+            self._doubt(channel.game_id)
 
     def _doubt(self, game_id: str) -> None:
         self._doubted.add(game_id)

@@ -11,9 +11,10 @@ from prometheus_client import Counter
 from cardhall.v1.event_pb2 import Cause
 from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING, Reason
 from cardhall_engine.records.v1.table_pb2 import Receipt
-from cardhall_engine.table import Change, Seating, Table, Viewer
+from cardhall_engine.table import Change, Viewer
 from cardhall_server import errors
 from cardhall_server.service.streams.hub import Hub
+from cardhall_server.service.write.receipts import Request
 from cardhall_server.store.codec import Entry, Snapshot, new_tag
 from cardhall_server.store.games import GameStore, ReceiptWrite
 from cardhall_server.telemetry import metrics
@@ -25,19 +26,6 @@ _CACHED_GAMES: Final = 4096
 _INTERRUPTED: Final = 1024
 """Commits of unknown outcome kept through an outage. The timers take up what older ones left."""
 _RETRY: Final = 0.25
-
-
-class Request(NamedTuple):
-    """A caller's wish to change a game."""
-
-    game_id: str
-    key: bytes
-    """The request id, within its scope."""
-    fingerprint: bytes
-    admit: Callable[[Seating], Viewer]
-    apply: Callable[[Table], Change]
-    outlives_occupant: bool = False
-    """Whether a repeat is still known as one after the seat has changed hands."""
 
 
 class Written(NamedTuple):
@@ -75,7 +63,7 @@ class Writer:
             guessed, guess = guess is not None, None
             try:
                 viewer = request.admit(snapshot.table.seating)
-                if receipt is not None and _is_repeat(request, receipt, snapshot.table.seating):
+                if receipt is not None and request.repeats(receipt, snapshot.table.seating):
                     return await self._repeat(snapshot, receipt, viewer)
                 change = request.apply(snapshot.table)
             except errors.Refusal:
@@ -84,9 +72,7 @@ class Writer:
                 raise
 
             tag = new_tag()
-            receipt_write = ReceiptWrite(
-                request.key, _receipt(request, change, tag), replaces=receipt
-            )
+            receipt_write = ReceiptWrite(request.key, request.receipt(change, tag), receipt)
             if stored := await self.commit(snapshot, change, tag, receipt_write):
                 return Written(stored, Entry(change.event, tag, stored.updated), viewer)
         raise contended()
@@ -100,20 +86,16 @@ class Writer:
     ) -> Snapshot | None:
         """Stores a change, and only then tells anyone. None means that the race was lost."""
         tag = tag or new_tag()
-        stored = None
-        self._hub.expect(tag)
-        try:
-            stored = await self._store.commit(before, change, tag, receipt_write)
-        except (asyncio.CancelledError, errors.StoreUnavailable):
-            self._interrupt(before, change, tag)
-            raise
-        finally:
+        with self._hub.committing(tag) as announce:
+            try:
+                stored = await self._store.commit(before, change, tag, receipt_write)
+            except (asyncio.CancelledError, errors.StoreUnavailable):
+                self._interrupt(before, change, tag)
+                raise
             if stored is None:
-                self._hub.give_up(tag)
-        if stored is None:
-            metrics.lost_races.inc()
-            return None
-        self._hub.announce(before, stored, Entry(change.event, tag, stored.updated))
+                metrics.lost_races.inc()
+                return None
+            announce(before, stored, Entry(change.event, tag, stored.updated))
         self._remember(stored)
         _count(before, change)
         self.after_commit(stored)
@@ -162,27 +144,6 @@ class Writer:
 
 def contended() -> errors.Contended:
     return errors.Contended("the game keeps changing: try again with the same request id")
-
-
-def _receipt(request: Request, change: Change, tag: bytes) -> Receipt:
-    seat = change.event.seat
-    return Receipt(
-        version=change.table.version,
-        fingerprint=request.fingerprint,
-        seat=seat,
-        # A leaver's receipt is dead from the start: no occupant has this for a mark.
-        occupant=tag if change.event.HasField("left") else change.table.seating[seat].occupant,
-        tag=tag,
-    )
-
-
-def _is_repeat(request: Request, receipt: Receipt, seating: Seating) -> bool:
-    same = receipt.fingerprint == request.fingerprint
-    if seating[receipt.seat].occupant != receipt.occupant:
-        return same and request.outlives_occupant
-    if not same:
-        raise errors.RequestIdReused("this request_id was used for something else: make a new one")
-    return True
 
 
 def _count(before: Snapshot | None, change: Change) -> None:

@@ -1,7 +1,7 @@
 -- Returns the number to resume from, and the first few games that changed after a number.
-
-local counter, changes = unpack(KEYS)
-local after, count = unpack(ARGV)
+--
+-- keys: counter changes
+-- args: after count
 
 local games = redis.call('ZRANGEBYSCORE', changes, '(' .. after, '+inf', 'LIMIT', 0, count)
 if #games == tonumber(count) then

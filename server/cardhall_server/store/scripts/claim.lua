@@ -1,29 +1,30 @@
--- Returns the time, whether more timers are waiting, and the games due in each kind of queue.
--- A lease puts a game off for a while: if the worker that claimed it dies, it comes due again.
+-- Leases the games that are due, up to each queue's limit. Returns the time, when the leases
+-- end, and the games by kind of queue. A lease puts a game off for a while: if the worker
+-- that claimed it dies, it comes due again.
 --
--- The keys come in threes: a partition's timers, bots and exhibitions.
+-- `queues` holds each partition's queues in turn, and the limits are for one partition's.
+--
+-- keys: *queues
+-- args: lease lease_when_full *limits *limits_when_full
 
-local lease, limits = ARGV[1], { unpack(ARGV, 3) }
-local clock = redis.call('TIME')
-local now = string.format('%.0f', clock[1] * 1000000 + clock[2])
-local more, claimed = 0, { {}, {}, {} }
+-- This write changes nothing, but a full Redis refuses it.
+local refusal = redis.pcall('ZADD', queues[1], 'XX', 0, '')
+if type(refusal) == 'table' and string.find(refusal.err or '', 'OOM') then
+  lease, limits = lease_when_full, limits_when_full
+end
 
--- This write changes nothing, but a full Redis refuses it. Then only expiry can succeed, so the
--- timers are gone through slowly, and the bots' turns are left until there is room.
-local refusal = redis.pcall('ZADD', KEYS[1], 'XX', 0, '')
-local full = type(refusal) == 'table' and string.find(refusal.err or '', 'OOM')
-if full then lease, limits = ARGV[2], { 1, 0, 0 } end
+local now = time_now()
+local due_by, leased_until, claimed = digits(now), digits(now + lease), {}
 
-for i, queue in ipairs(KEYS) do
-  local kind = (i - 1) % 3 + 1
-  local due = redis.call('ZRANGEBYSCORE', queue, '-inf', now, 'LIMIT', 0, limits[kind])
-  for rank, game_id in ipairs(due) do
-    table.insert(claimed[kind], game_id)
+for i, queue in ipairs(queues) do
+  local kind = (i - 1) % #limits
+  local due = redis.call('ZRANGEBYSCORE', queue, '-inf', due_by, 'LIMIT', 0, limits[kind + 1])
+  for _, game_id in ipairs(due) do
     -- Games must still expire from a full Redis, so those ahead of them need their leases. It
     -- allows this write, which removes nothing, and never refuses a script that has written.
     redis.call('ZREM', queue, '')
-    redis.call('ZADD', queue, string.format('%.0f', now + lease), game_id)
-    if kind == 1 and not full and rank == tonumber(limits[kind]) then more = 1 end
+    redis.call('ZADD', queue, leased_until, game_id)
   end
+  if #due > 0 then table.insert(claimed, { kind, due }) end
 end
-return { now, more, claimed[1], claimed[2], claimed[3] }
+return { due_by, leased_until, claimed }

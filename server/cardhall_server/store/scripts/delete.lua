@@ -1,9 +1,10 @@
 -- Removes every trace of a game, or returns nil if it has changed since the worker read it.
 -- The first write is one that a full Redis allows.
+--
+-- keys: state events receipts changes failures *queues *indexes
+-- args: game_id head created *failure_counts
 
-local state, events, receipts = unpack(KEYS, 1, 3)
-local game_id, head, index_entry = unpack(ARGV)
-
+if is_not('string', state) then return DAMAGED end
 if redis.call('GETRANGE', state, 0, 17) ~= head then return false end
 
 redis.call('UNLINK', state, events, receipts)
@@ -11,9 +12,9 @@ if head == '' then -- Nothing was there, and WAIT needs a write that reaches the
   redis.call('SET', state, '')
   redis.call('UNLINK', state)
 end
--- Four sets hold the game's id: changes, timers and the bot queues. The rest are indexes.
-for i = 4, #KEYS do
-  redis.call('ZREM', KEYS[i], i <= 7 and game_id or index_entry)
-end
+redis.call('ZREM', changes, game_id)
+redis.call('HDEL', failures, unpack(failure_counts))
+for _, queue in ipairs(queues) do redis.call('ZREM', queue, game_id) end
+for _, index in ipairs(indexes) do redis.call('ZREM', index, digits(created) .. game_id) end
 redis.call('SPUBLISH', state, '')
 return 1

@@ -1,11 +1,11 @@
 -- Returns events `first` to `last` of the history that led to a commit, or nil if the game no
 -- longer has that commit.
+--
+-- keys: state events receipts
+-- args: version tag first last
 
-local state, events = unpack(KEYS)
-local version, tag, first, last = unpack(ARGV)
-
-local function tag_of(value) return value and string.sub(value, 3, 18) end
-
-local is_newest = tag_of(redis.call('GETRANGE', state, 0, 17)) == tag
-if not is_newest and tag_of(redis.call('LINDEX', events, version - 1)) ~= tag then return false end
+if is_damaged(state, events, receipts) then return DAMAGED end
+if redis.call('GETRANGE', state, 2, 17) ~= tag and tag_at(events, version) ~= tag then
+  return false
+end
 return redis.call('LRANGE', events, first - 1, last - 1)

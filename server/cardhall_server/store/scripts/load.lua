@@ -1,13 +1,15 @@
--- Returns a game's state, one request's receipt and the last few events, as of one moment.
+-- Returns a game's state, one request's receipt and the last `tail` events, as of one moment.
 -- With `mark`, it adds the newest of the events that are not known to have reached the replicas.
+--
+-- keys: state events receipts
+-- args: request tail mark most_unconfirmed
 
-local state, events, receipts = unpack(KEYS)
-local request, tail, mark, most = unpack(ARGV)
+if is_damaged(state, events, receipts) then return DAMAGED end
 
 local unconfirmed = {}
-if mark then
+if mark ~= '' then
   local confirmed = redis.call('HGET', receipts, mark) or 0
-  local first = math.max(confirmed, redis.call('LLEN', events) - most)
+  local first = math.max(confirmed, redis.call('LLEN', events) - most_unconfirmed)
   unconfirmed = redis.call('LRANGE', events, first, -1)
 end
 

@@ -1,9 +1,9 @@
 -- Notes that a commit has reached the replicas, so that no reader need ask them again.
+--
+-- keys: events receipts
+-- args: version tag mark
 
-local events, receipts = unpack(KEYS)
-local version, tag, mark = unpack(ARGV)
-
-if string.sub(redis.call('LINDEX', events, version - 1) or '', 3, 18) ~= tag then return end
+if tag_at(events, version) ~= tag then return end
 if tonumber(redis.call('HGET', receipts, mark) or 0) < tonumber(version) then
   redis.call('HSET', receipts, mark, version)
 end

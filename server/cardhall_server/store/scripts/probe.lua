@@ -1,5 +1,8 @@
 -- Fails wherever a commit would, and returns the number of partitions that Redis was laid out for.
+--
+-- keys: format
+-- args: partitions
 
-redis.call('SET', KEYS[1], ARGV[1], 'NX')
-redis.call('SPUBLISH', KEYS[1], '')
-return redis.call('GET', KEYS[1])
+redis.call('SET', format, partitions, 'NX')
+redis.call('SPUBLISH', format, '')
+return redis.call('GET', format)

@@ -15,11 +15,12 @@ from cardhall_server.pacing import regroup
 from cardhall_server.service.access.admission import Priority
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.game_service import GameService
+from cardhall_server.service.play import PlaySession
 from cardhall_server.transport.calls import Call, Calls, Method
 from cardhall_server.transport.grpc.backlog import Backlog
 from cardhall_server.transport.grpc.bulk_refusal import BulkRefusal
 from cardhall_server.transport.grpc.first_message import FirstMessages
-from cardhall_server.transport.grpc.play import Play
+from cardhall_server.transport.grpc.play import PlayConnection
 from cardhall_server.transport.grpc.wire import Context, abort, decode, encode_update
 from cardhall_server.transport.origin import Networks, client_address
 
@@ -133,14 +134,16 @@ class Handlers:
                 await context.write(await follower.next(encode_update))
 
     async def _stream_changes(self, request: bytes, context: Context, who: Credentials) -> None:
-        changes = self._service.streams.changes(decode(api.StreamChangesRequest, request), who)
+        changes = self._service.changes.stream(decode(api.StreamChangesRequest, request), who)
         async with aclosing(changes):
             async for message in changes:
                 await context.write(message.SerializeToString())
                 del message  # Or an idle stream would keep its last page.
 
     async def _play(self, request: bytes, context: Context, who: Credentials) -> None:
-        await Play(self._service, self._played_move, context, who).run(request)
+        connection = PlayConnection(context, self._played_move)
+        session = PlaySession(self._service.streams, self._service.commands, connection)
+        await session.run(decode(api.PlayRequest, request), who)
 
     def _address(self, context: Context) -> str:
         peer = unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")

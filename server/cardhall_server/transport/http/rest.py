@@ -112,7 +112,7 @@ class Api:
         method: Method,
         cors: Mapping[str, str],
     ) -> web.StreamResponse:
-        stream = EventStream(request, self._service.streams, self._credentials(request), cors)
+        stream = EventStream(request, self._service, self._credentials(request), cors)
         async with stream, Call(method, request.headers):
             match _decode(request, route, path, b""):
                 case StreamStateRequest() as state:

@@ -14,7 +14,7 @@ from cardhall.v1.service_pb2 import (
 )
 from cardhall_server.errors import Draining, Refusal, Retryable
 from cardhall_server.service.access.permissions import Credentials
-from cardhall_server.service.streams.followers import Streams
+from cardhall_server.service.game_service import GameService
 from cardhall_server.transport import status
 from cardhall_server.transport.json.encode import encode
 
@@ -32,14 +32,14 @@ class EventStream:
     def __init__(
         self,
         request: web.BaseRequest,
-        streams: Streams,
+        service: GameService,
         credentials: Credentials,
         cors: Mapping[str, str],
     ) -> None:
         self.response = web.StreamResponse(headers={**_HEADERS, **cors})
         self._request = request
         self._headers_only = request.method == "HEAD"
-        self._streams = streams
+        self._service = service
         self._credentials = credentials
         self._last_event_id = request.headers.get("Last-Event-ID", "")
 
@@ -62,7 +62,7 @@ class EventStream:
         if resuming := bool(self._last_event_id):
             request.ClearField("after_version")
             request.cursor = self._cursor()
-        async with self._streams.follow(request, self._credentials) as follower:
+        async with self._service.streams.follow(request, self._credentials) as follower:
             update = await follower.take()
             if resuming and follower.done and not update.message.events:
                 self.response.set_status(204)
@@ -74,7 +74,7 @@ class EventStream:
 
     async def send_changes(self, request: StreamChangesRequest) -> None:
         request.cursor = self._cursor() or request.cursor
-        async with aclosing(self._streams.changes(request, self._credentials)) as changes:
+        async with aclosing(self._service.changes.stream(request, self._credentials)) as changes:
             async for message in changes:
                 await self._send(_frame(message))
                 del message

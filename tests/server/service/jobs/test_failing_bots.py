@@ -17,7 +17,7 @@ import os, sys, time
 
 if "cardhall_server.service.jobs.bot_process" in sys.orig_argv:
     from cardhall.v1.game_pb2 import Move
-    from cardhall_server import bots
+    from cardhall_engine import bots
 
     def choose(bot, game, events, chance):
         if game.seats[0].name == "Faulty":

@@ -1,6 +1,7 @@
 """One game's store and feed, in memory, where the test decides when anything arrives."""
 
 import asyncio
+from dataclasses import replace
 from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import Event
@@ -8,7 +9,7 @@ from cardhall.v1.game_pb2 import Move
 from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Table
 from cardhall_server.errors import StoreUnavailable
-from cardhall_server.store.codec import Entry, Snapshot
+from cardhall_server.store.codec import FIRST_FORMAT, Entry, Snapshot
 from cardhall_server.store.games import HistoryChanged, Loaded
 from tests.harness.tables import DRAW, SWAP, gridlock_position, players
 
@@ -72,7 +73,7 @@ class Store:
             self.replicate()
         entries = [commit.entry for commit in self.log[-tail:]] if tail else []
         found = self.log[-1].snapshot
-        decoded = Snapshot(found.table, found.tag, found.created, found.updated, 0, found.expires)
+        decoded = replace(found, common=None)
         return await self._reply(Loaded(decoded, None, entries))
 
     async def events(self, snapshot, first, count):
@@ -101,7 +102,7 @@ class Store:
         number = len(self.made)
         tag = b"%016x" % number
         snapshot, entry = (
-            Snapshot(change.table, tag, 0, number, 0, 0),
+            Snapshot(change.table, FIRST_FORMAT, tag, 0, number, 0, 0),
             Entry(change.event, tag, number),
         )
         commit = Commit(self.log[-1].tag if self.log else b"", snapshot, entry, secret)

@@ -5,7 +5,7 @@ been told the stored game.
 """
 
 import asyncio
-from contextlib import closing
+from contextlib import ExitStack, closing
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -20,7 +20,9 @@ from hypothesis.stateful import (
 
 from cardhall.v1.game_pb2 import REASON_CANCELLED
 from cardhall_server import errors
+from cardhall_server.service.access.admission import Admission
 from cardhall_server.service.access.permissions import Caller
+from cardhall_server.service.read.history import History
 from cardhall_server.service.streams import hub
 from cardhall_server.service.streams.follower import Follower
 from tests.server.service.streams.model import GAME_ID, Feed, Store
@@ -65,6 +67,7 @@ class Reader:
         snapshot = (await self.world.hub.load(GAME_ID)).found()
         self.follower = Follower(
             self.world.hub,
+            History(self.world.store, Admission(max_calls=100, max_streams=100)),
             snapshot,
             Caller(operator=True, seat=self.seat),
             version=len(self.told),
@@ -142,20 +145,19 @@ class World(RuleBasedStateMachine):
         if self.store.waits and any(c.secret for c in self.store.log[self.store.safe :]):
             self.store.replicate()  # As the writer's own read would have seen to.
         before, commit = self.store.log[-1].snapshot, self.store.commit(kind)
-        self.hub.expect(commit.tag)
+        in_flight = ExitStack()
+        announce = in_flight.enter_context(self.hub.committing(commit.tag))
+        if not reply_is_lost:
+            in_flight.callback(announce, before, *commit.read())
         self.feed.publish(commit)
         if self.store.waits and not reply_is_lost:
             self.store.replicate()
-        self.own.append((before, commit, reply_is_lost))
+        self.own.append(in_flight)
 
     @precondition(lambda self: self.own)
     @rule(which=ANY)
     def a_commit_returns(self, which):
-        before, commit, reply_is_lost = self.own.pop(which % len(self.own))
-        if reply_is_lost:
-            self.do(lambda: self.hub.give_up(commit.tag))
-        else:
-            self.do(lambda: self.hub.announce(before, *commit.read()))
+        self.do(self.own.pop(which % len(self.own)).close)
 
     @precondition(lambda self: self.store.replies)
     @rule(which=ANY, arrives=st.sampled_from([True, True, True, False]))

@@ -12,7 +12,7 @@ from google.protobuf.json_format import MessageToDict
 
 from cardhall.v1 import gridlock_pb2, shift_pb2
 from cardhall.v1.game_pb2 import STATUS_FINISHED
-from cardhall_server.store.codec import FORMAT
+from cardhall_server.store.codec import NEWEST_FORMAT
 from tests.harness.callers import Caller, Grpc
 from tests.harness.redis_server import RedisServer
 from tests.harness.tables import OPEN, Table, gridlock_position, players, secret
@@ -140,7 +140,7 @@ def outline(value, depth):
 
 
 if __name__ == "__main__":
-    file = fixture.FOLDER / f"{FORMAT.decode()}.json"
+    file = fixture.FOLDER / f"{NEWEST_FORMAT.decode()}.json"
     if file.exists():
         raise SystemExit(f"{file.name} has been written already")
     longest = "--keep-unfinished=3650d", "--keep-finished=3650d"

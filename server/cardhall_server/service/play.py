@@ -1,0 +1,104 @@
+"""The Play stream: StreamState and SubmitMove over one connection, whatever carries it."""
+
+import asyncio
+from contextlib import AbstractAsyncContextManager
+from typing import NamedTuple, Protocol
+from uuid import uuid4
+
+from cardhall.v1.service_pb2 import PlayRequest, SubmitMoveRequest
+from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.service.access.permissions import Credentials
+from cardhall_server.service.calls.commands import Commands
+from cardhall_server.service.messages import validation
+from cardhall_server.service.streams.follower import Follower, Update
+from cardhall_server.service.streams.followers import Streams
+
+
+class Answer(NamedTuple):
+    """What a message adds to answer a submit."""
+
+    request_id: str
+    move_version: int = 0
+    refusal: Refusal | None = None
+
+
+class Connection(Protocol):
+    """What a transport gives a session."""
+
+    async def read(self) -> PlayRequest | InvalidRequest | None:
+        """The next message, or why it could not be parsed, or None after the last."""
+
+    async def send(self, update: Update, answer: Answer | None = None) -> None: ...
+
+    def submitting(self) -> AbstractAsyncContextManager[None]:
+        """Surrounds each submit, as it would a call of its own."""
+
+
+class PlaySession:
+    """One task answers submits, and another sends the rest of the news. They take turns, and a
+    submit keeps the turn until it is answered, so its event and its answer share a message."""
+
+    def __init__(self, streams: Streams, commands: Commands, connection: Connection) -> None:
+        self._streams = streams
+        self._commands = commands
+        self._connection = connection
+        self._turn = asyncio.Lock()
+
+    async def run(self, first: PlayRequest, credentials: Credentials) -> None:
+        if not first.HasField("attach"):
+            raise InvalidRequest("attach", "must be the first message, and come at once")
+        async with self._streams.follow(first.attach, credentials) as follower:
+            await self._send_news(follower)
+            answering = asyncio.create_task(self._answer_submits(follower))
+            try:
+                while not follower.done:
+                    await follower.wait()
+                    await self._send_news(follower)
+            finally:
+                answering.cancel()
+
+    async def _send_news(self, follower: Follower) -> None:
+        async with self._turn:
+            if follower.has_news and not follower.done:
+                await self._connection.send(await follower.take())
+
+    async def _answer_submits(self, follower: Follower) -> None:
+        try:
+            while (step := await self._connection.read()) is not None:
+                async with self._turn:
+                    if follower.done:
+                        return
+                    await self._answer(follower, step)
+        except Exception as error:
+            follower.stop(error)
+
+    async def _answer(self, follower: Follower, step: PlayRequest | InvalidRequest) -> None:
+        submit = step.submit if isinstance(step, PlayRequest) else SubmitMoveRequest()
+        # The request id is noted first, because even a refusal for overload must carry it.
+        request_id = submit.request_id or str(uuid4())
+        try:
+            async with self._connection.submitting():
+                answer = Answer(request_id, await self._move(follower, step, request_id))
+        except Refusal as refusal:
+            answer = Answer(request_id, refusal=refusal)
+
+        update = await follower.take(legal_moves=submit.include_legal_moves)
+        while follower.version < answer.move_version and follower.has_news:
+            await self._connection.send(update)
+            update = await follower.take(legal_moves=submit.include_legal_moves)
+        await self._connection.send(update, answer)
+
+    async def _move(
+        self, follower: Follower, step: PlayRequest | InvalidRequest, request_id: str
+    ) -> int:
+        """The version that the move made."""
+        if isinstance(step, InvalidRequest):
+            raise step
+        if not step.HasField("submit"):
+            raise InvalidRequest("submit", "must be every message after the first")
+        submit, game_id = step.submit, follower.game_id
+        if submit.game_id not in ("", game_id) and validation.game_id(submit.game_id) != game_id:
+            raise InvalidRequest("game_id", "is not the game that was attached")
+        submit.request_id = request_id
+        written = await self._commands.move(game_id, follower.caller, validation.submission(submit))
+        return written.entry.event.version

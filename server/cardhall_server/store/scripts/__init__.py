@@ -1,0 +1,27 @@
+"""The Lua scripts: each change to Redis, and each read of more than one key, is one of them."""
+
+from importlib.resources import files
+from typing import Final
+
+from cardhall_server.redis.script import Script
+
+DAMAGED: Final = b"DAMAGED"
+"""What a script returns when a game's keys are not as the scripts left them."""
+
+
+def _script(name: str) -> Script:
+    body, library = (files(__name__).joinpath(f"{n}.lua").read_text() for n in (name, "library"))
+    return Script(name, body, library)
+
+
+CHANGES: Final = _script("changes")
+CLAIM: Final = _script("claim")
+COMMIT: Final = _script("commit")
+CONFIRM: Final = _script("confirm")
+DELETE: Final = _script("delete")
+EVENTS: Final = _script("events")
+LIST: Final = _script("list")
+LOAD: Final = _script("load")
+MARK: Final = _script("mark")
+PROBE: Final = _script("probe")
+RELEASE: Final = _script("release")
