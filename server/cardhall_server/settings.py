@@ -1,4 +1,4 @@
-"""What an operator can set. `cli/flags.py` turns each field into a flag and a variable."""
+"""What an operator can set. The command turns each field into a flag and a variable."""
 
 from dataclasses import dataclass, field
 from datetime import timedelta
