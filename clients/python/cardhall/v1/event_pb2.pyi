@@ -34,9 +34,9 @@ class _CauseEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumType
     CAUSE_PLAYER: _Cause.ValueType  # 1
     """A caller."""
     CAUSE_BOT: _Cause.ValueType  # 2
-    """The seat's bot."""
+    """The seat's bot, or the one on autoplay for its person."""
     CAUSE_TIMEOUT: _Cause.ValueType  # 3
-    """The server, because the seat ran out of time."""
+    """The server, because a seat, or the wait for open seats, ran out of time."""
     CAUSE_RESIGNED: _Cause.ValueType  # 4
     """The server, because a seat that has resigned still owed a move."""
 
@@ -48,9 +48,9 @@ CAUSE_UNSPECIFIED: Cause.ValueType  # 0
 CAUSE_PLAYER: Cause.ValueType  # 1
 """A caller."""
 CAUSE_BOT: Cause.ValueType  # 2
-"""The seat's bot."""
+"""The seat's bot, or the one on autoplay for its person."""
 CAUSE_TIMEOUT: Cause.ValueType  # 3
-"""The server, because the seat ran out of time."""
+"""The server, because a seat, or the wait for open seats, ran out of time."""
 CAUSE_RESIGNED: Cause.ValueType  # 4
 """The server, because a seat that has resigned still owed a move."""
 global___Cause = Cause
@@ -74,6 +74,11 @@ class Event(google.protobuf.message.Message):
         MAX_TURNS_FIELD_NUMBER: builtins.int
         VISIBILITY_FIELD_NUMBER: builtins.int
         CLOCK_FIELD_NUMBER: builtins.int
+        WAIT_FIELD_NUMBER: builtins.int
+        ALLOW_HINTS_FIELD_NUMBER: builtins.int
+        ALLOW_REMATCH_FIELD_NUMBER: builtins.int
+        ANONYMOUS_FIELD_NUMBER: builtins.int
+        REMATCH_FIELD_NUMBER: builtins.int
         SHIFT_FIELD_NUMBER: builtins.int
         GRIDLOCK_FIELD_NUMBER: builtins.int
         first_seat: builtins.int
@@ -82,6 +87,14 @@ class Event(google.protobuf.message.Message):
         """The turn limit in force."""
         visibility: cardhall.v1.game_pb2.Visibility.ValueType
         """Who may find and watch the game."""
+        allow_hints: builtins.bool
+        """The creator allowed hints and autoplay."""
+        allow_rematch: builtins.bool
+        """The creator allowed a rematch."""
+        anonymous: builtins.bool
+        """The creator had no credential."""
+        rematch: builtins.bool
+        """The game is a rematch: each person's seat is reserved until they take it."""
         @property
         def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[cardhall.v1.game_pb2.SeatSpec]:
             """The seats as the creator gave them."""
@@ -89,6 +102,10 @@ class Event(google.protobuf.message.Message):
         @property
         def clock(self) -> cardhall.v1.game_pb2.Clock:
             """Unset if moves have no time limit."""
+
+        @property
+        def wait(self) -> cardhall.v1.game_pb2.Wait:
+            """What happens if seats stay open."""
 
         @property
         def shift(self) -> cardhall.v1.shift_pb2.ShiftOptions:
@@ -106,11 +123,16 @@ class Event(google.protobuf.message.Message):
             max_turns: builtins.int = ...,
             visibility: cardhall.v1.game_pb2.Visibility.ValueType = ...,
             clock: cardhall.v1.game_pb2.Clock | None = ...,
+            wait: cardhall.v1.game_pb2.Wait | None = ...,
+            allow_hints: builtins.bool = ...,
+            allow_rematch: builtins.bool = ...,
+            anonymous: builtins.bool = ...,
+            rematch: builtins.bool = ...,
             shift: cardhall.v1.shift_pb2.ShiftOptions | None = ...,
             gridlock: cardhall.v1.gridlock_pb2.GridlockOptions | None = ...,
         ) -> None: ...
-        def HasField(self, field_name: typing.Literal["clock", b"clock", "gridlock", b"gridlock", "options", b"options", "shift", b"shift"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["clock", b"clock", "first_seat", b"first_seat", "gridlock", b"gridlock", "max_turns", b"max_turns", "options", b"options", "seats", b"seats", "shift", b"shift", "visibility", b"visibility"]) -> None: ...
+        def HasField(self, field_name: typing.Literal["clock", b"clock", "gridlock", b"gridlock", "options", b"options", "shift", b"shift", "wait", b"wait"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["allow_hints", b"allow_hints", "allow_rematch", b"allow_rematch", "anonymous", b"anonymous", "clock", b"clock", "first_seat", b"first_seat", "gridlock", b"gridlock", "max_turns", b"max_turns", "options", b"options", "rematch", b"rematch", "seats", b"seats", "shift", b"shift", "visibility", b"visibility", "wait", b"wait"]) -> None: ...
         def WhichOneof(self, oneof_group: typing.Literal["options", b"options"]) -> typing.Literal["shift", "gridlock"] | None: ...
 
     @typing.final
@@ -165,6 +187,81 @@ class Event(google.protobuf.message.Message):
             self,
         ) -> None: ...
 
+    @typing.final
+    class Assigned(google.protobuf.message.Message):
+        """A seat has a new occupant, or the same one with a new token. The hand stays with the seat."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        OCCUPANT_FIELD_NUMBER: builtins.int
+        @property
+        def occupant(self) -> cardhall.v1.game_pb2.SeatSpec:
+            """Who sits there now. Its `player_id` is empty unless the caller used an API key."""
+
+        def __init__(
+            self,
+            *,
+            occupant: cardhall.v1.game_pb2.SeatSpec | None = ...,
+        ) -> None: ...
+        def HasField(self, field_name: typing.Literal["occupant", b"occupant"]) -> builtins.bool: ...
+        def ClearField(self, field_name: typing.Literal["occupant", b"occupant"]) -> None: ...
+
+    @typing.final
+    class Started(google.protobuf.message.Message):
+        """Bots filled every open seat, at StartGame or when `wait` ran out."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        BOT_FIELD_NUMBER: builtins.int
+        bot: cardhall.v1.game_pb2.Bot.ValueType
+        """The bot in each of them."""
+        def __init__(
+            self,
+            *,
+            bot: cardhall.v1.game_pb2.Bot.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+    @typing.final
+    class Ended(google.protobuf.message.Message):
+        """The game was ended as it stood: by EndGame, or by the server when nobody came or stayed.
+        The event's `outcome` says how.
+        """
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
+    @typing.final
+    class Autoplay(google.protobuf.message.Message):
+        """A bot began or stopped playing for the seat's person."""
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        BOT_FIELD_NUMBER: builtins.int
+        bot: cardhall.v1.game_pb2.Bot.ValueType
+        """Unspecified if the person took the seat back."""
+        def __init__(
+            self,
+            *,
+            bot: cardhall.v1.game_pb2.Bot.ValueType = ...,
+        ) -> None: ...
+        def ClearField(self, field_name: typing.Literal["bot", b"bot"]) -> None: ...
+
+    @typing.final
+    class Erased(google.protobuf.message.Message):
+        """A player's name and id were removed from the game and from its earlier events. This is the
+        only event that can follow the outcome.
+        """
+
+        DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+        def __init__(
+            self,
+        ) -> None: ...
+
     VERSION_FIELD_NUMBER: builtins.int
     SEAT_FIELD_NUMBER: builtins.int
     TIME_FIELD_NUMBER: builtins.int
@@ -175,12 +272,17 @@ class Event(google.protobuf.message.Message):
     LEFT_FIELD_NUMBER: builtins.int
     RESIGNED_FIELD_NUMBER: builtins.int
     CANCELLED_FIELD_NUMBER: builtins.int
+    ASSIGNED_FIELD_NUMBER: builtins.int
+    STARTED_FIELD_NUMBER: builtins.int
+    ENDED_FIELD_NUMBER: builtins.int
+    AUTOPLAY_FIELD_NUMBER: builtins.int
+    ERASED_FIELD_NUMBER: builtins.int
     SHIFT_FIELD_NUMBER: builtins.int
     GRIDLOCK_FIELD_NUMBER: builtins.int
     version: builtins.int
     """The version that this change made."""
     seat: builtins.int
-    """The seat that acted, or 0 for `created` and `cancelled`."""
+    """The seat that acted or was assigned, or 0 for a change to the whole game."""
     cause: global___Cause.ValueType
     """Who made the change."""
     @property
@@ -212,6 +314,26 @@ class Event(google.protobuf.message.Message):
         """The game is gone."""
 
     @property
+    def assigned(self) -> global___Event.Assigned:
+        """A seat changed hands."""
+
+    @property
+    def started(self) -> global___Event.Started:
+        """Bots filled the open seats."""
+
+    @property
+    def ended(self) -> global___Event.Ended:
+        """The game was ended as it stood."""
+
+    @property
+    def autoplay(self) -> global___Event.Autoplay:
+        """Autoplay was switched on or off."""
+
+    @property
+    def erased(self) -> global___Event.Erased:
+        """A player was erased."""
+
+    @property
     def shift(self) -> cardhall.v1.shift_pb2.ShiftEvent:
         """A move in Shift."""
 
@@ -232,11 +354,16 @@ class Event(google.protobuf.message.Message):
         left: global___Event.Left | None = ...,
         resigned: global___Event.Resigned | None = ...,
         cancelled: global___Event.Cancelled | None = ...,
+        assigned: global___Event.Assigned | None = ...,
+        started: global___Event.Started | None = ...,
+        ended: global___Event.Ended | None = ...,
+        autoplay: global___Event.Autoplay | None = ...,
+        erased: global___Event.Erased | None = ...,
         shift: cardhall.v1.shift_pb2.ShiftEvent | None = ...,
         gridlock: cardhall.v1.gridlock_pb2.GridlockEvent | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["cancelled", b"cancelled", "change", b"change", "created", b"created", "gridlock", b"gridlock", "joined", b"joined", "left", b"left", "outcome", b"outcome", "resigned", b"resigned", "shift", b"shift", "time", b"time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cancelled", b"cancelled", "cause", b"cause", "change", b"change", "created", b"created", "gridlock", b"gridlock", "joined", b"joined", "left", b"left", "outcome", b"outcome", "resigned", b"resigned", "seat", b"seat", "shift", b"shift", "time", b"time", "version", b"version"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["change", b"change"]) -> typing.Literal["created", "joined", "left", "resigned", "cancelled", "shift", "gridlock"] | None: ...
+    def HasField(self, field_name: typing.Literal["assigned", b"assigned", "autoplay", b"autoplay", "cancelled", b"cancelled", "change", b"change", "created", b"created", "ended", b"ended", "erased", b"erased", "gridlock", b"gridlock", "joined", b"joined", "left", b"left", "outcome", b"outcome", "resigned", b"resigned", "shift", b"shift", "started", b"started", "time", b"time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["assigned", b"assigned", "autoplay", b"autoplay", "cancelled", b"cancelled", "cause", b"cause", "change", b"change", "created", b"created", "ended", b"ended", "erased", b"erased", "gridlock", b"gridlock", "joined", b"joined", "left", b"left", "outcome", b"outcome", "resigned", b"resigned", "seat", b"seat", "shift", b"shift", "started", b"started", "time", b"time", "version", b"version"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["change", b"change"]) -> typing.Literal["created", "joined", "left", "resigned", "cancelled", "assigned", "started", "ended", "autoplay", "erased", "shift", "gridlock"] | None: ...
 
 global___Event = Event

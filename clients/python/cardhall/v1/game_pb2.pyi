@@ -59,7 +59,7 @@ class _StatusEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     STATUS_UNSPECIFIED: _Status.ValueType  # 0
     """In a filter: any status."""
     STATUS_WAITING: _Status.ValueType  # 1
-    """A seat is open. No card shows yet."""
+    """A seat is open or reserved. No card shows yet."""
     STATUS_PLAYING: _Status.ValueType  # 2
     """Every seat is taken, and the game is not over."""
     STATUS_FINISHED: _Status.ValueType  # 3
@@ -71,7 +71,7 @@ class Status(_Status, metaclass=_StatusEnumTypeWrapper):
 STATUS_UNSPECIFIED: Status.ValueType  # 0
 """In a filter: any status."""
 STATUS_WAITING: Status.ValueType  # 1
-"""A seat is open. No card shows yet."""
+"""A seat is open or reserved. No card shows yet."""
 STATUS_PLAYING: Status.ValueType  # 2
 """Every seat is taken, and the game is not over."""
 STATUS_FINISHED: Status.ValueType  # 3
@@ -146,6 +146,8 @@ class _OnTimeoutEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._Enum
     """The server makes a move that gives nothing away about the hand."""
     ON_TIMEOUT_RESIGN: _OnTimeout.ValueType  # 2
     """The seat resigns."""
+    ON_TIMEOUT_AUTOPLAY: _OnTimeout.ValueType  # 3
+    """A bot plays for the seat until its person takes it back with SetAutoplay."""
 
 class OnTimeout(_OnTimeout, metaclass=_OnTimeoutEnumTypeWrapper):
     """What happens to a seat that runs out of time."""
@@ -156,6 +158,8 @@ ON_TIMEOUT_MOVE: OnTimeout.ValueType  # 1
 """The server makes a move that gives nothing away about the hand."""
 ON_TIMEOUT_RESIGN: OnTimeout.ValueType  # 2
 """The seat resigns."""
+ON_TIMEOUT_AUTOPLAY: OnTimeout.ValueType  # 3
+"""A bot plays for the seat until its person takes it back with SetAutoplay."""
 global___OnTimeout = OnTimeout
 
 class _Result:
@@ -173,7 +177,7 @@ class _ResultEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     RESULT_LOSS: _Result.ValueType  # 3
     """The seat lost or resigned."""
     RESULT_NONE: _Result.ValueType  # 4
-    """The game was cancelled or abandoned."""
+    """The game was cancelled, abandoned or called off."""
 
 class Result(_Result, metaclass=_ResultEnumTypeWrapper):
     """How a game ended for a seat."""
@@ -187,7 +191,7 @@ RESULT_DRAW: Result.ValueType  # 2
 RESULT_LOSS: Result.ValueType  # 3
 """The seat lost or resigned."""
 RESULT_NONE: Result.ValueType  # 4
-"""The game was cancelled or abandoned."""
+"""The game was cancelled, abandoned or called off."""
 global___Result = Result
 
 class _Reason:
@@ -207,7 +211,13 @@ class _ReasonEnumTypeWrapper(google.protobuf.internal.enum_type_wrapper._EnumTyp
     REASON_CANCELLED: _Reason.ValueType  # 4
     """It was deleted, or expired, unfinished. Only open streams see this, and it reveals no card."""
     REASON_ABANDONED: _Reason.ValueType  # 5
-    """Every person timed out on three turns running."""
+    """Every person timed out on three turns running, or all seats that were left would have
+    resigned on one timeout.
+    """
+    REASON_CALLED_OFF: _Reason.ValueType  # 6
+    """EndGame named no winner, or nobody came. Before the start, this reveals no card or seed."""
+    REASON_AWARDED: _Reason.ValueType  # 7
+    """EndGame named the winner."""
 
 class Reason(_Reason, metaclass=_ReasonEnumTypeWrapper):
     """Why a game ended."""
@@ -223,7 +233,13 @@ REASON_LAST_SEAT_LEFT: Reason.ValueType  # 3
 REASON_CANCELLED: Reason.ValueType  # 4
 """It was deleted, or expired, unfinished. Only open streams see this, and it reveals no card."""
 REASON_ABANDONED: Reason.ValueType  # 5
-"""Every person timed out on three turns running."""
+"""Every person timed out on three turns running, or all seats that were left would have
+resigned on one timeout.
+"""
+REASON_CALLED_OFF: Reason.ValueType  # 6
+"""EndGame named no winner, or nobody came. Before the start, this reveals no card or seed."""
+REASON_AWARDED: Reason.ValueType  # 7
+"""EndGame named the winner."""
 global___Reason = Reason
 
 @typing.final
@@ -269,6 +285,9 @@ class Game(google.protobuf.message.Message):
     VISIBILITY_FIELD_NUMBER: builtins.int
     CLOCK_FIELD_NUMBER: builtins.int
     MAX_TURNS_FIELD_NUMBER: builtins.int
+    ALLOW_HINTS_FIELD_NUMBER: builtins.int
+    ALLOW_REMATCH_FIELD_NUMBER: builtins.int
+    WAIT_FIELD_NUMBER: builtins.int
     SHIFT_FIELD_NUMBER: builtins.int
     GRIDLOCK_FIELD_NUMBER: builtins.int
     game_id: builtins.str
@@ -297,6 +316,12 @@ class Game(google.protobuf.message.Message):
     """Who may find and watch it."""
     max_turns: builtins.int
     """The number of turns after which the game ends as it stands."""
+    allow_hints: builtins.bool
+    """Whether a seat may ask for hints and switch autoplay on. The creator allows it; so does an
+    anonymous game with no other person at the table.
+    """
+    allow_rematch: builtins.bool
+    """Whether the players may call Rematch at the end. Always so in an anonymous game."""
     @property
     def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[global___Seat]:
         """Every seat, seat 1 first."""
@@ -318,7 +343,9 @@ class Game(google.protobuf.message.Message):
 
     @property
     def deadline(self) -> google.protobuf.timestamp_pb2.Timestamp:
-        """When the people in `to_act` time out. Unset if no clock is running."""
+        """When the first of the people in `to_act` times out or, before the start, when `wait` runs
+        out. Unset if no clock is running.
+        """
 
     @property
     def labels(self) -> google.protobuf.internal.containers.ScalarMap[builtins.str, builtins.str]:
@@ -339,6 +366,10 @@ class Game(google.protobuf.message.Message):
     @property
     def clock(self) -> global___Clock:
         """Unset if moves have no time limit."""
+
+    @property
+    def wait(self) -> global___Wait:
+        """What happens if seats stay open. Unset: the table waits until it expires."""
 
     @property
     def shift(self) -> cardhall.v1.shift_pb2.ShiftView:
@@ -372,11 +403,14 @@ class Game(google.protobuf.message.Message):
         visibility: global___Visibility.ValueType = ...,
         clock: global___Clock | None = ...,
         max_turns: builtins.int = ...,
+        allow_hints: builtins.bool = ...,
+        allow_rematch: builtins.bool = ...,
+        wait: global___Wait | None = ...,
         shift: cardhall.v1.shift_pb2.ShiftView | None = ...,
         gridlock: cardhall.v1.gridlock_pb2.GridlockView | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "expire_time", b"expire_time", "gridlock", b"gridlock", "outcome", b"outcome", "shift", b"shift", "update_time", b"update_time", "view", b"view"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "deal_commitment", b"deal_commitment", "deal_seed", b"deal_seed", "expire_time", b"expire_time", "game_id", b"game_id", "gridlock", b"gridlock", "kind", b"kind", "labels", b"labels", "legal_moves", b"legal_moves", "max_turns", b"max_turns", "outcome", b"outcome", "preset", b"preset", "seats", b"seats", "shift", b"shift", "status", b"status", "to_act", b"to_act", "turn_number", b"turn_number", "update_time", b"update_time", "version", b"version", "view", b"view", "viewer_seat", b"viewer_seat", "visibility", b"visibility"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "expire_time", b"expire_time", "gridlock", b"gridlock", "outcome", b"outcome", "shift", b"shift", "update_time", b"update_time", "view", b"view", "wait", b"wait"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allow_hints", b"allow_hints", "allow_rematch", b"allow_rematch", "clock", b"clock", "create_time", b"create_time", "deadline", b"deadline", "deal_commitment", b"deal_commitment", "deal_seed", b"deal_seed", "expire_time", b"expire_time", "game_id", b"game_id", "gridlock", b"gridlock", "kind", b"kind", "labels", b"labels", "legal_moves", b"legal_moves", "max_turns", b"max_turns", "outcome", b"outcome", "preset", b"preset", "seats", b"seats", "shift", b"shift", "status", b"status", "to_act", b"to_act", "turn_number", b"turn_number", "update_time", b"update_time", "version", b"version", "view", b"view", "viewer_seat", b"viewer_seat", "visibility", b"visibility", "wait", b"wait"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["view", b"view"]) -> typing.Literal["shift", "gridlock"] | None: ...
 
 global___Game = Game
@@ -453,6 +487,9 @@ class Seat(google.protobuf.message.Message):
     OPEN_FIELD_NUMBER: builtins.int
     BOT_FIELD_NUMBER: builtins.int
     RESIGNED_FIELD_NUMBER: builtins.int
+    AUTOPLAY_FIELD_NUMBER: builtins.int
+    RESERVED_FIELD_NUMBER: builtins.int
+    TIME_LEFT_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """The seat's number."""
     name: builtins.str
@@ -465,6 +502,16 @@ class Seat(google.protobuf.message.Message):
     """Unspecified for a person."""
     resigned: builtins.bool
     """The seat has resigned and takes no more turns."""
+    autoplay: global___Bot.ValueType
+    """The bot that is playing for this seat's person. Unspecified if they play for themselves."""
+    reserved: builtins.bool
+    """In a rematch, the seat is kept for the person named, who has not yet called Rematch."""
+    @property
+    def time_left(self) -> google.protobuf.duration_pb2.Duration:
+        """The seat's time bank as of the game's `update_time`. It runs while the seat is in `to_act`.
+        Unset for a bot, and in a game with no bank.
+        """
+
     def __init__(
         self,
         *,
@@ -474,35 +521,79 @@ class Seat(google.protobuf.message.Message):
         open: builtins.bool = ...,
         bot: global___Bot.ValueType = ...,
         resigned: builtins.bool = ...,
+        autoplay: global___Bot.ValueType = ...,
+        reserved: builtins.bool = ...,
+        time_left: google.protobuf.duration_pb2.Duration | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "name", b"name", "open", b"open", "player_id", b"player_id", "resigned", b"resigned", "seat", b"seat"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["time_left", b"time_left"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["autoplay", b"autoplay", "bot", b"bot", "name", b"name", "open", b"open", "player_id", b"player_id", "reserved", b"reserved", "resigned", b"resigned", "seat", b"seat", "time_left", b"time_left"]) -> None: ...
 
 global___Seat = Seat
 
 @typing.final
 class Clock(google.protobuf.message.Message):
-    """A time limit for each move."""
+    """Time limits. Set `move_time`, `bank` or both; with both, the earlier deadline counts."""
 
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     MOVE_TIME_FIELD_NUMBER: builtins.int
     ON_TIMEOUT_FIELD_NUMBER: builtins.int
+    BANK_FIELD_NUMBER: builtins.int
+    INCREMENT_FIELD_NUMBER: builtins.int
     on_timeout: global___OnTimeout.ValueType
     """What a timeout does. Unspecified means ON_TIMEOUT_MOVE."""
     @property
     def move_time(self) -> google.protobuf.duration_pb2.Duration:
-        """From 1 second to 7 days."""
+        """The limit for each move, from 1 second to 7 days."""
+
+    @property
+    def bank(self) -> google.protobuf.duration_pb2.Duration:
+        """Each person's time for the whole game, from 10 seconds to 30 days. An empty bank is a
+        timeout, and from then on the seat has `increment`, at least 1 second, for each move.
+        Arranging in Shift costs no bank; with no `move_time` it gets a minute.
+        """
+
+    @property
+    def increment(self) -> google.protobuf.duration_pb2.Duration:
+        """Added to a seat's bank once for each turn of its own. Takes a `bank`."""
 
     def __init__(
         self,
         *,
         move_time: google.protobuf.duration_pb2.Duration | None = ...,
         on_timeout: global___OnTimeout.ValueType = ...,
+        bank: google.protobuf.duration_pb2.Duration | None = ...,
+        increment: google.protobuf.duration_pb2.Duration | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["move_time", b"move_time"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["move_time", b"move_time", "on_timeout", b"on_timeout"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["bank", b"bank", "increment", b"increment", "move_time", b"move_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bank", b"bank", "increment", b"increment", "move_time", b"move_time", "on_timeout", b"on_timeout"]) -> None: ...
 
 global___Clock = Clock
+
+@typing.final
+class Wait(google.protobuf.message.Message):
+    """How long a table waits for its open seats, and what happens then."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    bot: global___Bot.ValueType
+    """Fills every seat that is still open. Unspecified: the table is called off."""
+    @property
+    def time(self) -> google.protobuf.duration_pb2.Duration:
+        """Counted from the game's creation. From 1 second to 30 days."""
+
+    def __init__(
+        self,
+        *,
+        time: google.protobuf.duration_pb2.Duration | None = ...,
+        bot: global___Bot.ValueType = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["time", b"time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["bot", b"bot", "time", b"time"]) -> None: ...
+
+global___Wait = Wait
 
 @typing.final
 class Outcome(google.protobuf.message.Message):
@@ -541,19 +632,23 @@ class SeatResult(google.protobuf.message.Message):
     SEAT_FIELD_NUMBER: builtins.int
     RESULT_FIELD_NUMBER: builtins.int
     SCORE_FIELD_NUMBER: builtins.int
+    TIMED_OUT_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """The seat's number."""
     result: global___Result.ValueType
     """Whether it won."""
     score: builtins.int
     """Gridlock: cells claimed. Shift has no score, so 0."""
+    timed_out: builtins.bool
+    """In a game with a bank, the seat was put out by its clock, and did not choose to resign."""
     def __init__(
         self,
         *,
         seat: builtins.int = ...,
         result: global___Result.ValueType = ...,
         score: builtins.int = ...,
+        timed_out: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["result", b"result", "score", b"score", "seat", b"seat"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["result", b"result", "score", b"score", "seat", b"seat", "timed_out", b"timed_out"]) -> None: ...
 
 global___SeatResult = SeatResult

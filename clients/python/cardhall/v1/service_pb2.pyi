@@ -10,8 +10,10 @@ import cardhall.v1.gridlock_pb2
 import cardhall.v1.shift_pb2
 import collections.abc
 import google.protobuf.descriptor
+import google.protobuf.duration_pb2
 import google.protobuf.internal.containers
 import google.protobuf.message
+import google.protobuf.timestamp_pb2
 import google.rpc.status_pb2
 import typing
 
@@ -49,6 +51,9 @@ class CreateGameRequest(google.protobuf.message.Message):
     CLOCK_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    WAIT_FIELD_NUMBER: builtins.int
+    ALLOW_HINTS_FIELD_NUMBER: builtins.int
+    ALLOW_REMATCH_FIELD_NUMBER: builtins.int
     first_seat: builtins.int
     """The seat that goes first. Unset: the deal picks one, and a position starts with seat 1."""
     max_turns: builtins.int
@@ -63,6 +68,10 @@ class CreateGameRequest(google.protobuf.message.Message):
     """Makes the call safe to repeat: the same id returns the same game and tokens. That makes
     it a secret, so use a fresh random UUID. At most 128 characters.
     """
+    allow_hints: builtins.bool
+    """Let seats ask for hints, and switch autoplay on."""
+    allow_rematch: builtins.bool
+    """Let the players call Rematch at the end."""
     @property
     def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[cardhall.v1.game_pb2.SeatSpec]:
         """Who plays, seat 1 first. Shift takes 3 to 10 seats, Gridlock 2 to 6."""
@@ -85,6 +94,10 @@ class CreateGameRequest(google.protobuf.message.Message):
         most 256. Takes an API key.
         """
 
+    @property
+    def wait(self) -> cardhall.v1.game_pb2.Wait:
+        """What happens if seats stay open. Unset: the table waits until it expires."""
+
     def __init__(
         self,
         *,
@@ -98,9 +111,12 @@ class CreateGameRequest(google.protobuf.message.Message):
         clock: cardhall.v1.game_pb2.Clock | None = ...,
         labels: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         request_id: builtins.str = ...,
+        wait: cardhall.v1.game_pb2.Wait | None = ...,
+        allow_hints: builtins.bool = ...,
+        allow_rematch: builtins.bool = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["clock", b"clock", "gridlock", b"gridlock", "options", b"options", "shift", b"shift"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["clock", b"clock", "first_seat", b"first_seat", "gridlock", b"gridlock", "labels", b"labels", "max_turns", b"max_turns", "options", b"options", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "shift", b"shift", "visibility", b"visibility"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["clock", b"clock", "gridlock", b"gridlock", "options", b"options", "shift", b"shift", "wait", b"wait"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allow_hints", b"allow_hints", "allow_rematch", b"allow_rematch", "clock", b"clock", "first_seat", b"first_seat", "gridlock", b"gridlock", "labels", b"labels", "max_turns", b"max_turns", "options", b"options", "request_id", b"request_id", "seats", b"seats", "seed", b"seed", "shift", b"shift", "visibility", b"visibility", "wait", b"wait"]) -> None: ...
     def WhichOneof(self, oneof_group: typing.Literal["options", b"options"]) -> typing.Literal["shift", "gridlock"] | None: ...
 
 global___CreateGameRequest = CreateGameRequest
@@ -114,8 +130,13 @@ class CreateGameResponse(google.protobuf.message.Message):
     GAME_FIELD_NUMBER: builtins.int
     SEAT_TOKENS_FIELD_NUMBER: builtins.int
     INVITE_TOKEN_FIELD_NUMBER: builtins.int
+    HOST_TOKEN_FIELD_NUMBER: builtins.int
     invite_token: builtins.str
     """Lets its holder watch the game and take an open seat."""
+    host_token: builtins.str
+    """Lets its holder watch the game, and run the table until play starts. It never sees a hand.
+    Empty for a player, whose own token does this.
+    """
     @property
     def game(self) -> cardhall.v1.game_pb2.Game:
         """The game, as a watcher sees it."""
@@ -130,9 +151,10 @@ class CreateGameResponse(google.protobuf.message.Message):
         game: cardhall.v1.game_pb2.Game | None = ...,
         seat_tokens: collections.abc.Iterable[global___SeatToken] | None = ...,
         invite_token: builtins.str = ...,
+        host_token: builtins.str = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game", "invite_token", b"invite_token", "seat_tokens", b"seat_tokens"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "host_token", b"host_token", "invite_token", b"invite_token", "seat_tokens", b"seat_tokens"]) -> None: ...
 
 global___CreateGameResponse = CreateGameResponse
 
@@ -167,6 +189,8 @@ class GetGameRequest(google.protobuf.message.Message):
     GAME_ID_FIELD_NUMBER: builtins.int
     INCLUDE_LEGAL_MOVES_FIELD_NUMBER: builtins.int
     AT_VERSION_FIELD_NUMBER: builtins.int
+    AS_SEEN_FIELD_NUMBER: builtins.int
+    VIEWER_SEAT_FIELD_NUMBER: builtins.int
     game_id: builtins.str
     """The game's id."""
     include_legal_moves: builtins.bool
@@ -176,16 +200,29 @@ class GetGameRequest(google.protobuf.message.Message):
     no deadline and no legal moves, and hides no card once the game is over.
     Unset: the current version.
     """
+    as_seen: builtins.bool
+    """With `at_version`, show only what the viewer knew then, even though the game is over, and
+    the moves that were legal.
+    """
+    viewer_seat: builtins.int
+    """With `as_seen`, in a finished game: the seat whose eyes to use, or 0 for a watcher's.
+    Unset: the caller's own.
+    """
     def __init__(
         self,
         *,
         game_id: builtins.str = ...,
         include_legal_moves: builtins.bool = ...,
         at_version: builtins.int | None = ...,
+        as_seen: builtins.bool = ...,
+        viewer_seat: builtins.int | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["_at_version", b"_at_version", "at_version", b"at_version"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["_at_version", b"_at_version", "at_version", b"at_version", "game_id", b"game_id", "include_legal_moves", b"include_legal_moves"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_at_version", b"_at_version", "_viewer_seat", b"_viewer_seat", "at_version", b"at_version", "viewer_seat", b"viewer_seat"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_at_version", b"_at_version", "_viewer_seat", b"_viewer_seat", "as_seen", b"as_seen", "at_version", b"at_version", "game_id", b"game_id", "include_legal_moves", b"include_legal_moves", "viewer_seat", b"viewer_seat"]) -> None: ...
+    @typing.overload
     def WhichOneof(self, oneof_group: typing.Literal["_at_version", b"_at_version"]) -> typing.Literal["at_version"] | None: ...
+    @typing.overload
+    def WhichOneof(self, oneof_group: typing.Literal["_viewer_seat", b"_viewer_seat"]) -> typing.Literal["viewer_seat"] | None: ...
 
 global___GetGameRequest = GetGameRequest
 
@@ -196,17 +233,23 @@ class GetGameResponse(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     GAME_FIELD_NUMBER: builtins.int
+    SERVER_TIME_FIELD_NUMBER: builtins.int
     @property
     def game(self) -> cardhall.v1.game_pb2.Game:
         """The game, as the caller may know it."""
+
+    @property
+    def server_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The server's time when it sent this, to correct your own clock by."""
 
     def __init__(
         self,
         *,
         game: cardhall.v1.game_pb2.Game | None = ...,
+        server_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "server_time", b"server_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "server_time", b"server_time"]) -> None: ...
 
 global___GetGameResponse = GetGameResponse
 
@@ -323,6 +366,7 @@ class StreamStateResponse(google.protobuf.message.Message):
     EVENTS_FIELD_NUMBER: builtins.int
     CURSOR_FIELD_NUMBER: builtins.int
     HISTORY_LOST_FIELD_NUMBER: builtins.int
+    SERVER_TIME_FIELD_NUMBER: builtins.int
     cursor: builtins.str
     """Marks the last event delivered. It is opaque, and works on any worker."""
     history_lost: builtins.bool
@@ -339,6 +383,10 @@ class StreamStateResponse(google.protobuf.message.Message):
         is older than `game`, the rest follow at once.
         """
 
+    @property
+    def server_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The server's time when it sent this, to correct your own clock by."""
+
     def __init__(
         self,
         *,
@@ -346,9 +394,10 @@ class StreamStateResponse(google.protobuf.message.Message):
         events: collections.abc.Iterable[cardhall.v1.event_pb2.Event] | None = ...,
         cursor: builtins.str = ...,
         history_lost: builtins.bool = ...,
+        server_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "events", b"events", "game", b"game", "history_lost", b"history_lost"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game", "server_time", b"server_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "events", b"events", "game", b"game", "history_lost", b"history_lost", "server_time", b"server_time"]) -> None: ...
 
 global___StreamStateResponse = StreamStateResponse
 
@@ -416,17 +465,25 @@ class ResignRequest(google.protobuf.message.Message):
 
     GAME_ID_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
     game_id: builtins.str
     """The game's id."""
     request_id: builtins.str
     """Makes the call safe to repeat, as for a move."""
+    expected_version: builtins.int
+    """Refuse with VERSION_CONFLICT unless the game is at this version. Send it when leaving, so
+    that a game which has just started is not resigned. Unset: any version.
+    """
     def __init__(
         self,
         *,
         game_id: builtins.str = ...,
         request_id: builtins.str = ...,
+        expected_version: builtins.int | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["game_id", b"game_id", "request_id", b"request_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version", "game_id", b"game_id", "request_id", b"request_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_version", b"_expected_version"]) -> typing.Literal["expected_version"] | None: ...
 
 global___ResignRequest = ResignRequest
 
@@ -467,6 +524,7 @@ class JoinGameRequest(google.protobuf.message.Message):
     NAME_FIELD_NUMBER: builtins.int
     PLAYER_ID_FIELD_NUMBER: builtins.int
     REQUEST_ID_FIELD_NUMBER: builtins.int
+    INVITE_TOKEN_FIELD_NUMBER: builtins.int
     game_id: builtins.str
     """The game's id."""
     name: builtins.str
@@ -477,6 +535,8 @@ class JoinGameRequest(google.protobuf.message.Message):
     """Makes the call safe to repeat: the same id returns the same seat and token. That makes it
     a secret, so use a fresh random UUID. At most 128 characters.
     """
+    invite_token: builtins.str
+    """For a player, whose own token is the credential: lets them into a game that is not listed."""
     def __init__(
         self,
         *,
@@ -484,8 +544,9 @@ class JoinGameRequest(google.protobuf.message.Message):
         name: builtins.str = ...,
         player_id: builtins.str = ...,
         request_id: builtins.str = ...,
+        invite_token: builtins.str = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["game_id", b"game_id", "name", b"name", "player_id", b"player_id", "request_id", b"request_id"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["game_id", b"game_id", "invite_token", b"invite_token", "name", b"name", "player_id", b"player_id", "request_id", b"request_id"]) -> None: ...
 
 global___JoinGameRequest = JoinGameRequest
 
@@ -501,7 +562,7 @@ class JoinGameResponse(google.protobuf.message.Message):
     seat: builtins.int
     """The seat's number."""
     seat_token: builtins.str
-    """The seat's credential."""
+    """The seat's credential. Empty for a player, who keeps using their own token."""
     @property
     def game(self) -> cardhall.v1.game_pb2.Game:
         """The game, as that seat may know it."""
@@ -529,6 +590,8 @@ class ListGamesRequest(google.protobuf.message.Message):
     PLAYER_ID_FIELD_NUMBER: builtins.int
     PAGE_SIZE_FIELD_NUMBER: builtins.int
     PAGE_TOKEN_FIELD_NUMBER: builtins.int
+    TO_ACT_FIELD_NUMBER: builtins.int
+    LISTED_FIELD_NUMBER: builtins.int
     kind: cardhall.v1.game_pb2.GameKind.ValueType
     """Unset: any kind."""
     status: cardhall.v1.game_pb2.Status.ValueType
@@ -541,6 +604,10 @@ class ListGamesRequest(google.protobuf.message.Message):
     """The last page's `next_page_token`, sent with the same filters. Games created meanwhile
     never shift a later page.
     """
+    to_act: builtins.bool
+    """Only games that are waiting for a move from the player: the caller, or `player_id`."""
+    listed: builtins.bool
+    """Only listed games, whoever plays in them: the public lobby."""
     def __init__(
         self,
         *,
@@ -549,8 +616,10 @@ class ListGamesRequest(google.protobuf.message.Message):
         player_id: builtins.str = ...,
         page_size: builtins.int = ...,
         page_token: builtins.str = ...,
+        to_act: builtins.bool = ...,
+        listed: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["kind", b"kind", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id", "status", b"status"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["kind", b"kind", "listed", b"listed", "page_size", b"page_size", "page_token", b"page_token", "player_id", b"player_id", "status", b"status", "to_act", b"to_act"]) -> None: ...
 
 global___ListGamesRequest = ListGamesRequest
 
@@ -615,14 +684,18 @@ class StreamChangesRequest(google.protobuf.message.Message):
     DESCRIPTOR: google.protobuf.descriptor.Descriptor
 
     CURSOR_FIELD_NUMBER: builtins.int
+    FROM_NOW_FIELD_NUMBER: builtins.int
     cursor: builtins.str
     """Resume after the message that carried this cursor. Unset: start with every game that is kept."""
+    from_now: builtins.bool
+    """With no `cursor`, skip every change made before this call."""
     def __init__(
         self,
         *,
         cursor: builtins.str = ...,
+        from_now: builtins.bool = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cursor", b"cursor"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "from_now", b"from_now"]) -> None: ...
 
 global___StreamChangesRequest = StreamChangesRequest
 
@@ -634,6 +707,7 @@ class StreamChangesResponse(google.protobuf.message.Message):
 
     GAMES_FIELD_NUMBER: builtins.int
     CURSOR_FIELD_NUMBER: builtins.int
+    DELETED_GAME_IDS_FIELD_NUMBER: builtins.int
     cursor: builtins.str
     """Save it once you have handled `games`. It is opaque, and works on any worker."""
     @property
@@ -642,15 +716,645 @@ class StreamChangesResponse(google.protobuf.message.Message):
         upgrade, a game that only newer workers can read has nothing but its `game_id`.
         """
 
+    @property
+    def deleted_game_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Games that were deleted or expired. A deletion is remembered for as long as a finished game
+        is kept.
+        """
+
     def __init__(
         self,
         *,
         games: collections.abc.Iterable[cardhall.v1.game_pb2.Game] | None = ...,
         cursor: builtins.str = ...,
+        deleted_game_ids: collections.abc.Iterable[builtins.str] | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "games", b"games"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "deleted_game_ids", b"deleted_game_ids", "games", b"games"]) -> None: ...
 
 global___StreamChangesResponse = StreamChangesResponse
+
+@typing.final
+class GetInviteRequest(google.protobuf.message.Message):
+    """The game to invite to."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["game_id", b"game_id"]) -> None: ...
+
+global___GetInviteRequest = GetInviteRequest
+
+@typing.final
+class GetInviteResponse(google.protobuf.message.Message):
+    """The invitation."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    INVITE_TOKEN_FIELD_NUMBER: builtins.int
+    invite_token: builtins.str
+    """Lets its holder watch the game and take an open seat."""
+    def __init__(
+        self,
+        *,
+        invite_token: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["invite_token", b"invite_token"]) -> None: ...
+
+global___GetInviteResponse = GetInviteResponse
+
+@typing.final
+class AssignSeatRequest(google.protobuf.message.Message):
+    """The seat, and who is to sit in it."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    SEAT_FIELD_NUMBER: builtins.int
+    OCCUPANT_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    seat: builtins.int
+    """The seat's number."""
+    expected_version: builtins.int
+    """Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version."""
+    request_id: builtins.str
+    """Makes the call safe to repeat: the same id returns the same token. At most 128 characters."""
+    @property
+    def occupant(self) -> cardhall.v1.game_pb2.SeatSpec:
+        """A person, a bot or, before the start, an open seat."""
+
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+        seat: builtins.int = ...,
+        occupant: cardhall.v1.game_pb2.SeatSpec | None = ...,
+        expected_version: builtins.int | None = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version", "occupant", b"occupant"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version", "game_id", b"game_id", "occupant", b"occupant", "request_id", b"request_id", "seat", b"seat"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_version", b"_expected_version"]) -> typing.Literal["expected_version"] | None: ...
+
+global___AssignSeatRequest = AssignSeatRequest
+
+@typing.final
+class AssignSeatResponse(google.protobuf.message.Message):
+    """The seat has changed hands."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    EVENT_FIELD_NUMBER: builtins.int
+    SEAT_TOKEN_FIELD_NUMBER: builtins.int
+    seat_token: builtins.str
+    """The new occupant's credential. Empty unless that is a person who still has the seat."""
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """The game, as the caller may now know it."""
+
+    @property
+    def event(self) -> cardhall.v1.event_pb2.Event:
+        """The change. Unset if there was nothing to change."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+        event: cardhall.v1.event_pb2.Event | None = ...,
+        seat_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["event", b"event", "game", b"game", "seat_token", b"seat_token"]) -> None: ...
+
+global___AssignSeatResponse = AssignSeatResponse
+
+@typing.final
+class StartGameRequest(google.protobuf.message.Message):
+    """The game to start."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    bot: cardhall.v1.game_pb2.Bot.ValueType
+    """Takes every open seat. Unspecified means BOT_GREEDY."""
+    expected_version: builtins.int
+    """Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version."""
+    request_id: builtins.str
+    """Makes the call safe to repeat. At most 128 characters."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+        bot: cardhall.v1.game_pb2.Bot.ValueType = ...,
+        expected_version: builtins.int | None = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "bot", b"bot", "expected_version", b"expected_version", "game_id", b"game_id", "request_id", b"request_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_version", b"_expected_version"]) -> typing.Literal["expected_version"] | None: ...
+
+global___StartGameRequest = StartGameRequest
+
+@typing.final
+class StartGameResponse(google.protobuf.message.Message):
+    """The game has started."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    EVENT_FIELD_NUMBER: builtins.int
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """The game, as the caller may now know it."""
+
+    @property
+    def event(self) -> cardhall.v1.event_pb2.Event:
+        """The change. Unset if there was nothing to change."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+        event: cardhall.v1.event_pb2.Event | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> None: ...
+
+global___StartGameResponse = StartGameResponse
+
+@typing.final
+class EndGameRequest(google.protobuf.message.Message):
+    """The game to end."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    WINNER_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    winner: builtins.int
+    """The seat that wins, with REASON_AWARDED, once the game is in play. Unset: the game has
+    no result, with REASON_CALLED_OFF.
+    """
+    expected_version: builtins.int
+    """Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version."""
+    request_id: builtins.str
+    """Makes the call safe to repeat. At most 128 characters."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+        winner: builtins.int = ...,
+        expected_version: builtins.int | None = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version", "game_id", b"game_id", "request_id", b"request_id", "winner", b"winner"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_version", b"_expected_version"]) -> typing.Literal["expected_version"] | None: ...
+
+global___EndGameRequest = EndGameRequest
+
+@typing.final
+class EndGameResponse(google.protobuf.message.Message):
+    """The game is over."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    EVENT_FIELD_NUMBER: builtins.int
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """The game, as the caller may now know it."""
+
+    @property
+    def event(self) -> cardhall.v1.event_pb2.Event:
+        """The change. Unset if there was nothing to change."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+        event: cardhall.v1.event_pb2.Event | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> None: ...
+
+global___EndGameResponse = EndGameResponse
+
+@typing.final
+class SetAutoplayRequest(google.protobuf.message.Message):
+    """Who is to play the caller's seat."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    BOT_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    bot: cardhall.v1.game_pb2.Bot.ValueType
+    """Unspecified takes the seat back."""
+    expected_version: builtins.int
+    """Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version."""
+    request_id: builtins.str
+    """Makes the call safe to repeat. At most 128 characters."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+        bot: cardhall.v1.game_pb2.Bot.ValueType = ...,
+        expected_version: builtins.int | None = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "bot", b"bot", "expected_version", b"expected_version", "game_id", b"game_id", "request_id", b"request_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_version", b"_expected_version"]) -> typing.Literal["expected_version"] | None: ...
+
+global___SetAutoplayRequest = SetAutoplayRequest
+
+@typing.final
+class SetAutoplayResponse(google.protobuf.message.Message):
+    """The seat is played as asked."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    EVENT_FIELD_NUMBER: builtins.int
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """The game, as the caller may now know it."""
+
+    @property
+    def event(self) -> cardhall.v1.event_pb2.Event:
+        """The change. Unset if there was nothing to change."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+        event: cardhall.v1.event_pb2.Event | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["event", b"event", "game", b"game"]) -> None: ...
+
+global___SetAutoplayResponse = SetAutoplayResponse
+
+@typing.final
+class RematchRequest(google.protobuf.message.Message):
+    """The finished game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    EXPECTED_VERSION_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    request_id: builtins.str
+    """Not needed: the same person always gets the same seat and token. At most 128 characters."""
+    expected_version: builtins.int
+    """Refuse with VERSION_CONFLICT unless the finished game is at this version. Unset: any version."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+        request_id: builtins.str = ...,
+        expected_version: builtins.int | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_expected_version", b"_expected_version", "expected_version", b"expected_version", "game_id", b"game_id", "request_id", b"request_id"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_expected_version", b"_expected_version"]) -> typing.Literal["expected_version"] | None: ...
+
+global___RematchRequest = RematchRequest
+
+@typing.final
+class RematchResponse(google.protobuf.message.Message):
+    """The seat in the next game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    SEAT_FIELD_NUMBER: builtins.int
+    SEAT_TOKEN_FIELD_NUMBER: builtins.int
+    seat: builtins.int
+    """The seat's number."""
+    seat_token: builtins.str
+    """The seat's credential. Empty for a player, who keeps using their own token."""
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """The game, as that seat may know it."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+        seat: builtins.int = ...,
+        seat_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "seat", b"seat", "seat_token", b"seat_token"]) -> None: ...
+
+global___RematchResponse = RematchResponse
+
+@typing.final
+class GetRematchRequest(google.protobuf.message.Message):
+    """The finished game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["game_id", b"game_id"]) -> None: ...
+
+global___GetRematchRequest = GetRematchRequest
+
+@typing.final
+class GetRematchResponse(google.protobuf.message.Message):
+    """The next game."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """As a watcher sees it."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game"]) -> None: ...
+
+global___GetRematchResponse = GetRematchResponse
+
+@typing.final
+class FindMatchRequest(google.protobuf.message.Message):
+    """Who is looking for a game, and its terms. Callers meet only if all their terms are the same."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    NAME_FIELD_NUMBER: builtins.int
+    PLAYER_ID_FIELD_NUMBER: builtins.int
+    SHIFT_FIELD_NUMBER: builtins.int
+    GRIDLOCK_FIELD_NUMBER: builtins.int
+    SEAT_COUNT_FIELD_NUMBER: builtins.int
+    CLOCK_FIELD_NUMBER: builtins.int
+    WAIT_FIELD_NUMBER: builtins.int
+    ALLOW_REMATCH_FIELD_NUMBER: builtins.int
+    POOL_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    name: builtins.str
+    """Shown to every viewer. At most 64 characters."""
+    player_id: builtins.str
+    """Your own id for the player, of at most 128 characters. One that is already waiting gets the
+    same seat again. Takes an API key.
+    """
+    seat_count: builtins.int
+    """Unset: the fewest that the game takes."""
+    allow_rematch: builtins.bool
+    """Let the players call Rematch at the end."""
+    pool: builtins.str
+    """Your own text, such as a rating band, of at most 128 characters."""
+    request_id: builtins.str
+    """Makes the call safe to repeat for as long as its game is kept: the same id returns the same
+    seat and token. That makes it a secret, so use a fresh random UUID. At most 128 characters.
+    """
+    @property
+    def shift(self) -> cardhall.v1.shift_pb2.ShiftOptions:
+        """Play Shift."""
+
+    @property
+    def gridlock(self) -> cardhall.v1.gridlock_pb2.GridlockOptions:
+        """Play Gridlock."""
+
+    @property
+    def clock(self) -> cardhall.v1.game_pb2.Clock:
+        """Unset: moves have no time limit."""
+
+    @property
+    def wait(self) -> cardhall.v1.game_pb2.Wait:
+        """Unset: the table is called off after 10 minutes."""
+
+    def __init__(
+        self,
+        *,
+        name: builtins.str = ...,
+        player_id: builtins.str = ...,
+        shift: cardhall.v1.shift_pb2.ShiftOptions | None = ...,
+        gridlock: cardhall.v1.gridlock_pb2.GridlockOptions | None = ...,
+        seat_count: builtins.int = ...,
+        clock: cardhall.v1.game_pb2.Clock | None = ...,
+        wait: cardhall.v1.game_pb2.Wait | None = ...,
+        allow_rematch: builtins.bool = ...,
+        pool: builtins.str = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["clock", b"clock", "gridlock", b"gridlock", "options", b"options", "shift", b"shift", "wait", b"wait"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["allow_rematch", b"allow_rematch", "clock", b"clock", "gridlock", b"gridlock", "name", b"name", "options", b"options", "player_id", b"player_id", "pool", b"pool", "request_id", b"request_id", "seat_count", b"seat_count", "shift", b"shift", "wait", b"wait"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["options", b"options"]) -> typing.Literal["shift", "gridlock"] | None: ...
+
+global___FindMatchRequest = FindMatchRequest
+
+@typing.final
+class FindMatchResponse(google.protobuf.message.Message):
+    """The seat that was taken."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_FIELD_NUMBER: builtins.int
+    SEAT_FIELD_NUMBER: builtins.int
+    SEAT_TOKEN_FIELD_NUMBER: builtins.int
+    seat: builtins.int
+    """The seat's number."""
+    seat_token: builtins.str
+    """The seat's credential. Empty for a player, who keeps using their own token."""
+    @property
+    def game(self) -> cardhall.v1.game_pb2.Game:
+        """The game, as that seat may know it."""
+
+    def __init__(
+        self,
+        *,
+        game: cardhall.v1.game_pb2.Game | None = ...,
+        seat: builtins.int = ...,
+        seat_token: builtins.str = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["game", b"game"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["game", b"game", "seat", b"seat", "seat_token", b"seat_token"]) -> None: ...
+
+global___FindMatchResponse = FindMatchResponse
+
+@typing.final
+class GetHintRequest(google.protobuf.message.Message):
+    """The game to get a hint in."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAME_ID_FIELD_NUMBER: builtins.int
+    game_id: builtins.str
+    """The game's id."""
+    def __init__(
+        self,
+        *,
+        game_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["game_id", b"game_id"]) -> None: ...
+
+global___GetHintRequest = GetHintRequest
+
+@typing.final
+class GetHintResponse(google.protobuf.message.Message):
+    """The hint."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    MOVE_FIELD_NUMBER: builtins.int
+    VERSION_FIELD_NUMBER: builtins.int
+    version: builtins.int
+    """The version that it is for."""
+    @property
+    def move(self) -> cardhall.v1.game_pb2.Move:
+        """Ready to submit."""
+
+    def __init__(
+        self,
+        *,
+        move: cardhall.v1.game_pb2.Move | None = ...,
+        version: builtins.int = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["move", b"move"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["move", b"move", "version", b"version"]) -> None: ...
+
+global___GetHintResponse = GetHintResponse
+
+@typing.final
+class ErasePlayerRequest(google.protobuf.message.Message):
+    """The player to erase."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    PLAYER_ID_FIELD_NUMBER: builtins.int
+    REQUEST_ID_FIELD_NUMBER: builtins.int
+    player_id: builtins.str
+    """Your own id for the player."""
+    request_id: builtins.str
+    """Not needed: the call is always safe to repeat. At most 128 characters."""
+    def __init__(
+        self,
+        *,
+        player_id: builtins.str = ...,
+        request_id: builtins.str = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["player_id", b"player_id", "request_id", b"request_id"]) -> None: ...
+
+global___ErasePlayerRequest = ErasePlayerRequest
+
+@typing.final
+class ErasePlayerResponse(google.protobuf.message.Message):
+    """No game holds the player's id or name any more."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+
+global___ErasePlayerResponse = ErasePlayerResponse
+
+@typing.final
+class ListChangesRequest(google.protobuf.message.Message):
+    """Where to read changes from."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    CURSOR_FIELD_NUMBER: builtins.int
+    PAGE_SIZE_FIELD_NUMBER: builtins.int
+    WAIT_FIELD_NUMBER: builtins.int
+    FROM_NOW_FIELD_NUMBER: builtins.int
+    cursor: builtins.str
+    """The last page's `cursor`, or one from StreamChanges. Unset: start with every game that is kept."""
+    page_size: builtins.int
+    """Unset: 50. More than 200 is refused."""
+    from_now: builtins.bool
+    """With no `cursor`, skip every change made before this call."""
+    @property
+    def wait(self) -> google.protobuf.duration_pb2.Duration:
+        """If nothing has changed, wait this long for a change. At most 30 seconds."""
+
+    def __init__(
+        self,
+        *,
+        cursor: builtins.str = ...,
+        page_size: builtins.int = ...,
+        wait: google.protobuf.duration_pb2.Duration | None = ...,
+        from_now: builtins.bool = ...,
+    ) -> None: ...
+    def HasField(self, field_name: typing.Literal["wait", b"wait"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "from_now", b"from_now", "page_size", b"page_size", "wait", b"wait"]) -> None: ...
+
+global___ListChangesRequest = ListChangesRequest
+
+@typing.final
+class ListChangesResponse(google.protobuf.message.Message):
+    """One page of changes."""
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    GAMES_FIELD_NUMBER: builtins.int
+    CURSOR_FIELD_NUMBER: builtins.int
+    DELETED_GAME_IDS_FIELD_NUMBER: builtins.int
+    MORE_FIELD_NUMBER: builtins.int
+    cursor: builtins.str
+    """Save it once you have handled the page. It is opaque, and works on any worker."""
+    more: builtins.bool
+    """More changes are waiting: call again at once."""
+    @property
+    def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[cardhall.v1.game_pb2.Game]:
+        """As in StreamChangesResponse."""
+
+    @property
+    def deleted_game_ids(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.str]:
+        """Games that were deleted or expired. A deletion is remembered for as long as a finished game
+        is kept.
+        """
+
+    def __init__(
+        self,
+        *,
+        games: collections.abc.Iterable[cardhall.v1.game_pb2.Game] | None = ...,
+        cursor: builtins.str = ...,
+        deleted_game_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        more: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "deleted_game_ids", b"deleted_game_ids", "games", b"games", "more", b"more"]) -> None: ...
+
+global___ListChangesResponse = ListChangesResponse
 
 @typing.final
 class PlayRequest(google.protobuf.message.Message):
@@ -660,23 +1364,33 @@ class PlayRequest(google.protobuf.message.Message):
 
     ATTACH_FIELD_NUMBER: builtins.int
     SUBMIT_FIELD_NUMBER: builtins.int
+    PING_FIELD_NUMBER: builtins.int
+    CREDENTIAL_FIELD_NUMBER: builtins.int
+    ping: builtins.bool
+    """Asks for a message at once, to test a connection that has gone quiet."""
+    credential: builtins.str
+    """With `attach`, for a browser, which cannot set a WebSocket's headers: what would follow
+    `Bearer` in the `authorization` header.
+    """
     @property
     def attach(self) -> global___StreamStateRequest:
         """The first message, and only the first: the game to follow."""
 
     @property
     def submit(self) -> global___SubmitMoveRequest:
-        """Every later message: a move in that game."""
+        """A move in that game."""
 
     def __init__(
         self,
         *,
         attach: global___StreamStateRequest | None = ...,
         submit: global___SubmitMoveRequest | None = ...,
+        ping: builtins.bool = ...,
+        credential: builtins.str = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["attach", b"attach", "step", b"step", "submit", b"submit"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["attach", b"attach", "step", b"step", "submit", b"submit"]) -> None: ...
-    def WhichOneof(self, oneof_group: typing.Literal["step", b"step"]) -> typing.Literal["attach", "submit"] | None: ...
+    def HasField(self, field_name: typing.Literal["attach", b"attach", "ping", b"ping", "step", b"step", "submit", b"submit"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["attach", b"attach", "credential", b"credential", "ping", b"ping", "step", b"step", "submit", b"submit"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["step", b"step"]) -> typing.Literal["attach", "submit", "ping"] | None: ...
 
 global___PlayRequest = PlayRequest
 
@@ -693,6 +1407,7 @@ class PlayResponse(google.protobuf.message.Message):
     REQUEST_ID_FIELD_NUMBER: builtins.int
     ERROR_FIELD_NUMBER: builtins.int
     MOVE_VERSION_FIELD_NUMBER: builtins.int
+    SERVER_TIME_FIELD_NUMBER: builtins.int
     cursor: builtins.str
     """As in StreamStateResponse."""
     history_lost: builtins.bool
@@ -713,7 +1428,13 @@ class PlayResponse(google.protobuf.message.Message):
 
     @property
     def error(self) -> google.rpc.status_pb2.Status:
-        """Set if that `submit` failed: the status that SubmitMove would have returned."""
+        """Set if that `submit` failed: the status that SubmitMove would have returned. With
+        no `request_id`, over WebSocket: why the stream ends.
+        """
+
+    @property
+    def server_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """As in StreamStateResponse."""
 
     def __init__(
         self,
@@ -725,8 +1446,9 @@ class PlayResponse(google.protobuf.message.Message):
         request_id: builtins.str = ...,
         error: google.rpc.status_pb2.Status | None = ...,
         move_version: builtins.int = ...,
+        server_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["error", b"error", "game", b"game"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "error", b"error", "events", b"events", "game", b"game", "history_lost", b"history_lost", "move_version", b"move_version", "request_id", b"request_id"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["error", b"error", "game", b"game", "server_time", b"server_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "error", b"error", "events", b"events", "game", b"game", "history_lost", b"history_lost", "move_version", b"move_version", "request_id", b"request_id", "server_time", b"server_time"]) -> None: ...
 
 global___PlayResponse = PlayResponse

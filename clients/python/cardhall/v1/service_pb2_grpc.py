@@ -29,9 +29,11 @@ class GameServiceStub(object):
     """Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
 
     Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
-    A seat token sees and plays one seat. An invite token watches and joins one game. An API
-    key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
-    credential you may watch any game that is not private.
+    A seat token sees and plays one seat. An invite token watches and joins one game. A host
+    token watches one game, and runs its table until play starts. A player token, from the
+    operator's identity provider, sees and plays that player's seats. An API key reaches every
+    game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+    any game that is not private.
 
     A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
     why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -94,6 +96,61 @@ class GameServiceStub(object):
                 request_serializer=cardhall_dot_v1_dot_service__pb2.StreamChangesRequest.SerializeToString,
                 response_deserializer=cardhall_dot_v1_dot_service__pb2.StreamChangesResponse.FromString,
                 _registered_method=True)
+        self.GetInvite = channel.unary_unary(
+                '/cardhall.v1.GameService/GetInvite',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.GetInviteRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.GetInviteResponse.FromString,
+                _registered_method=True)
+        self.AssignSeat = channel.unary_unary(
+                '/cardhall.v1.GameService/AssignSeat',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.AssignSeatRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.AssignSeatResponse.FromString,
+                _registered_method=True)
+        self.StartGame = channel.unary_unary(
+                '/cardhall.v1.GameService/StartGame',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.StartGameRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.StartGameResponse.FromString,
+                _registered_method=True)
+        self.EndGame = channel.unary_unary(
+                '/cardhall.v1.GameService/EndGame',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.EndGameRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.EndGameResponse.FromString,
+                _registered_method=True)
+        self.SetAutoplay = channel.unary_unary(
+                '/cardhall.v1.GameService/SetAutoplay',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.SetAutoplayRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.SetAutoplayResponse.FromString,
+                _registered_method=True)
+        self.Rematch = channel.unary_unary(
+                '/cardhall.v1.GameService/Rematch',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.RematchRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.RematchResponse.FromString,
+                _registered_method=True)
+        self.GetRematch = channel.unary_unary(
+                '/cardhall.v1.GameService/GetRematch',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.GetRematchRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.GetRematchResponse.FromString,
+                _registered_method=True)
+        self.FindMatch = channel.unary_unary(
+                '/cardhall.v1.GameService/FindMatch',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.FindMatchRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.FindMatchResponse.FromString,
+                _registered_method=True)
+        self.GetHint = channel.unary_unary(
+                '/cardhall.v1.GameService/GetHint',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.GetHintRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.GetHintResponse.FromString,
+                _registered_method=True)
+        self.ErasePlayer = channel.unary_unary(
+                '/cardhall.v1.GameService/ErasePlayer',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.ErasePlayerRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.ErasePlayerResponse.FromString,
+                _registered_method=True)
+        self.ListChanges = channel.unary_unary(
+                '/cardhall.v1.GameService/ListChanges',
+                request_serializer=cardhall_dot_v1_dot_service__pb2.ListChangesRequest.SerializeToString,
+                response_deserializer=cardhall_dot_v1_dot_service__pb2.ListChangesResponse.FromString,
+                _registered_method=True)
         self.Play = channel.stream_stream(
                 '/cardhall.v1.GameService/Play',
                 request_serializer=cardhall_dot_v1_dot_service__pb2.PlayRequest.SerializeToString,
@@ -105,9 +162,11 @@ class GameServiceServicer(object):
     """Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
 
     Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
-    A seat token sees and plays one seat. An invite token watches and joins one game. An API
-    key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
-    credential you may watch any game that is not private.
+    A seat token sees and plays one seat. An invite token watches and joins one game. A host
+    token watches one game, and runs its table until play starts. A player token, from the
+    operator's identity provider, sees and plays that player's seats. An API key reaches every
+    game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+    any game that is not private.
 
     A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
     why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -197,11 +256,97 @@ class GameServiceServicer(object):
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def GetInvite(self, request, context):
+        """Returns the invite token. Takes the host token or an API key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def AssignSeat(self, request, context):
+        """Puts a person, a bot or, before the start, nobody in a seat. The last occupant's token and
+        request ids stop working, and their streams end. To cut off a lost device, assign the same
+        person again. Takes an API key or, before the start, the host token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def StartGame(self, request, context):
+        """Fills every open seat with a bot. Takes the host token or an API key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def EndGame(self, request, context):
+        """Ends the game as it stands, and keeps it. Takes an API key or, before the start, the host
+        token.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def SetAutoplay(self, request, context):
+        """Has a bot play for the caller's seat, or takes the seat back. Switching it on takes
+        `allow_hints`, and works once a turn. Taking the seat back is always allowed.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Rematch(self, request, context):
+        """Takes the caller's seat in the game that follows this finished one, which starts once every
+        person has called. It keeps the options, clock, visibility, labels, people and bots, deals
+        afresh, and passes the first move on. After an hour it is called off. Takes `allow_rematch`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetRematch(self, request, context):
+        """Returns the game that follows this one, or NOT_FOUND if nobody has asked for a rematch.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def FindMatch(self, request, context):
+        """Takes a seat at a waiting table of the same terms, or opens one. Resign leaves the queue.
+        For whoever may create a game, and for players. Anonymous callers, players and callers with
+        an API key never meet one another.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetHint(self, request, context):
+        """Returns the move that the strong bot would make from the caller's seat. Takes `allow_hints`.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ErasePlayer(self, request, context):
+        """Resigns a player's unfinished games, and removes their id and name from every game that they
+        ever sat in. Repeat it if it fails: that finishes the work. Takes an API key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ListChanges(self, request, context):
+        """StreamChanges as one call. Takes an API key.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
     def Play(self, request_iterator, context):
         """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
         `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
         the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
-        the same request id says what became of it. gRPC only.
+        the same request id says what became of it. Over HTTP it is a WebSocket at `/v1/play`.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -260,6 +405,61 @@ def add_GameServiceServicer_to_server(servicer, server):
                     request_deserializer=cardhall_dot_v1_dot_service__pb2.StreamChangesRequest.FromString,
                     response_serializer=cardhall_dot_v1_dot_service__pb2.StreamChangesResponse.SerializeToString,
             ),
+            'GetInvite': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetInvite,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.GetInviteRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.GetInviteResponse.SerializeToString,
+            ),
+            'AssignSeat': grpc.unary_unary_rpc_method_handler(
+                    servicer.AssignSeat,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.AssignSeatRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.AssignSeatResponse.SerializeToString,
+            ),
+            'StartGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.StartGame,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.StartGameRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.StartGameResponse.SerializeToString,
+            ),
+            'EndGame': grpc.unary_unary_rpc_method_handler(
+                    servicer.EndGame,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.EndGameRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.EndGameResponse.SerializeToString,
+            ),
+            'SetAutoplay': grpc.unary_unary_rpc_method_handler(
+                    servicer.SetAutoplay,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.SetAutoplayRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.SetAutoplayResponse.SerializeToString,
+            ),
+            'Rematch': grpc.unary_unary_rpc_method_handler(
+                    servicer.Rematch,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.RematchRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.RematchResponse.SerializeToString,
+            ),
+            'GetRematch': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetRematch,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.GetRematchRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.GetRematchResponse.SerializeToString,
+            ),
+            'FindMatch': grpc.unary_unary_rpc_method_handler(
+                    servicer.FindMatch,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.FindMatchRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.FindMatchResponse.SerializeToString,
+            ),
+            'GetHint': grpc.unary_unary_rpc_method_handler(
+                    servicer.GetHint,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.GetHintRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.GetHintResponse.SerializeToString,
+            ),
+            'ErasePlayer': grpc.unary_unary_rpc_method_handler(
+                    servicer.ErasePlayer,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.ErasePlayerRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.ErasePlayerResponse.SerializeToString,
+            ),
+            'ListChanges': grpc.unary_unary_rpc_method_handler(
+                    servicer.ListChanges,
+                    request_deserializer=cardhall_dot_v1_dot_service__pb2.ListChangesRequest.FromString,
+                    response_serializer=cardhall_dot_v1_dot_service__pb2.ListChangesResponse.SerializeToString,
+            ),
             'Play': grpc.stream_stream_rpc_method_handler(
                     servicer.Play,
                     request_deserializer=cardhall_dot_v1_dot_service__pb2.PlayRequest.FromString,
@@ -277,9 +477,11 @@ class GameService(object):
     """Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
 
     Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
-    A seat token sees and plays one seat. An invite token watches and joins one game. An API
-    key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
-    credential you may watch any game that is not private.
+    A seat token sees and plays one seat. An invite token watches and joins one game. A host
+    token watches one game, and runs its table until play starts. A player token, from the
+    operator's identity provider, sees and plays that player's seats. An API key reaches every
+    game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+    any game that is not private.
 
     A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
     why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -546,6 +748,303 @@ class GameService(object):
             '/cardhall.v1.GameService/StreamChanges',
             cardhall_dot_v1_dot_service__pb2.StreamChangesRequest.SerializeToString,
             cardhall_dot_v1_dot_service__pb2.StreamChangesResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetInvite(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/GetInvite',
+            cardhall_dot_v1_dot_service__pb2.GetInviteRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.GetInviteResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def AssignSeat(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/AssignSeat',
+            cardhall_dot_v1_dot_service__pb2.AssignSeatRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.AssignSeatResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def StartGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/StartGame',
+            cardhall_dot_v1_dot_service__pb2.StartGameRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.StartGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def EndGame(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/EndGame',
+            cardhall_dot_v1_dot_service__pb2.EndGameRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.EndGameResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def SetAutoplay(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/SetAutoplay',
+            cardhall_dot_v1_dot_service__pb2.SetAutoplayRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.SetAutoplayResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Rematch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/Rematch',
+            cardhall_dot_v1_dot_service__pb2.RematchRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.RematchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetRematch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/GetRematch',
+            cardhall_dot_v1_dot_service__pb2.GetRematchRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.GetRematchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def FindMatch(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/FindMatch',
+            cardhall_dot_v1_dot_service__pb2.FindMatchRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.FindMatchResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetHint(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/GetHint',
+            cardhall_dot_v1_dot_service__pb2.GetHintRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.GetHintResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ErasePlayer(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/ErasePlayer',
+            cardhall_dot_v1_dot_service__pb2.ErasePlayerRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.ErasePlayerResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ListChanges(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/cardhall.v1.GameService/ListChanges',
+            cardhall_dot_v1_dot_service__pb2.ListChangesRequest.SerializeToString,
+            cardhall_dot_v1_dot_service__pb2.ListChangesResponse.FromString,
             options,
             channel_credentials,
             insecure,

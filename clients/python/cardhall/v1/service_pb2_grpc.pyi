@@ -21,9 +21,11 @@ class GameServiceStub:
     """Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
 
     Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
-    A seat token sees and plays one seat. An invite token watches and joins one game. An API
-    key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
-    credential you may watch any game that is not private.
+    A seat token sees and plays one seat. An invite token watches and joins one game. A host
+    token watches one game, and runs its table until play starts. A player token, from the
+    operator's identity provider, sees and plays that player's seats. An API key reaches every
+    game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+    any game that is not private.
 
     A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
     why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -111,6 +113,87 @@ class GameServiceStub:
     message comes at once, and a quiet stream sends one every 15 seconds. Takes an API key.
     """
 
+    GetInvite: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.GetInviteRequest,
+        cardhall.v1.service_pb2.GetInviteResponse,
+    ]
+    """Returns the invite token. Takes the host token or an API key."""
+
+    AssignSeat: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.AssignSeatRequest,
+        cardhall.v1.service_pb2.AssignSeatResponse,
+    ]
+    """Puts a person, a bot or, before the start, nobody in a seat. The last occupant's token and
+    request ids stop working, and their streams end. To cut off a lost device, assign the same
+    person again. Takes an API key or, before the start, the host token.
+    """
+
+    StartGame: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.StartGameRequest,
+        cardhall.v1.service_pb2.StartGameResponse,
+    ]
+    """Fills every open seat with a bot. Takes the host token or an API key."""
+
+    EndGame: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.EndGameRequest,
+        cardhall.v1.service_pb2.EndGameResponse,
+    ]
+    """Ends the game as it stands, and keeps it. Takes an API key or, before the start, the host
+    token.
+    """
+
+    SetAutoplay: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.SetAutoplayRequest,
+        cardhall.v1.service_pb2.SetAutoplayResponse,
+    ]
+    """Has a bot play for the caller's seat, or takes the seat back. Switching it on takes
+    `allow_hints`, and works once a turn. Taking the seat back is always allowed.
+    """
+
+    Rematch: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.RematchRequest,
+        cardhall.v1.service_pb2.RematchResponse,
+    ]
+    """Takes the caller's seat in the game that follows this finished one, which starts once every
+    person has called. It keeps the options, clock, visibility, labels, people and bots, deals
+    afresh, and passes the first move on. After an hour it is called off. Takes `allow_rematch`.
+    """
+
+    GetRematch: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.GetRematchRequest,
+        cardhall.v1.service_pb2.GetRematchResponse,
+    ]
+    """Returns the game that follows this one, or NOT_FOUND if nobody has asked for a rematch."""
+
+    FindMatch: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.FindMatchRequest,
+        cardhall.v1.service_pb2.FindMatchResponse,
+    ]
+    """Takes a seat at a waiting table of the same terms, or opens one. Resign leaves the queue.
+    For whoever may create a game, and for players. Anonymous callers, players and callers with
+    an API key never meet one another.
+    """
+
+    GetHint: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.GetHintRequest,
+        cardhall.v1.service_pb2.GetHintResponse,
+    ]
+    """Returns the move that the strong bot would make from the caller's seat. Takes `allow_hints`."""
+
+    ErasePlayer: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.ErasePlayerRequest,
+        cardhall.v1.service_pb2.ErasePlayerResponse,
+    ]
+    """Resigns a player's unfinished games, and removes their id and name from every game that they
+    ever sat in. Repeat it if it fails: that finishes the work. Takes an API key.
+    """
+
+    ListChanges: grpc.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.ListChangesRequest,
+        cardhall.v1.service_pb2.ListChangesResponse,
+    ]
+    """StreamChanges as one call. Takes an API key."""
+
     Play: grpc.StreamStreamMultiCallable[
         cardhall.v1.service_pb2.PlayRequest,
         cardhall.v1.service_pb2.PlayResponse,
@@ -118,16 +201,18 @@ class GameServiceStub:
     """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
     `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
     the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
-    the same request id says what became of it. gRPC only.
+    the same request id says what became of it. Over HTTP it is a WebSocket at `/v1/play`.
     """
 
 class GameServiceAsyncStub:
     """Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
 
     Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
-    A seat token sees and plays one seat. An invite token watches and joins one game. An API
-    key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
-    credential you may watch any game that is not private.
+    A seat token sees and plays one seat. An invite token watches and joins one game. A host
+    token watches one game, and runs its table until play starts. A player token, from the
+    operator's identity provider, sees and plays that player's seats. An API key reaches every
+    game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+    any game that is not private.
 
     A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
     why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -214,6 +299,87 @@ class GameServiceAsyncStub:
     message comes at once, and a quiet stream sends one every 15 seconds. Takes an API key.
     """
 
+    GetInvite: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.GetInviteRequest,
+        cardhall.v1.service_pb2.GetInviteResponse,
+    ]
+    """Returns the invite token. Takes the host token or an API key."""
+
+    AssignSeat: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.AssignSeatRequest,
+        cardhall.v1.service_pb2.AssignSeatResponse,
+    ]
+    """Puts a person, a bot or, before the start, nobody in a seat. The last occupant's token and
+    request ids stop working, and their streams end. To cut off a lost device, assign the same
+    person again. Takes an API key or, before the start, the host token.
+    """
+
+    StartGame: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.StartGameRequest,
+        cardhall.v1.service_pb2.StartGameResponse,
+    ]
+    """Fills every open seat with a bot. Takes the host token or an API key."""
+
+    EndGame: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.EndGameRequest,
+        cardhall.v1.service_pb2.EndGameResponse,
+    ]
+    """Ends the game as it stands, and keeps it. Takes an API key or, before the start, the host
+    token.
+    """
+
+    SetAutoplay: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.SetAutoplayRequest,
+        cardhall.v1.service_pb2.SetAutoplayResponse,
+    ]
+    """Has a bot play for the caller's seat, or takes the seat back. Switching it on takes
+    `allow_hints`, and works once a turn. Taking the seat back is always allowed.
+    """
+
+    Rematch: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.RematchRequest,
+        cardhall.v1.service_pb2.RematchResponse,
+    ]
+    """Takes the caller's seat in the game that follows this finished one, which starts once every
+    person has called. It keeps the options, clock, visibility, labels, people and bots, deals
+    afresh, and passes the first move on. After an hour it is called off. Takes `allow_rematch`.
+    """
+
+    GetRematch: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.GetRematchRequest,
+        cardhall.v1.service_pb2.GetRematchResponse,
+    ]
+    """Returns the game that follows this one, or NOT_FOUND if nobody has asked for a rematch."""
+
+    FindMatch: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.FindMatchRequest,
+        cardhall.v1.service_pb2.FindMatchResponse,
+    ]
+    """Takes a seat at a waiting table of the same terms, or opens one. Resign leaves the queue.
+    For whoever may create a game, and for players. Anonymous callers, players and callers with
+    an API key never meet one another.
+    """
+
+    GetHint: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.GetHintRequest,
+        cardhall.v1.service_pb2.GetHintResponse,
+    ]
+    """Returns the move that the strong bot would make from the caller's seat. Takes `allow_hints`."""
+
+    ErasePlayer: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.ErasePlayerRequest,
+        cardhall.v1.service_pb2.ErasePlayerResponse,
+    ]
+    """Resigns a player's unfinished games, and removes their id and name from every game that they
+    ever sat in. Repeat it if it fails: that finishes the work. Takes an API key.
+    """
+
+    ListChanges: grpc.aio.UnaryUnaryMultiCallable[
+        cardhall.v1.service_pb2.ListChangesRequest,
+        cardhall.v1.service_pb2.ListChangesResponse,
+    ]
+    """StreamChanges as one call. Takes an API key."""
+
     Play: grpc.aio.StreamStreamMultiCallable[
         cardhall.v1.service_pb2.PlayRequest,
         cardhall.v1.service_pb2.PlayResponse,
@@ -221,16 +387,18 @@ class GameServiceAsyncStub:
     """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
     `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
     the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
-    the same request id says what became of it. gRPC only.
+    the same request id says what became of it. Over HTTP it is a WebSocket at `/v1/play`.
     """
 
 class GameServiceServicer(metaclass=abc.ABCMeta):
     """Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
 
     Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
-    A seat token sees and plays one seat. An invite token watches and joins one game. An API
-    key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
-    credential you may watch any game that is not private.
+    A seat token sees and plays one seat. An invite token watches and joins one game. A host
+    token watches one game, and runs its table until play starts. A player token, from the
+    operator's identity provider, sees and plays that player's seats. An API key reaches every
+    game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+    any game that is not private.
 
     A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
     why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -338,6 +506,109 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         """
 
     @abc.abstractmethod
+    def GetInvite(
+        self,
+        request: cardhall.v1.service_pb2.GetInviteRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.GetInviteResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.GetInviteResponse]]:
+        """Returns the invite token. Takes the host token or an API key."""
+
+    @abc.abstractmethod
+    def AssignSeat(
+        self,
+        request: cardhall.v1.service_pb2.AssignSeatRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.AssignSeatResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.AssignSeatResponse]]:
+        """Puts a person, a bot or, before the start, nobody in a seat. The last occupant's token and
+        request ids stop working, and their streams end. To cut off a lost device, assign the same
+        person again. Takes an API key or, before the start, the host token.
+        """
+
+    @abc.abstractmethod
+    def StartGame(
+        self,
+        request: cardhall.v1.service_pb2.StartGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.StartGameResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.StartGameResponse]]:
+        """Fills every open seat with a bot. Takes the host token or an API key."""
+
+    @abc.abstractmethod
+    def EndGame(
+        self,
+        request: cardhall.v1.service_pb2.EndGameRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.EndGameResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.EndGameResponse]]:
+        """Ends the game as it stands, and keeps it. Takes an API key or, before the start, the host
+        token.
+        """
+
+    @abc.abstractmethod
+    def SetAutoplay(
+        self,
+        request: cardhall.v1.service_pb2.SetAutoplayRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.SetAutoplayResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.SetAutoplayResponse]]:
+        """Has a bot play for the caller's seat, or takes the seat back. Switching it on takes
+        `allow_hints`, and works once a turn. Taking the seat back is always allowed.
+        """
+
+    @abc.abstractmethod
+    def Rematch(
+        self,
+        request: cardhall.v1.service_pb2.RematchRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.RematchResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.RematchResponse]]:
+        """Takes the caller's seat in the game that follows this finished one, which starts once every
+        person has called. It keeps the options, clock, visibility, labels, people and bots, deals
+        afresh, and passes the first move on. After an hour it is called off. Takes `allow_rematch`.
+        """
+
+    @abc.abstractmethod
+    def GetRematch(
+        self,
+        request: cardhall.v1.service_pb2.GetRematchRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.GetRematchResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.GetRematchResponse]]:
+        """Returns the game that follows this one, or NOT_FOUND if nobody has asked for a rematch."""
+
+    @abc.abstractmethod
+    def FindMatch(
+        self,
+        request: cardhall.v1.service_pb2.FindMatchRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.FindMatchResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.FindMatchResponse]]:
+        """Takes a seat at a waiting table of the same terms, or opens one. Resign leaves the queue.
+        For whoever may create a game, and for players. Anonymous callers, players and callers with
+        an API key never meet one another.
+        """
+
+    @abc.abstractmethod
+    def GetHint(
+        self,
+        request: cardhall.v1.service_pb2.GetHintRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.GetHintResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.GetHintResponse]]:
+        """Returns the move that the strong bot would make from the caller's seat. Takes `allow_hints`."""
+
+    @abc.abstractmethod
+    def ErasePlayer(
+        self,
+        request: cardhall.v1.service_pb2.ErasePlayerRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.ErasePlayerResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.ErasePlayerResponse]]:
+        """Resigns a player's unfinished games, and removes their id and name from every game that they
+        ever sat in. Repeat it if it fails: that finishes the work. Takes an API key.
+        """
+
+    @abc.abstractmethod
+    def ListChanges(
+        self,
+        request: cardhall.v1.service_pb2.ListChangesRequest,
+        context: _ServicerContext,
+    ) -> typing.Union[cardhall.v1.service_pb2.ListChangesResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.ListChangesResponse]]:
+        """StreamChanges as one call. Takes an API key."""
+
+    @abc.abstractmethod
     def Play(
         self,
         request_iterator: _MaybeAsyncIterator[cardhall.v1.service_pb2.PlayRequest],
@@ -346,7 +617,7 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         """StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
         `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
         the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
-        the same request id says what became of it. gRPC only.
+        the same request id says what became of it. Over HTTP it is a WebSocket at `/v1/play`.
         """
 
 def add_GameServiceServicer_to_server(servicer: GameServiceServicer, server: typing.Union[grpc.Server, grpc.aio.Server]) -> None: ...
