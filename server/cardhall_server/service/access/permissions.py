@@ -71,7 +71,7 @@ class Authenticator:
         self._keys = api_keys
         self._anonymous_use = anonymous_use
 
-    def caller(self, credentials: Credentials) -> Caller:
+    async def caller(self, credentials: Credentials) -> Caller:
         """A credential that is wrong is an error, never a fall back to watching."""
         seat = 0
         if credentials.seat is not None:

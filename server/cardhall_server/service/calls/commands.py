@@ -41,7 +41,7 @@ class Commands:
         self, request: api.CreateGameRequest, credentials: Credentials
     ) -> api.CreateGameResponse:
         created = validation.created(request)
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
         self._authenticator.admit_to_lobby(caller, "creating a game")
         check_operator_field(caller, "labels", request.labels)
         check_operator_field(caller, "player_id", any(seat.player_id for seat in request.seats))
@@ -76,7 +76,7 @@ class Commands:
         self, request: api.SubmitMoveRequest, credentials: Credentials
     ) -> api.SubmitMoveResponse:
         submission, game_id = validation.submission(request), validation.game_id(request.game_id)
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
         snapshot, entry, viewer = await self.move(game_id, caller, submission)
         await regroup()
         response = api.SubmitMoveResponse()
@@ -111,7 +111,7 @@ class Commands:
     ) -> api.ResignResponse:
         request_id = validation.short_text("request_id", request.request_id, validation.MAX_ID)
         game_id = validation.game_id(request.game_id)
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
 
         def resign(table: Table) -> Change:
             if caller.seat in table.seating.open_seats:
@@ -142,7 +142,7 @@ class Commands:
         player_id = validation.short_text("player_id", request.player_id, validation.MAX_ID)
         request_id = validation.short_text("request_id", request.request_id, validation.MAX_ID)
         game_id = validation.game_id(request.game_id)
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
         check_operator_field(caller, "player_id", player_id)
 
         occupant = token_bytes(8)
@@ -167,7 +167,7 @@ class Commands:
     ) -> api.DeleteGameResponse:
         game_id = validation.game_id(request.game_id)
         self._authenticator.admit_operator(
-            self._authenticator.caller(credentials), "deleting a game"
+            await self._authenticator.caller(credentials), "deleting a game"
         )
         for attempt in range(ATTEMPTS):
             snapshot = (await self._store.load(game_id)).snapshot

@@ -37,7 +37,7 @@ class Lobby:
         filters = f"{request.kind} {request.status} {player_id}"
         below = cursors.read_games(request.page_token, filters) if request.page_token else None
 
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
         self._authenticator.admit_to_lobby(caller, "listing games")
         check_operator_field(caller, "player_id", player_id)
 

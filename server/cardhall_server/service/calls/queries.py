@@ -58,7 +58,7 @@ class Queries:
         return page
 
     async def _open(self, game_id: str, credentials: Credentials) -> tuple[Snapshot, Viewer]:
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
         snapshot = (await self._store.load(game_id)).found()
         return snapshot, caller.viewer(snapshot.table.seating)
 

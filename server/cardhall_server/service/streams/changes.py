@@ -35,7 +35,7 @@ class Changes:
     ) -> AsyncGenerator[StreamChangesResponse]:
         positions = cursors.read_changes(request.cursor) if request.cursor else [0] * PARTITIONS
         self._authenticator.admit_operator(
-            self._authenticator.caller(credentials), "streaming changes"
+            await self._authenticator.caller(credentials), "streaming changes"
         )
         next_heartbeat = 0.0
         while not self._draining.is_set():

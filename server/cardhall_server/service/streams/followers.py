@@ -48,7 +48,7 @@ class Streams:
             version = validation.at_least("after_version", request.after_version, 0)
         elif request.cursor:
             version, tag = cursors.read_stream(request.cursor, game_id)
-        caller = self._authenticator.caller(credentials)
+        caller = await self._authenticator.caller(credentials)
 
         snapshot = (await self._hub.load(game_id)).found()
         caller.viewer(snapshot.table.seating)
