@@ -11,7 +11,9 @@ import structlog
 from structlog.typing import Processor
 
 _QUIET: Final = 60.0
-_quiet_until: Final[dict[str, float]] = {}
+_MOST_CAUSES: Final = 8
+_quiet_until: Final[dict[str, dict[object, float]]] = {}
+"""For each event, the causes that were logged lately."""
 _held_back: Final[Counter[str]] = Counter()
 
 
@@ -48,15 +50,17 @@ def configure(format: str, level: str = "info") -> None:
 
 
 def warn_seldom(event: str, **fields: object) -> None:
-    """Logs `event` at most once a minute, with how many like it were held back since the last.
+    """Logs `event` at most once a minute for each of a few causes, which the field `why` tells
+    apart, with how many like it were held back since the last.
 
     `event` is remembered for good, so whatever varies belongs in `fields`.
     """
-    now = monotonic()
-    if now < _quiet_until.get(event, now):
+    now, why = monotonic(), fields.get("why")
+    quiet = {cause: until for cause, until in _quiet_until.get(event, {}).items() if now < until}
+    if why in quiet or len(quiet) == _MOST_CAUSES:
         _held_back[event] += 1
         return
-    _quiet_until[event] = now + _QUIET
+    _quiet_until[event] = quiet | {why: now + _QUIET}
     if held_back := _held_back.pop(event, 0):
         fields["held_back"] = held_back
     structlog.get_logger().warning(event, **fields)

@@ -80,7 +80,7 @@ def test_a_bot_that_keeps_hanging_is_not_asked_again(sabotaged, call):
     faulty = Table(call(worker), seats=seats, max_turns=20)
     assert opening(bot_opens(call(worker), "Sound")) == ["swap"]
     until(lambda: faulty.operator.game().HasField("outcome"), timeout=20)
-    assert causes(worker, FORCED) == ["no answer in 3 s"]
+    assert causes(worker, FORCED) == ["no answer in 3 s", "it keeps hanging or ending its process"]
 
 
 def test_a_process_that_is_killed_or_frozen_is_replaced(sabotaged, call):
