@@ -8,9 +8,9 @@ from typing import Final, NamedTuple
 from cardhall.v1.game_pb2 import VISIBILITY_LISTED, VISIBILITY_PRIVATE
 from cardhall_engine.table import Seating, Viewer
 from cardhall_server import errors
-from cardhall_server.service.access.tokens import invite_token, seat_token
+from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
 
-_TOKEN: Final = re.compile(r"(?:invite|seat([1-9][0-9]?))_[0-9a-f]{32}")
+_TOKEN: Final = re.compile(r"(?:invite|host|seat([1-9][0-9]?))_[0-9a-f]{32}")
 _SEAT: Final = re.compile(r"[1-9][0-9]?")
 _SEND_ONE: Final = "send it as `authorization: Bearer ...`"
 
@@ -31,6 +31,10 @@ class Caller(NamedTuple):
     operator: bool = False
     token: str = ""
     seat: int = 0
+
+    @property
+    def holds_host_token(self) -> bool:
+        return self.token.startswith("host_")
 
     def viewer(self, seating: Seating) -> Viewer:
         """Admits the caller to a game. To a stranger, a private game does not exist."""
@@ -53,13 +57,24 @@ class Caller(NamedTuple):
             return viewer
         if self.operator:
             raise errors.NotAllowed("to act for seat N with an API key, send `cardhall-seat: N`")
+        if self.holds_host_token:
+            raise errors.NotAllowed("a host token plays no seat: use a seat token")
         if self.token:
             raise errors.NotAllowed("an invite token only watches: join, and use the seat token")
         raise errors.CredentialRequired(f"this takes a seat token: {_SEND_ONE}")
 
+    def host(self, seating: Seating) -> Viewer:
+        """Admits the caller to run a table."""
+        viewer = self.viewer(seating)
+        if self.operator or self.holds_host_token:
+            return viewer
+        if self.token:
+            raise errors.NotAllowed("this takes the host token or an API key")
+        raise errors.CredentialRequired(f"this takes the host token or an API key: {_SEND_ONE}")
+
     def _true_token(self, seating: Seating) -> str:
         if not self.seat:
-            return invite_token(seating)
+            return host_token(seating) if self.holds_host_token else invite_token(seating)
         seat = self.seat
         if seat > len(seating.seats) or seat in seating.open_seats or seat in seating.bots:
             return ""
@@ -112,8 +127,8 @@ class Authenticator:
 
     def admit_joiner(self, caller: Caller, seating: Seating) -> Viewer:
         viewer = caller.viewer(seating)
-        if caller.token and caller.seat:
-            raise errors.NotAllowed("joining takes the invite token, not a seat token")
+        if caller.token and (caller.seat or caller.holds_host_token):
+            raise errors.NotAllowed("joining takes the invite token, not a seat or host token")
         walk_in = self._anonymous_use and seating.charter.created.visibility == VISIBILITY_LISTED
         if not (caller.operator or caller.token or walk_in):
             raise errors.CredentialRequired(f"joining takes the invite token: {_SEND_ONE}")

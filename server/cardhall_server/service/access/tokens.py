@@ -15,6 +15,10 @@ def invite_token(seating: Seating) -> str:
     return _token(seating, "invite", b"")
 
 
+def host_token(seating: Seating) -> str:
+    return _token(seating, "host", b"")
+
+
 def _token(seating: Seating, role: str, occupant: bytes) -> str:
     proof = hmac.digest(seating.charter.secret, f"{role}_".encode() + occupant, "sha256")
     return f"{role}_{proof[:16].hex()}"

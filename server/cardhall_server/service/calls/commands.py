@@ -19,7 +19,7 @@ from cardhall_server.service.access.permissions import (
     check_operator_field,
 )
 from cardhall_server.service.access.rate_limit import RateLimit
-from cardhall_server.service.access.tokens import invite_token, seat_token
+from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
 from cardhall_server.service.messages import validation
 from cardhall_server.service.messages.responses import event_for, game_for
 from cardhall_server.service.write.receipts import Request, fingerprint, request_key
@@ -70,6 +70,7 @@ class Commands:
                 if not (seat.open or seat.bot)
             ],
             invite_token=invite_token(seating),
+            host_token=host_token(seating),
         )
 
     async def submit_move(
