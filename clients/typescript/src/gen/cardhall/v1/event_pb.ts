@@ -6,7 +6,7 @@
 
 import type { GenEnum, GenFile, GenMessage } from "@bufbuild/protobuf/codegenv2";
 import { enumDesc, fileDesc, messageDesc } from "@bufbuild/protobuf/codegenv2";
-import type { Clock, Outcome, SeatSpec, Visibility } from "./game_pb.js";
+import type { Bot, Clock, Outcome, SeatSpec, Visibility, Wait } from "./game_pb.js";
 import { file_cardhall_v1_game } from "./game_pb.js";
 import type { GridlockEvent, GridlockOptions } from "./gridlock_pb.js";
 import { file_cardhall_v1_gridlock } from "./gridlock_pb.js";
@@ -20,7 +20,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file cardhall/v1/event.proto.
  */
 export const file_cardhall_v1_event: GenFile = /*@__PURE__*/
-  fileDesc("ChdjYXJkaGFsbC92MS9ldmVudC5wcm90bxILY2FyZGhhbGwudjEixQYKBUV2ZW50Eg8KB3ZlcnNpb24YASABKAUSDAoEc2VhdBgCIAEoBRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIhCgVjYXVzZRgEIAEoDjISLmNhcmRoYWxsLnYxLkNhdXNlEiUKB291dGNvbWUYBSABKAsyFC5jYXJkaGFsbC52MS5PdXRjb21lEi0KB2NyZWF0ZWQYCiABKAsyGi5jYXJkaGFsbC52MS5FdmVudC5DcmVhdGVkSAASKwoGam9pbmVkGAsgASgLMhkuY2FyZGhhbGwudjEuRXZlbnQuSm9pbmVkSAASJwoEbGVmdBgMIAEoCzIXLmNhcmRoYWxsLnYxLkV2ZW50LkxlZnRIABIvCghyZXNpZ25lZBgNIAEoCzIbLmNhcmRoYWxsLnYxLkV2ZW50LlJlc2lnbmVkSAASMQoJY2FuY2VsbGVkGA4gASgLMhwuY2FyZGhhbGwudjEuRXZlbnQuQ2FuY2VsbGVkSAASKAoFc2hpZnQYHiABKAsyFy5jYXJkaGFsbC52MS5TaGlmdEV2ZW50SAASLgoIZ3JpZGxvY2sYHyABKAsyGi5jYXJkaGFsbC52MS5HcmlkbG9ja0V2ZW50SAAajwIKB0NyZWF0ZWQSJAoFc2VhdHMYASADKAsyFS5jYXJkaGFsbC52MS5TZWF0U3BlYxISCgpmaXJzdF9zZWF0GAIgASgFEhEKCW1heF90dXJucxgDIAEoBRIrCgp2aXNpYmlsaXR5GAQgASgOMhcuY2FyZGhhbGwudjEuVmlzaWJpbGl0eRIhCgVjbG9jaxgFIAEoCzISLmNhcmRoYWxsLnYxLkNsb2NrEioKBXNoaWZ0GAogASgLMhkuY2FyZGhhbGwudjEuU2hpZnRPcHRpb25zSAASMAoIZ3JpZGxvY2sYCyABKAsyHC5jYXJkaGFsbC52MS5HcmlkbG9ja09wdGlvbnNIAEIJCgdvcHRpb25zGikKBkpvaW5lZBIMCgRuYW1lGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRoGCgRMZWZ0GgoKCFJlc2lnbmVkGgsKCUNhbmNlbGxlZEIICgZjaGFuZ2UqZgoFQ2F1c2USFQoRQ0FVU0VfVU5TUEVDSUZJRUQQABIQCgxDQVVTRV9QTEFZRVIQARINCglDQVVTRV9CT1QQAhIRCg1DQVVTRV9USU1FT1VUEAMSEgoOQ0FVU0VfUkVTSUdORUQQBGIGcHJvdG8z", [file_cardhall_v1_game, file_cardhall_v1_gridlock, file_cardhall_v1_shift, file_google_protobuf_timestamp]);
+  fileDesc("ChdjYXJkaGFsbC92MS9ldmVudC5wcm90bxILY2FyZGhhbGwudjEivAoKBUV2ZW50Eg8KB3ZlcnNpb24YASABKAUSDAoEc2VhdBgCIAEoBRIoCgR0aW1lGAMgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIhCgVjYXVzZRgEIAEoDjISLmNhcmRoYWxsLnYxLkNhdXNlEiUKB291dGNvbWUYBSABKAsyFC5jYXJkaGFsbC52MS5PdXRjb21lEi0KB2NyZWF0ZWQYCiABKAsyGi5jYXJkaGFsbC52MS5FdmVudC5DcmVhdGVkSAASKwoGam9pbmVkGAsgASgLMhkuY2FyZGhhbGwudjEuRXZlbnQuSm9pbmVkSAASJwoEbGVmdBgMIAEoCzIXLmNhcmRoYWxsLnYxLkV2ZW50LkxlZnRIABIvCghyZXNpZ25lZBgNIAEoCzIbLmNhcmRoYWxsLnYxLkV2ZW50LlJlc2lnbmVkSAASMQoJY2FuY2VsbGVkGA4gASgLMhwuY2FyZGhhbGwudjEuRXZlbnQuQ2FuY2VsbGVkSAASLwoIYXNzaWduZWQYDyABKAsyGy5jYXJkaGFsbC52MS5FdmVudC5Bc3NpZ25lZEgAEi0KB3N0YXJ0ZWQYECABKAsyGi5jYXJkaGFsbC52MS5FdmVudC5TdGFydGVkSAASKQoFZW5kZWQYESABKAsyGC5jYXJkaGFsbC52MS5FdmVudC5FbmRlZEgAEi8KCGF1dG9wbGF5GBIgASgLMhsuY2FyZGhhbGwudjEuRXZlbnQuQXV0b3BsYXlIABIrCgZlcmFzZWQYEyABKAsyGS5jYXJkaGFsbC52MS5FdmVudC5FcmFzZWRIABIoCgVzaGlmdBgeIAEoCzIXLmNhcmRoYWxsLnYxLlNoaWZ0RXZlbnRIABIuCghncmlkbG9jaxgfIAEoCzIaLmNhcmRoYWxsLnYxLkdyaWRsb2NrRXZlbnRIABqAAwoHQ3JlYXRlZBIkCgVzZWF0cxgBIAMoCzIVLmNhcmRoYWxsLnYxLlNlYXRTcGVjEhIKCmZpcnN0X3NlYXQYAiABKAUSEQoJbWF4X3R1cm5zGAMgASgFEisKCnZpc2liaWxpdHkYBCABKA4yFy5jYXJkaGFsbC52MS5WaXNpYmlsaXR5EiEKBWNsb2NrGAUgASgLMhIuY2FyZGhhbGwudjEuQ2xvY2sSHwoEd2FpdBgGIAEoCzIRLmNhcmRoYWxsLnYxLldhaXQSEwoLYWxsb3dfaGludHMYByABKAgSFQoNYWxsb3dfcmVtYXRjaBgIIAEoCBIRCglhbm9ueW1vdXMYCSABKAgSDwoHcmVtYXRjaBgUIAEoCBIqCgVzaGlmdBgKIAEoCzIZLmNhcmRoYWxsLnYxLlNoaWZ0T3B0aW9uc0gAEjAKCGdyaWRsb2NrGAsgASgLMhwuY2FyZGhhbGwudjEuR3JpZGxvY2tPcHRpb25zSABCCQoHb3B0aW9ucxopCgZKb2luZWQSDAoEbmFtZRgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkaBgoETGVmdBoKCghSZXNpZ25lZBoLCglDYW5jZWxsZWQaMwoIQXNzaWduZWQSJwoIb2NjdXBhbnQYASABKAsyFS5jYXJkaGFsbC52MS5TZWF0U3BlYxooCgdTdGFydGVkEh0KA2JvdBgBIAEoDjIQLmNhcmRoYWxsLnYxLkJvdBoHCgVFbmRlZBopCghBdXRvcGxheRIdCgNib3QYASABKA4yEC5jYXJkaGFsbC52MS5Cb3QaCAoGRXJhc2VkQggKBmNoYW5nZSpmCgVDYXVzZRIVChFDQVVTRV9VTlNQRUNJRklFRBAAEhAKDENBVVNFX1BMQVlFUhABEg0KCUNBVVNFX0JPVBACEhEKDUNBVVNFX1RJTUVPVVQQAxISCg5DQVVTRV9SRVNJR05FRBAEYgZwcm90bzM", [file_cardhall_v1_game, file_cardhall_v1_gridlock, file_cardhall_v1_shift, file_google_protobuf_timestamp]);
 
 /**
  * One change to a game, holding only what the viewer may know. Read after the game is
@@ -37,7 +37,7 @@ export type Event = Message<"cardhall.v1.Event"> & {
   version: number;
 
   /**
-   * The seat that acted, or 0 for `created` and `cancelled`.
+   * The seat that acted or was assigned, or 0 for a change to the whole game.
    *
    * @generated from field: int32 seat = 2;
    */
@@ -111,6 +111,46 @@ export type Event = Message<"cardhall.v1.Event"> & {
     case: "cancelled";
   } | {
     /**
+     * A seat changed hands.
+     *
+     * @generated from field: cardhall.v1.Event.Assigned assigned = 15;
+     */
+    value: Event_Assigned;
+    case: "assigned";
+  } | {
+    /**
+     * Bots filled the open seats.
+     *
+     * @generated from field: cardhall.v1.Event.Started started = 16;
+     */
+    value: Event_Started;
+    case: "started";
+  } | {
+    /**
+     * The game was ended as it stood.
+     *
+     * @generated from field: cardhall.v1.Event.Ended ended = 17;
+     */
+    value: Event_Ended;
+    case: "ended";
+  } | {
+    /**
+     * Autoplay was switched on or off.
+     *
+     * @generated from field: cardhall.v1.Event.Autoplay autoplay = 18;
+     */
+    value: Event_Autoplay;
+    case: "autoplay";
+  } | {
+    /**
+     * A player was erased.
+     *
+     * @generated from field: cardhall.v1.Event.Erased erased = 19;
+     */
+    value: Event_Erased;
+    case: "erased";
+  } | {
+    /**
      * A move in Shift.
      *
      * @generated from field: cardhall.v1.ShiftEvent shift = 30;
@@ -175,6 +215,41 @@ export type Event_Created = Message<"cardhall.v1.Event.Created"> & {
    * @generated from field: cardhall.v1.Clock clock = 5;
    */
   clock?: Clock | undefined;
+
+  /**
+   * What happens if seats stay open.
+   *
+   * @generated from field: cardhall.v1.Wait wait = 6;
+   */
+  wait?: Wait | undefined;
+
+  /**
+   * The creator allowed hints and autoplay.
+   *
+   * @generated from field: bool allow_hints = 7;
+   */
+  allowHints: boolean;
+
+  /**
+   * The creator allowed a rematch.
+   *
+   * @generated from field: bool allow_rematch = 8;
+   */
+  allowRematch: boolean;
+
+  /**
+   * The creator had no credential.
+   *
+   * @generated from field: bool anonymous = 9;
+   */
+  anonymous: boolean;
+
+  /**
+   * The game is a rematch: each person's seat is reserved until they take it.
+   *
+   * @generated from field: bool rematch = 20;
+   */
+  rematch: boolean;
 
   /**
    * The game and its variants. A position shows only once the game is over.
@@ -282,6 +357,101 @@ export const Event_CancelledSchema: GenMessage<Event_Cancelled> = /*@__PURE__*/
   messageDesc(file_cardhall_v1_event, 0, 4);
 
 /**
+ * A seat has a new occupant, or the same one with a new token. The hand stays with the seat.
+ *
+ * @generated from message cardhall.v1.Event.Assigned
+ */
+export type Event_Assigned = Message<"cardhall.v1.Event.Assigned"> & {
+  /**
+   * Who sits there now. Its `player_id` is empty unless the caller used an API key.
+   *
+   * @generated from field: cardhall.v1.SeatSpec occupant = 1;
+   */
+  occupant?: SeatSpec | undefined;
+};
+
+/**
+ * Describes the message cardhall.v1.Event.Assigned.
+ * Use `create(Event_AssignedSchema)` to create a new message.
+ */
+export const Event_AssignedSchema: GenMessage<Event_Assigned> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_event, 0, 5);
+
+/**
+ * Bots filled every open seat, at StartGame or when `wait` ran out.
+ *
+ * @generated from message cardhall.v1.Event.Started
+ */
+export type Event_Started = Message<"cardhall.v1.Event.Started"> & {
+  /**
+   * The bot in each of them.
+   *
+   * @generated from field: cardhall.v1.Bot bot = 1;
+   */
+  bot: Bot;
+};
+
+/**
+ * Describes the message cardhall.v1.Event.Started.
+ * Use `create(Event_StartedSchema)` to create a new message.
+ */
+export const Event_StartedSchema: GenMessage<Event_Started> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_event, 0, 6);
+
+/**
+ * The game was ended as it stood: by EndGame, or by the server when nobody came or stayed.
+ * The event's `outcome` says how.
+ *
+ * @generated from message cardhall.v1.Event.Ended
+ */
+export type Event_Ended = Message<"cardhall.v1.Event.Ended"> & {
+};
+
+/**
+ * Describes the message cardhall.v1.Event.Ended.
+ * Use `create(Event_EndedSchema)` to create a new message.
+ */
+export const Event_EndedSchema: GenMessage<Event_Ended> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_event, 0, 7);
+
+/**
+ * A bot began or stopped playing for the seat's person.
+ *
+ * @generated from message cardhall.v1.Event.Autoplay
+ */
+export type Event_Autoplay = Message<"cardhall.v1.Event.Autoplay"> & {
+  /**
+   * Unspecified if the person took the seat back.
+   *
+   * @generated from field: cardhall.v1.Bot bot = 1;
+   */
+  bot: Bot;
+};
+
+/**
+ * Describes the message cardhall.v1.Event.Autoplay.
+ * Use `create(Event_AutoplaySchema)` to create a new message.
+ */
+export const Event_AutoplaySchema: GenMessage<Event_Autoplay> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_event, 0, 8);
+
+/**
+ * A player's name and id were removed from the game and from its earlier events. This is the
+ * only event that can follow the outcome.
+ *
+ * @generated from message cardhall.v1.Event.Erased
+ */
+export type Event_Erased = Message<"cardhall.v1.Event.Erased"> & {
+};
+
+/**
+ * Describes the message cardhall.v1.Event.Erased.
+ * Use `create(Event_ErasedSchema)` to create a new message.
+ */
+export const Event_ErasedSchema: GenMessage<Event_Erased> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_event, 0, 9);
+
+/**
  * Who made a change.
  *
  * @generated from enum cardhall.v1.Cause
@@ -302,14 +472,14 @@ export enum Cause {
   PLAYER = 1,
 
   /**
-   * The seat's bot.
+   * The seat's bot, or the one on autoplay for its person.
    *
    * @generated from enum value: CAUSE_BOT = 2;
    */
   BOT = 2,
 
   /**
-   * The server, because the seat ran out of time.
+   * The server, because a seat, or the wait for open seats, ran out of time.
    *
    * @generated from enum value: CAUSE_TIMEOUT = 3;
    */

@@ -21,7 +21,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file cardhall/v1/game.proto.
  */
 export const file_cardhall_v1_game: GenFile = /*@__PURE__*/
-  fileDesc("ChZjYXJkaGFsbC92MS9nYW1lLnByb3RvEgtjYXJkaGFsbC52MSK7BgoER2FtZRIPCgdnYW1lX2lkGAEgASgJEiMKBGtpbmQYAiABKA4yFS5jYXJkaGFsbC52MS5HYW1lS2luZBIPCgd2ZXJzaW9uGAMgASgFEiMKBnN0YXR1cxgEIAEoDjITLmNhcmRoYWxsLnYxLlN0YXR1cxIgCgVzZWF0cxgFIAMoCzIRLmNhcmRoYWxsLnYxLlNlYXQSDgoGdG9fYWN0GAYgAygFEhMKC3R1cm5fbnVtYmVyGAcgASgFEhMKC3ZpZXdlcl9zZWF0GAggASgFEiUKB291dGNvbWUYCSABKAsyFC5jYXJkaGFsbC52MS5PdXRjb21lEiYKC2xlZ2FsX21vdmVzGAogAygLMhEuY2FyZGhhbGwudjEuTW92ZRIsCghkZWFkbGluZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGcHJlc2V0GAwgASgIEhcKD2RlYWxfY29tbWl0bWVudBgNIAEoCRIRCglkZWFsX3NlZWQYDiABKAkSLQoGbGFiZWxzGA8gAygLMh0uY2FyZGhhbGwudjEuR2FtZS5MYWJlbHNFbnRyeRIvCgtjcmVhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLdXBkYXRlX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi8KC2V4cGlyZV90aW1lGBIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIrCgp2aXNpYmlsaXR5GBMgASgOMhcuY2FyZGhhbGwudjEuVmlzaWJpbGl0eRIhCgVjbG9jaxgUIAEoCzISLmNhcmRoYWxsLnYxLkNsb2NrEhEKCW1heF90dXJucxgVIAEoBRInCgVzaGlmdBgeIAEoCzIWLmNhcmRoYWxsLnYxLlNoaWZ0Vmlld0gAEi0KCGdyaWRsb2NrGB8gASgLMhkuY2FyZGhhbGwudjEuR3JpZGxvY2tWaWV3SAAaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIGCgR2aWV3ImYKBE1vdmUSJwoFc2hpZnQYASABKAsyFi5jYXJkaGFsbC52MS5TaGlmdE1vdmVIABItCghncmlkbG9jaxgCIAEoCzIZLmNhcmRoYWxsLnYxLkdyaWRsb2NrTW92ZUgAQgYKBGdhbWUiWAoIU2VhdFNwZWMSDAoEbmFtZRgBIAEoCRIRCglwbGF5ZXJfaWQYAiABKAkSDAoEb3BlbhgDIAEoCBIdCgNib3QYBCABKA4yEC5jYXJkaGFsbC52MS5Cb3QidAoEU2VhdBIMCgRzZWF0GAEgASgFEgwKBG5hbWUYAiABKAkSEQoJcGxheWVyX2lkGAMgASgJEgwKBG9wZW4YBCABKAgSHQoDYm90GAUgASgOMhAuY2FyZGhhbGwudjEuQm90EhAKCHJlc2lnbmVkGAYgASgIImcKBUNsb2NrEjIKCW1vdmVfdGltZRgBIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbkIE4kEBAhIqCgpvbl90aW1lb3V0GAIgASgOMhYuY2FyZGhhbGwudjEuT25UaW1lb3V0ImgKB091dGNvbWUSDgoGd2lubmVyGAEgASgFEiMKBnJlYXNvbhgCIAEoDjITLmNhcmRoYWxsLnYxLlJlYXNvbhIoCgdyZXN1bHRzGAMgAygLMhcuY2FyZGhhbGwudjEuU2VhdFJlc3VsdCJOCgpTZWF0UmVzdWx0EgwKBHNlYXQYASABKAUSIwoGcmVzdWx0GAIgASgOMhMuY2FyZGhhbGwudjEuUmVzdWx0Eg0KBXNjb3JlGAMgASgFKlIKCEdhbWVLaW5kEhkKFUdBTUVfS0lORF9VTlNQRUNJRklFRBAAEhMKD0dBTUVfS0lORF9TSElGVBABEhYKEkdBTUVfS0lORF9HUklETE9DSxACKl0KBlN0YXR1cxIWChJTVEFUVVNfVU5TUEVDSUZJRUQQABISCg5TVEFUVVNfV0FJVElORxABEhIKDlNUQVRVU19QTEFZSU5HEAISEwoPU1RBVFVTX0ZJTklTSEVEEAMqcAoKVmlzaWJpbGl0eRIaChZWSVNJQklMSVRZX1VOU1BFQ0lGSUVEEAASFwoTVklTSUJJTElUWV9VTkxJU1RFRBABEhUKEVZJU0lCSUxJVFlfTElTVEVEEAISFgoSVklTSUJJTElUWV9QUklWQVRFEAMqSgoDQm90EhMKD0JPVF9VTlNQRUNJRklFRBAAEg4KCkJPVF9SQU5ET00QARIOCgpCT1RfR1JFRURZEAISDgoKQk9UX1NUUk9ORxADKlMKCU9uVGltZW91dBIaChZPTl9USU1FT1VUX1VOU1BFQ0lGSUVEEAASEwoPT05fVElNRU9VVF9NT1ZFEAESFQoRT05fVElNRU9VVF9SRVNJR04QAipjCgZSZXN1bHQSFgoSUkVTVUxUX1VOU1BFQ0lGSUVEEAASDgoKUkVTVUxUX1dJThABEg8KC1JFU1VMVF9EUkFXEAISDwoLUkVTVUxUX0xPU1MQAxIPCgtSRVNVTFRfTk9ORRAEKpQBCgZSZWFzb24SFgoSUkVBU09OX1VOU1BFQ0lGSUVEEAASFAoQUkVBU09OX0NPTVBMRVRFRBABEhUKEVJFQVNPTl9UVVJOX0xJTUlUEAISGQoVUkVBU09OX0xBU1RfU0VBVF9MRUZUEAMSFAoQUkVBU09OX0NBTkNFTExFRBAEEhQKEFJFQVNPTl9BQkFORE9ORUQQBWIGcHJvdG8z", [file_cardhall_v1_gridlock, file_cardhall_v1_shift, file_google_api_field_behavior, file_google_protobuf_duration, file_google_protobuf_timestamp]);
+  fileDesc("ChZjYXJkaGFsbC92MS9nYW1lLnByb3RvEgtjYXJkaGFsbC52MSKIBwoER2FtZRIPCgdnYW1lX2lkGAEgASgJEiMKBGtpbmQYAiABKA4yFS5jYXJkaGFsbC52MS5HYW1lS2luZBIPCgd2ZXJzaW9uGAMgASgFEiMKBnN0YXR1cxgEIAEoDjITLmNhcmRoYWxsLnYxLlN0YXR1cxIgCgVzZWF0cxgFIAMoCzIRLmNhcmRoYWxsLnYxLlNlYXQSDgoGdG9fYWN0GAYgAygFEhMKC3R1cm5fbnVtYmVyGAcgASgFEhMKC3ZpZXdlcl9zZWF0GAggASgFEiUKB291dGNvbWUYCSABKAsyFC5jYXJkaGFsbC52MS5PdXRjb21lEiYKC2xlZ2FsX21vdmVzGAogAygLMhEuY2FyZGhhbGwudjEuTW92ZRIsCghkZWFkbGluZRgLIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASDgoGcHJlc2V0GAwgASgIEhcKD2RlYWxfY29tbWl0bWVudBgNIAEoCRIRCglkZWFsX3NlZWQYDiABKAkSLQoGbGFiZWxzGA8gAygLMh0uY2FyZGhhbGwudjEuR2FtZS5MYWJlbHNFbnRyeRIvCgtjcmVhdGVfdGltZRgQIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXASLwoLdXBkYXRlX3RpbWUYESABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wEi8KC2V4cGlyZV90aW1lGBIgASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcBIrCgp2aXNpYmlsaXR5GBMgASgOMhcuY2FyZGhhbGwudjEuVmlzaWJpbGl0eRIhCgVjbG9jaxgUIAEoCzISLmNhcmRoYWxsLnYxLkNsb2NrEhEKCW1heF90dXJucxgVIAEoBRITCgthbGxvd19oaW50cxgWIAEoCBIVCg1hbGxvd19yZW1hdGNoGBcgASgIEh8KBHdhaXQYGCABKAsyES5jYXJkaGFsbC52MS5XYWl0EicKBXNoaWZ0GB4gASgLMhYuY2FyZGhhbGwudjEuU2hpZnRWaWV3SAASLQoIZ3JpZGxvY2sYHyABKAsyGS5jYXJkaGFsbC52MS5HcmlkbG9ja1ZpZXdIABotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgYKBHZpZXciZgoETW92ZRInCgVzaGlmdBgBIAEoCzIWLmNhcmRoYWxsLnYxLlNoaWZ0TW92ZUgAEi0KCGdyaWRsb2NrGAIgASgLMhkuY2FyZGhhbGwudjEuR3JpZGxvY2tNb3ZlSABCBgoEZ2FtZSJYCghTZWF0U3BlYxIMCgRuYW1lGAEgASgJEhEKCXBsYXllcl9pZBgCIAEoCRIMCgRvcGVuGAMgASgIEh0KA2JvdBgEIAEoDjIQLmNhcmRoYWxsLnYxLkJvdCLYAQoEU2VhdBIMCgRzZWF0GAEgASgFEgwKBG5hbWUYAiABKAkSEQoJcGxheWVyX2lkGAMgASgJEgwKBG9wZW4YBCABKAgSHQoDYm90GAUgASgOMhAuY2FyZGhhbGwudjEuQm90EhAKCHJlc2lnbmVkGAYgASgIEiIKCGF1dG9wbGF5GAcgASgOMhAuY2FyZGhhbGwudjEuQm90EhAKCHJlc2VydmVkGAggASgIEiwKCXRpbWVfbGVmdBgJIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbiK4AQoFQ2xvY2sSLAoJbW92ZV90aW1lGAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uEioKCm9uX3RpbWVvdXQYAiABKA4yFi5jYXJkaGFsbC52MS5PblRpbWVvdXQSJwoEYmFuaxgDIAEoCzIZLmdvb2dsZS5wcm90b2J1Zi5EdXJhdGlvbhIsCglpbmNyZW1lbnQYBCABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24iVAoEV2FpdBItCgR0aW1lGAEgASgLMhkuZ29vZ2xlLnByb3RvYnVmLkR1cmF0aW9uQgTiQQECEh0KA2JvdBgCIAEoDjIQLmNhcmRoYWxsLnYxLkJvdCJoCgdPdXRjb21lEg4KBndpbm5lchgBIAEoBRIjCgZyZWFzb24YAiABKA4yEy5jYXJkaGFsbC52MS5SZWFzb24SKAoHcmVzdWx0cxgDIAMoCzIXLmNhcmRoYWxsLnYxLlNlYXRSZXN1bHQiYQoKU2VhdFJlc3VsdBIMCgRzZWF0GAEgASgFEiMKBnJlc3VsdBgCIAEoDjITLmNhcmRoYWxsLnYxLlJlc3VsdBINCgVzY29yZRgDIAEoBRIRCgl0aW1lZF9vdXQYBCABKAgqUgoIR2FtZUtpbmQSGQoVR0FNRV9LSU5EX1VOU1BFQ0lGSUVEEAASEwoPR0FNRV9LSU5EX1NISUZUEAESFgoSR0FNRV9LSU5EX0dSSURMT0NLEAIqXQoGU3RhdHVzEhYKElNUQVRVU19VTlNQRUNJRklFRBAAEhIKDlNUQVRVU19XQUlUSU5HEAESEgoOU1RBVFVTX1BMQVlJTkcQAhITCg9TVEFUVVNfRklOSVNIRUQQAypwCgpWaXNpYmlsaXR5EhoKFlZJU0lCSUxJVFlfVU5TUEVDSUZJRUQQABIXChNWSVNJQklMSVRZX1VOTElTVEVEEAESFQoRVklTSUJJTElUWV9MSVNURUQQAhIWChJWSVNJQklMSVRZX1BSSVZBVEUQAypKCgNCb3QSEwoPQk9UX1VOU1BFQ0lGSUVEEAASDgoKQk9UX1JBTkRPTRABEg4KCkJPVF9HUkVFRFkQAhIOCgpCT1RfU1RST05HEAMqbAoJT25UaW1lb3V0EhoKFk9OX1RJTUVPVVRfVU5TUEVDSUZJRUQQABITCg9PTl9USU1FT1VUX01PVkUQARIVChFPTl9USU1FT1VUX1JFU0lHThACEhcKE09OX1RJTUVPVVRfQVVUT1BMQVkQAypjCgZSZXN1bHQSFgoSUkVTVUxUX1VOU1BFQ0lGSUVEEAASDgoKUkVTVUxUX1dJThABEg8KC1JFU1VMVF9EUkFXEAISDwoLUkVTVUxUX0xPU1MQAxIPCgtSRVNVTFRfTk9ORRAEKr8BCgZSZWFzb24SFgoSUkVBU09OX1VOU1BFQ0lGSUVEEAASFAoQUkVBU09OX0NPTVBMRVRFRBABEhUKEVJFQVNPTl9UVVJOX0xJTUlUEAISGQoVUkVBU09OX0xBU1RfU0VBVF9MRUZUEAMSFAoQUkVBU09OX0NBTkNFTExFRBAEEhQKEFJFQVNPTl9BQkFORE9ORUQQBRIVChFSRUFTT05fQ0FMTEVEX09GRhAGEhIKDlJFQVNPTl9BV0FSREVEEAdiBnByb3RvMw", [file_cardhall_v1_gridlock, file_cardhall_v1_shift, file_google_api_field_behavior, file_google_protobuf_duration, file_google_protobuf_timestamp]);
 
 /**
  * One game, holding only what the viewer may know. Once it is over, it hides no card.
@@ -103,7 +103,8 @@ export type Game = Message<"cardhall.v1.Game"> & {
   legalMoves: Move[];
 
   /**
-   * When the people in `to_act` time out. Unset if no clock is running.
+   * When the first of the people in `to_act` times out or, before the start, when `wait` runs
+   * out. Unset if no clock is running.
    *
    * @generated from field: google.protobuf.Timestamp deadline = 11;
    */
@@ -179,6 +180,28 @@ export type Game = Message<"cardhall.v1.Game"> & {
    * @generated from field: int32 max_turns = 21;
    */
   maxTurns: number;
+
+  /**
+   * Whether a seat may ask for hints and switch autoplay on. The creator allows it; so does an
+   * anonymous game with no other person at the table.
+   *
+   * @generated from field: bool allow_hints = 22;
+   */
+  allowHints: boolean;
+
+  /**
+   * Whether the players may call Rematch at the end. Always so in an anonymous game.
+   *
+   * @generated from field: bool allow_rematch = 23;
+   */
+  allowRematch: boolean;
+
+  /**
+   * What happens if seats stay open. Unset: the table waits until it expires.
+   *
+   * @generated from field: cardhall.v1.Wait wait = 24;
+   */
+  wait?: Wait | undefined;
 
   /**
    * The cards. The field that is set matches `kind`.
@@ -338,6 +361,28 @@ export type Seat = Message<"cardhall.v1.Seat"> & {
    * @generated from field: bool resigned = 6;
    */
   resigned: boolean;
+
+  /**
+   * The bot that is playing for this seat's person. Unspecified if they play for themselves.
+   *
+   * @generated from field: cardhall.v1.Bot autoplay = 7;
+   */
+  autoplay: Bot;
+
+  /**
+   * In a rematch, the seat is kept for the person named, who has not yet called Rematch.
+   *
+   * @generated from field: bool reserved = 8;
+   */
+  reserved: boolean;
+
+  /**
+   * The seat's time bank as of the game's `update_time`. It runs while the seat is in `to_act`.
+   * Unset for a bot, and in a game with no bank.
+   *
+   * @generated from field: google.protobuf.Duration time_left = 9;
+   */
+  timeLeft?: Duration | undefined;
 };
 
 /**
@@ -348,13 +393,13 @@ export const SeatSchema: GenMessage<Seat> = /*@__PURE__*/
   messageDesc(file_cardhall_v1_game, 3);
 
 /**
- * A time limit for each move.
+ * Time limits. Set `move_time`, `bank` or both; with both, the earlier deadline counts.
  *
  * @generated from message cardhall.v1.Clock
  */
 export type Clock = Message<"cardhall.v1.Clock"> & {
   /**
-   * From 1 second to 7 days.
+   * The limit for each move, from 1 second to 7 days.
    *
    * @generated from field: google.protobuf.Duration move_time = 1;
    */
@@ -366,6 +411,22 @@ export type Clock = Message<"cardhall.v1.Clock"> & {
    * @generated from field: cardhall.v1.OnTimeout on_timeout = 2;
    */
   onTimeout: OnTimeout;
+
+  /**
+   * Each person's time for the whole game, from 10 seconds to 30 days. An empty bank is a
+   * timeout, and from then on the seat has `increment`, at least 1 second, for each move.
+   * Arranging in Shift costs no bank; with no `move_time` it gets a minute.
+   *
+   * @generated from field: google.protobuf.Duration bank = 3;
+   */
+  bank?: Duration | undefined;
+
+  /**
+   * Added to a seat's bank once for each turn of its own. Takes a `bank`.
+   *
+   * @generated from field: google.protobuf.Duration increment = 4;
+   */
+  increment?: Duration | undefined;
 };
 
 /**
@@ -374,6 +435,34 @@ export type Clock = Message<"cardhall.v1.Clock"> & {
  */
 export const ClockSchema: GenMessage<Clock> = /*@__PURE__*/
   messageDesc(file_cardhall_v1_game, 4);
+
+/**
+ * How long a table waits for its open seats, and what happens then.
+ *
+ * @generated from message cardhall.v1.Wait
+ */
+export type Wait = Message<"cardhall.v1.Wait"> & {
+  /**
+   * Counted from the game's creation. From 1 second to 30 days.
+   *
+   * @generated from field: google.protobuf.Duration time = 1;
+   */
+  time?: Duration | undefined;
+
+  /**
+   * Fills every seat that is still open. Unspecified: the table is called off.
+   *
+   * @generated from field: cardhall.v1.Bot bot = 2;
+   */
+  bot: Bot;
+};
+
+/**
+ * Describes the message cardhall.v1.Wait.
+ * Use `create(WaitSchema)` to create a new message.
+ */
+export const WaitSchema: GenMessage<Wait> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_game, 5);
 
 /**
  * How a game ended.
@@ -408,7 +497,7 @@ export type Outcome = Message<"cardhall.v1.Outcome"> & {
  * Use `create(OutcomeSchema)` to create a new message.
  */
 export const OutcomeSchema: GenMessage<Outcome> = /*@__PURE__*/
-  messageDesc(file_cardhall_v1_game, 5);
+  messageDesc(file_cardhall_v1_game, 6);
 
 /**
  * How a game ended for one seat.
@@ -436,6 +525,13 @@ export type SeatResult = Message<"cardhall.v1.SeatResult"> & {
    * @generated from field: int32 score = 3;
    */
   score: number;
+
+  /**
+   * In a game with a bank, the seat was put out by its clock, and did not choose to resign.
+   *
+   * @generated from field: bool timed_out = 4;
+   */
+  timedOut: boolean;
 };
 
 /**
@@ -443,7 +539,7 @@ export type SeatResult = Message<"cardhall.v1.SeatResult"> & {
  * Use `create(SeatResultSchema)` to create a new message.
  */
 export const SeatResultSchema: GenMessage<SeatResult> = /*@__PURE__*/
-  messageDesc(file_cardhall_v1_game, 6);
+  messageDesc(file_cardhall_v1_game, 7);
 
 /**
  * A card game.
@@ -493,7 +589,7 @@ export enum Status {
   UNSPECIFIED = 0,
 
   /**
-   * A seat is open. No card shows yet.
+   * A seat is open or reserved. No card shows yet.
    *
    * @generated from enum value: STATUS_WAITING = 1;
    */
@@ -628,6 +724,13 @@ export enum OnTimeout {
    * @generated from enum value: ON_TIMEOUT_RESIGN = 2;
    */
   RESIGN = 2,
+
+  /**
+   * A bot plays for the seat until its person takes it back with SetAutoplay.
+   *
+   * @generated from enum value: ON_TIMEOUT_AUTOPLAY = 3;
+   */
+  AUTOPLAY = 3,
 }
 
 /**
@@ -671,7 +774,7 @@ export enum Result {
   LOSS = 3,
 
   /**
-   * The game was cancelled or abandoned.
+   * The game was cancelled, abandoned or called off.
    *
    * @generated from enum value: RESULT_NONE = 4;
    */
@@ -726,11 +829,26 @@ export enum Reason {
   CANCELLED = 4,
 
   /**
-   * Every person timed out on three turns running.
+   * Every person timed out on three turns running, or all seats that were left would have
+   * resigned on one timeout.
    *
    * @generated from enum value: REASON_ABANDONED = 5;
    */
   ABANDONED = 5,
+
+  /**
+   * EndGame named no winner, or nobody came. Before the start, this reveals no card or seed.
+   *
+   * @generated from enum value: REASON_CALLED_OFF = 6;
+   */
+  CALLED_OFF = 6,
+
+  /**
+   * EndGame named the winner.
+   *
+   * @generated from enum value: REASON_AWARDED = 7;
+   */
+  AWARDED = 7,
 }
 
 /**

@@ -8,7 +8,7 @@ import type { GenFile, GenMessage, GenService } from "@bufbuild/protobuf/codegen
 import { fileDesc, messageDesc, serviceDesc } from "@bufbuild/protobuf/codegenv2";
 import type { Event } from "./event_pb.js";
 import { file_cardhall_v1_event } from "./event_pb.js";
-import type { Clock, Game, GameKind, Move, SeatSpec, Status, Visibility } from "./game_pb.js";
+import type { Bot, Clock, Game, GameKind, Move, SeatSpec, Status, Visibility, Wait } from "./game_pb.js";
 import { file_cardhall_v1_game } from "./game_pb.js";
 import type { GridlockOptions } from "./gridlock_pb.js";
 import { file_cardhall_v1_gridlock } from "./gridlock_pb.js";
@@ -16,6 +16,8 @@ import type { ShiftOptions } from "./shift_pb.js";
 import { file_cardhall_v1_shift } from "./shift_pb.js";
 import { file_google_api_annotations } from "../../google/api/annotations_pb.js";
 import { file_google_api_field_behavior } from "../../google/api/field_behavior_pb.js";
+import type { Duration, Timestamp } from "@bufbuild/protobuf/wkt";
+import { file_google_protobuf_duration, file_google_protobuf_timestamp } from "@bufbuild/protobuf/wkt";
 import type { Status as Status$1 } from "../../google/rpc/status_pb.js";
 import { file_google_rpc_status } from "../../google/rpc/status_pb.js";
 import type { Message } from "@bufbuild/protobuf";
@@ -24,7 +26,7 @@ import type { Message } from "@bufbuild/protobuf";
  * Describes the file cardhall/v1/service.proto.
  */
 export const file_cardhall_v1_service: GenFile = /*@__PURE__*/
-  fileDesc("ChljYXJkaGFsbC92MS9zZXJ2aWNlLnByb3RvEgtjYXJkaGFsbC52MSKsAwoRQ3JlYXRlR2FtZVJlcXVlc3QSKgoFc2VhdHMYASADKAsyFS5jYXJkaGFsbC52MS5TZWF0U3BlY0IE4kEBAhIqCgVzaGlmdBgCIAEoCzIZLmNhcmRoYWxsLnYxLlNoaWZ0T3B0aW9uc0gAEjAKCGdyaWRsb2NrGAMgASgLMhwuY2FyZGhhbGwudjEuR3JpZGxvY2tPcHRpb25zSAASEgoKZmlyc3Rfc2VhdBgKIAEoBRIRCgltYXhfdHVybnMYCyABKAUSDAoEc2VlZBgMIAEoCRIrCgp2aXNpYmlsaXR5GA0gASgOMhcuY2FyZGhhbGwudjEuVmlzaWJpbGl0eRIhCgVjbG9jaxgOIAEoCzISLmNhcmRoYWxsLnYxLkNsb2NrEjoKBmxhYmVscxgPIAMoCzIqLmNhcmRoYWxsLnYxLkNyZWF0ZUdhbWVSZXF1ZXN0LkxhYmVsc0VudHJ5EhIKCnJlcXVlc3RfaWQYECABKAkaLQoLTGFiZWxzRW50cnkSCwoDa2V5GAEgASgJEg0KBXZhbHVlGAIgASgJOgI4AUIJCgdvcHRpb25zIngKEkNyZWF0ZUdhbWVSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIrCgtzZWF0X3Rva2VucxgCIAMoCzIWLmNhcmRoYWxsLnYxLlNlYXRUb2tlbhIUCgxpbnZpdGVfdG9rZW4YAyABKAkiKAoJU2VhdFRva2VuEgwKBHNlYXQYASABKAUSDQoFdG9rZW4YAiABKAkibAoOR2V0R2FtZVJlcXVlc3QSFQoHZ2FtZV9pZBgBIAEoCUIE4kEBAhIbChNpbmNsdWRlX2xlZ2FsX21vdmVzGAIgASgIEhcKCmF0X3ZlcnNpb24YAyABKAVIAIgBAUINCgtfYXRfdmVyc2lvbiIyCg9HZXRHYW1lUmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUitgEKEVN1Ym1pdE1vdmVSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISJQoEbW92ZRgCIAEoCzIRLmNhcmRoYWxsLnYxLk1vdmVCBOJBAQISHQoQZXhwZWN0ZWRfdmVyc2lvbhgDIAEoBUgAiAEBEhIKCnJlcXVlc3RfaWQYBCABKAkSGwoTaW5jbHVkZV9sZWdhbF9tb3ZlcxgFIAEoCEITChFfZXhwZWN0ZWRfdmVyc2lvbiJYChJTdWJtaXRNb3ZlUmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIQoFZXZlbnQYAiABKAsyEi5jYXJkaGFsbC52MS5FdmVudCKGAQoSU3RyZWFtU3RhdGVSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISGgoNYWZ0ZXJfdmVyc2lvbhgCIAEoBUgAiAEBEg4KBmN1cnNvchgDIAEoCRIbChNpbmNsdWRlX2xlZ2FsX21vdmVzGAQgASgIQhAKDl9hZnRlcl92ZXJzaW9uIoABChNTdHJlYW1TdGF0ZVJlc3BvbnNlEh8KBGdhbWUYASABKAsyES5jYXJkaGFsbC52MS5HYW1lEiIKBmV2ZW50cxgCIAMoCzISLmNhcmRoYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgDIAEoCRIUCgxoaXN0b3J5X2xvc3QYBCABKAgifwoRTGlzdEV2ZW50c1JlcXVlc3QSFQoHZ2FtZV9pZBgBIAEoCUIE4kEBAhIaCg1hZnRlcl92ZXJzaW9uGAIgASgFSACIAQESEQoJcGFnZV9zaXplGAMgASgFEhIKCnBhZ2VfdG9rZW4YBCABKAlCEAoOX2FmdGVyX3ZlcnNpb24iUQoSTGlzdEV2ZW50c1Jlc3BvbnNlEiIKBmV2ZW50cxgBIAMoCzISLmNhcmRoYWxsLnYxLkV2ZW50EhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSI6Cg1SZXNpZ25SZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISEgoKcmVxdWVzdF9pZBgCIAEoCSJUCg5SZXNpZ25SZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIhCgVldmVudBgCIAEoCzISLmNhcmRoYWxsLnYxLkV2ZW50ImMKD0pvaW5HYW1lUmVxdWVzdBIVCgdnYW1lX2lkGAEgASgJQgTiQQECEhIKBG5hbWUYAiABKAlCBOJBAQISEQoJcGxheWVyX2lkGAMgASgJEhIKCnJlcXVlc3RfaWQYBCABKAkiVQoQSm9pbkdhbWVSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIMCgRzZWF0GAIgASgFEhIKCnNlYXRfdG9rZW4YAyABKAkilgEKEExpc3RHYW1lc1JlcXVlc3QSIwoEa2luZBgBIAEoDjIVLmNhcmRoYWxsLnYxLkdhbWVLaW5kEiMKBnN0YXR1cxgCIAEoDjITLmNhcmRoYWxsLnYxLlN0YXR1cxIRCglwbGF5ZXJfaWQYAyABKAkSEQoJcGFnZV9zaXplGAQgASgFEhIKCnBhZ2VfdG9rZW4YBSABKAkiTgoRTGlzdEdhbWVzUmVzcG9uc2USIAoFZ2FtZXMYASADKAsyES5jYXJkaGFsbC52MS5HYW1lEhcKD25leHRfcGFnZV90b2tlbhgCIAEoCSIqChFEZWxldGVHYW1lUmVxdWVzdBIVCgdnYW1lX2lkGAEgASgJQgTiQQECIhQKEkRlbGV0ZUdhbWVSZXNwb25zZSImChRTdHJlYW1DaGFuZ2VzUmVxdWVzdBIOCgZjdXJzb3IYASABKAkiSQoVU3RyZWFtQ2hhbmdlc1Jlc3BvbnNlEiAKBWdhbWVzGAEgAygLMhEuY2FyZGhhbGwudjEuR2FtZRIOCgZjdXJzb3IYAiABKAkiegoLUGxheVJlcXVlc3QSMQoGYXR0YWNoGAEgASgLMh8uY2FyZGhhbGwudjEuU3RyZWFtU3RhdGVSZXF1ZXN0SAASMAoGc3VibWl0GAIgASgLMh4uY2FyZGhhbGwudjEuU3VibWl0TW92ZVJlcXVlc3RIAEIGCgRzdGVwIsYBCgxQbGF5UmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIgoGZXZlbnRzGAIgAygLMhIuY2FyZGhhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAMgASgJEhQKDGhpc3RvcnlfbG9zdBgEIAEoCBISCgpyZXF1ZXN0X2lkGAUgASgJEiEKBWVycm9yGAYgASgLMhIuZ29vZ2xlLnJwYy5TdGF0dXMSFAoMbW92ZV92ZXJzaW9uGAcgASgFMogJCgtHYW1lU2VydmljZRJjCgpDcmVhdGVHYW1lEh4uY2FyZGhhbGwudjEuQ3JlYXRlR2FtZVJlcXVlc3QaHy5jYXJkaGFsbC52MS5DcmVhdGVHYW1lUmVzcG9uc2UiFILT5JMCDjoBKiIJL3YxL2dhbWVzEmEKB0dldEdhbWUSGy5jYXJkaGFsbC52MS5HZXRHYW1lUmVxdWVzdBocLmNhcmRoYWxsLnYxLkdldEdhbWVSZXNwb25zZSIbgtPkkwIVEhMvdjEvZ2FtZXMve2dhbWVfaWR9EnMKClN1Ym1pdE1vdmUSHi5jYXJkaGFsbC52MS5TdWJtaXRNb3ZlUmVxdWVzdBofLmNhcmRoYWxsLnYxLlN1Ym1pdE1vdmVSZXNwb25zZSIkgtPkkwIeOgEqIhkvdjEvZ2FtZXMve2dhbWVfaWR9L21vdmVzEnYKC1N0cmVhbVN0YXRlEh8uY2FyZGhhbGwudjEuU3RyZWFtU3RhdGVSZXF1ZXN0GiAuY2FyZGhhbGwudjEuU3RyZWFtU3RhdGVSZXNwb25zZSIigtPkkwIcEhovdjEvZ2FtZXMve2dhbWVfaWR9L3N0cmVhbTABEnEKCkxpc3RFdmVudHMSHi5jYXJkaGFsbC52MS5MaXN0RXZlbnRzUmVxdWVzdBofLmNhcmRoYWxsLnYxLkxpc3RFdmVudHNSZXNwb25zZSIigtPkkwIcEhovdjEvZ2FtZXMve2dhbWVfaWR9L2V2ZW50cxJoCgZSZXNpZ24SGi5jYXJkaGFsbC52MS5SZXNpZ25SZXF1ZXN0GhsuY2FyZGhhbGwudjEuUmVzaWduUmVzcG9uc2UiJYLT5JMCHzoBKiIaL3YxL2dhbWVzL3tnYW1lX2lkfS9yZXNpZ24SbAoISm9pbkdhbWUSHC5jYXJkaGFsbC52MS5Kb2luR2FtZVJlcXVlc3QaHS5jYXJkaGFsbC52MS5Kb2luR2FtZVJlc3BvbnNlIiOC0+STAh06ASoiGC92MS9nYW1lcy97Z2FtZV9pZH0vam9pbhJdCglMaXN0R2FtZXMSHS5jYXJkaGFsbC52MS5MaXN0R2FtZXNSZXF1ZXN0Gh4uY2FyZGhhbGwudjEuTGlzdEdhbWVzUmVzcG9uc2UiEYLT5JMCCxIJL3YxL2dhbWVzEmoKCkRlbGV0ZUdhbWUSHi5jYXJkaGFsbC52MS5EZWxldGVHYW1lUmVxdWVzdBofLmNhcmRoYWxsLnYxLkRlbGV0ZUdhbWVSZXNwb25zZSIbgtPkkwIVKhMvdjEvZ2FtZXMve2dhbWVfaWR9Em0KDVN0cmVhbUNoYW5nZXMSIS5jYXJkaGFsbC52MS5TdHJlYW1DaGFuZ2VzUmVxdWVzdBoiLmNhcmRoYWxsLnYxLlN0cmVhbUNoYW5nZXNSZXNwb25zZSITgtPkkwINEgsvdjEvY2hhbmdlczABEj8KBFBsYXkSGC5jYXJkaGFsbC52MS5QbGF5UmVxdWVzdBoZLmNhcmRoYWxsLnYxLlBsYXlSZXNwb25zZSgBMAFiBnByb3RvMw", [file_cardhall_v1_event, file_cardhall_v1_game, file_cardhall_v1_gridlock, file_cardhall_v1_shift, file_google_api_annotations, file_google_api_field_behavior, file_google_rpc_status]);
+  fileDesc("ChljYXJkaGFsbC92MS9zZXJ2aWNlLnByb3RvEgtjYXJkaGFsbC52MSL5AwoRQ3JlYXRlR2FtZVJlcXVlc3QSKgoFc2VhdHMYASADKAsyFS5jYXJkaGFsbC52MS5TZWF0U3BlY0IE4kEBAhIqCgVzaGlmdBgCIAEoCzIZLmNhcmRoYWxsLnYxLlNoaWZ0T3B0aW9uc0gAEjAKCGdyaWRsb2NrGAMgASgLMhwuY2FyZGhhbGwudjEuR3JpZGxvY2tPcHRpb25zSAASEgoKZmlyc3Rfc2VhdBgKIAEoBRIRCgltYXhfdHVybnMYCyABKAUSDAoEc2VlZBgMIAEoCRIrCgp2aXNpYmlsaXR5GA0gASgOMhcuY2FyZGhhbGwudjEuVmlzaWJpbGl0eRIhCgVjbG9jaxgOIAEoCzISLmNhcmRoYWxsLnYxLkNsb2NrEjoKBmxhYmVscxgPIAMoCzIqLmNhcmRoYWxsLnYxLkNyZWF0ZUdhbWVSZXF1ZXN0LkxhYmVsc0VudHJ5EhIKCnJlcXVlc3RfaWQYECABKAkSHwoEd2FpdBgRIAEoCzIRLmNhcmRoYWxsLnYxLldhaXQSEwoLYWxsb3dfaGludHMYEiABKAgSFQoNYWxsb3dfcmVtYXRjaBgTIAEoCBotCgtMYWJlbHNFbnRyeRILCgNrZXkYASABKAkSDQoFdmFsdWUYAiABKAk6AjgBQgkKB29wdGlvbnMijAEKEkNyZWF0ZUdhbWVSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIrCgtzZWF0X3Rva2VucxgCIAMoCzIWLmNhcmRoYWxsLnYxLlNlYXRUb2tlbhIUCgxpbnZpdGVfdG9rZW4YAyABKAkSEgoKaG9zdF90b2tlbhgEIAEoCSIoCglTZWF0VG9rZW4SDAoEc2VhdBgBIAEoBRINCgV0b2tlbhgCIAEoCSKnAQoOR2V0R2FtZVJlcXVlc3QSFQoHZ2FtZV9pZBgBIAEoCUIE4kEBAhIbChNpbmNsdWRlX2xlZ2FsX21vdmVzGAIgASgIEhcKCmF0X3ZlcnNpb24YAyABKAVIAIgBARIPCgdhc19zZWVuGAQgASgIEhgKC3ZpZXdlcl9zZWF0GAUgASgFSAGIAQFCDQoLX2F0X3ZlcnNpb25CDgoMX3ZpZXdlcl9zZWF0ImMKD0dldEdhbWVSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIvCgtzZXJ2ZXJfdGltZRgCIAEoCzIaLmdvb2dsZS5wcm90b2J1Zi5UaW1lc3RhbXAitgEKEVN1Ym1pdE1vdmVSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISJQoEbW92ZRgCIAEoCzIRLmNhcmRoYWxsLnYxLk1vdmVCBOJBAQISHQoQZXhwZWN0ZWRfdmVyc2lvbhgDIAEoBUgAiAEBEhIKCnJlcXVlc3RfaWQYBCABKAkSGwoTaW5jbHVkZV9sZWdhbF9tb3ZlcxgFIAEoCEITChFfZXhwZWN0ZWRfdmVyc2lvbiJYChJTdWJtaXRNb3ZlUmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIQoFZXZlbnQYAiABKAsyEi5jYXJkaGFsbC52MS5FdmVudCKGAQoSU3RyZWFtU3RhdGVSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISGgoNYWZ0ZXJfdmVyc2lvbhgCIAEoBUgAiAEBEg4KBmN1cnNvchgDIAEoCRIbChNpbmNsdWRlX2xlZ2FsX21vdmVzGAQgASgIQhAKDl9hZnRlcl92ZXJzaW9uIrEBChNTdHJlYW1TdGF0ZVJlc3BvbnNlEh8KBGdhbWUYASABKAsyES5jYXJkaGFsbC52MS5HYW1lEiIKBmV2ZW50cxgCIAMoCzISLmNhcmRoYWxsLnYxLkV2ZW50Eg4KBmN1cnNvchgDIAEoCRIUCgxoaXN0b3J5X2xvc3QYBCABKAgSLwoLc2VydmVyX3RpbWUYCCABKAsyGi5nb29nbGUucHJvdG9idWYuVGltZXN0YW1wIn8KEUxpc3RFdmVudHNSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISGgoNYWZ0ZXJfdmVyc2lvbhgCIAEoBUgAiAEBEhEKCXBhZ2Vfc2l6ZRgDIAEoBRISCgpwYWdlX3Rva2VuGAQgASgJQhAKDl9hZnRlcl92ZXJzaW9uIlEKEkxpc3RFdmVudHNSZXNwb25zZRIiCgZldmVudHMYASADKAsyEi5jYXJkaGFsbC52MS5FdmVudBIXCg9uZXh0X3BhZ2VfdG9rZW4YAiABKAkibgoNUmVzaWduUmVxdWVzdBIVCgdnYW1lX2lkGAEgASgJQgTiQQECEhIKCnJlcXVlc3RfaWQYAiABKAkSHQoQZXhwZWN0ZWRfdmVyc2lvbhgDIAEoBUgAiAEBQhMKEV9leHBlY3RlZF92ZXJzaW9uIlQKDlJlc2lnblJlc3BvbnNlEh8KBGdhbWUYASABKAsyES5jYXJkaGFsbC52MS5HYW1lEiEKBWV2ZW50GAIgASgLMhIuY2FyZGhhbGwudjEuRXZlbnQieQoPSm9pbkdhbWVSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISEgoEbmFtZRgCIAEoCUIE4kEBAhIRCglwbGF5ZXJfaWQYAyABKAkSEgoKcmVxdWVzdF9pZBgEIAEoCRIUCgxpbnZpdGVfdG9rZW4YBSABKAkiVQoQSm9pbkdhbWVSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIMCgRzZWF0GAIgASgFEhIKCnNlYXRfdG9rZW4YAyABKAkitgEKEExpc3RHYW1lc1JlcXVlc3QSIwoEa2luZBgBIAEoDjIVLmNhcmRoYWxsLnYxLkdhbWVLaW5kEiMKBnN0YXR1cxgCIAEoDjITLmNhcmRoYWxsLnYxLlN0YXR1cxIRCglwbGF5ZXJfaWQYAyABKAkSEQoJcGFnZV9zaXplGAQgASgFEhIKCnBhZ2VfdG9rZW4YBSABKAkSDgoGdG9fYWN0GAYgASgIEg4KBmxpc3RlZBgHIAEoCCJOChFMaXN0R2FtZXNSZXNwb25zZRIgCgVnYW1lcxgBIAMoCzIRLmNhcmRoYWxsLnYxLkdhbWUSFwoPbmV4dF9wYWdlX3Rva2VuGAIgASgJIioKEURlbGV0ZUdhbWVSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQIiFAoSRGVsZXRlR2FtZVJlc3BvbnNlIjgKFFN0cmVhbUNoYW5nZXNSZXF1ZXN0Eg4KBmN1cnNvchgBIAEoCRIQCghmcm9tX25vdxgCIAEoCCJjChVTdHJlYW1DaGFuZ2VzUmVzcG9uc2USIAoFZ2FtZXMYASADKAsyES5jYXJkaGFsbC52MS5HYW1lEg4KBmN1cnNvchgCIAEoCRIYChBkZWxldGVkX2dhbWVfaWRzGAMgAygJIikKEEdldEludml0ZVJlcXVlc3QSFQoHZ2FtZV9pZBgBIAEoCUIE4kEBAiIpChFHZXRJbnZpdGVSZXNwb25zZRIUCgxpbnZpdGVfdG9rZW4YASABKAkitQEKEUFzc2lnblNlYXRSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISEgoEc2VhdBgCIAEoBUIE4kEBAhItCghvY2N1cGFudBgDIAEoCzIVLmNhcmRoYWxsLnYxLlNlYXRTcGVjQgTiQQECEh0KEGV4cGVjdGVkX3ZlcnNpb24YBCABKAVIAIgBARISCgpyZXF1ZXN0X2lkGAUgASgJQhMKEV9leHBlY3RlZF92ZXJzaW9uImwKEkFzc2lnblNlYXRSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIhCgVldmVudBgCIAEoCzISLmNhcmRoYWxsLnYxLkV2ZW50EhIKCnNlYXRfdG9rZW4YAyABKAkikAEKEFN0YXJ0R2FtZVJlcXVlc3QSFQoHZ2FtZV9pZBgBIAEoCUIE4kEBAhIdCgNib3QYAiABKA4yEC5jYXJkaGFsbC52MS5Cb3QSHQoQZXhwZWN0ZWRfdmVyc2lvbhgDIAEoBUgAiAEBEhIKCnJlcXVlc3RfaWQYBCABKAlCEwoRX2V4cGVjdGVkX3ZlcnNpb24iVwoRU3RhcnRHYW1lUmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIQoFZXZlbnQYAiABKAsyEi5jYXJkaGFsbC52MS5FdmVudCJ/Cg5FbmRHYW1lUmVxdWVzdBIVCgdnYW1lX2lkGAEgASgJQgTiQQECEg4KBndpbm5lchgCIAEoBRIdChBleHBlY3RlZF92ZXJzaW9uGAMgASgFSACIAQESEgoKcmVxdWVzdF9pZBgEIAEoCUITChFfZXhwZWN0ZWRfdmVyc2lvbiJVCg9FbmRHYW1lUmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIQoFZXZlbnQYAiABKAsyEi5jYXJkaGFsbC52MS5FdmVudCKSAQoSU2V0QXV0b3BsYXlSZXF1ZXN0EhUKB2dhbWVfaWQYASABKAlCBOJBAQISHQoDYm90GAIgASgOMhAuY2FyZGhhbGwudjEuQm90Eh0KEGV4cGVjdGVkX3ZlcnNpb24YAyABKAVIAIgBARISCgpyZXF1ZXN0X2lkGAQgASgJQhMKEV9leHBlY3RlZF92ZXJzaW9uIlkKE1NldEF1dG9wbGF5UmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIQoFZXZlbnQYAiABKAsyEi5jYXJkaGFsbC52MS5FdmVudCJvCg5SZW1hdGNoUmVxdWVzdBIVCgdnYW1lX2lkGAEgASgJQgTiQQECEhIKCnJlcXVlc3RfaWQYAiABKAkSHQoQZXhwZWN0ZWRfdmVyc2lvbhgDIAEoBUgAiAEBQhMKEV9leHBlY3RlZF92ZXJzaW9uIlQKD1JlbWF0Y2hSZXNwb25zZRIfCgRnYW1lGAEgASgLMhEuY2FyZGhhbGwudjEuR2FtZRIMCgRzZWF0GAIgASgFEhIKCnNlYXRfdG9rZW4YAyABKAkiKgoRR2V0UmVtYXRjaFJlcXVlc3QSFQoHZ2FtZV9pZBgBIAEoCUIE4kEBAiI1ChJHZXRSZW1hdGNoUmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUiswIKEEZpbmRNYXRjaFJlcXVlc3QSEgoEbmFtZRgBIAEoCUIE4kEBAhIRCglwbGF5ZXJfaWQYAiABKAkSKgoFc2hpZnQYAyABKAsyGS5jYXJkaGFsbC52MS5TaGlmdE9wdGlvbnNIABIwCghncmlkbG9jaxgEIAEoCzIcLmNhcmRoYWxsLnYxLkdyaWRsb2NrT3B0aW9uc0gAEhIKCnNlYXRfY291bnQYCiABKAUSIQoFY2xvY2sYCyABKAsyEi5jYXJkaGFsbC52MS5DbG9jaxIfCgR3YWl0GAwgASgLMhEuY2FyZGhhbGwudjEuV2FpdBIVCg1hbGxvd19yZW1hdGNoGA0gASgIEgwKBHBvb2wYDiABKAkSEgoKcmVxdWVzdF9pZBgPIAEoCUIJCgdvcHRpb25zIlYKEUZpbmRNYXRjaFJlc3BvbnNlEh8KBGdhbWUYASABKAsyES5jYXJkaGFsbC52MS5HYW1lEgwKBHNlYXQYAiABKAUSEgoKc2VhdF90b2tlbhgDIAEoCSInCg5HZXRIaW50UmVxdWVzdBIVCgdnYW1lX2lkGAEgASgJQgTiQQECIkMKD0dldEhpbnRSZXNwb25zZRIfCgRtb3ZlGAEgASgLMhEuY2FyZGhhbGwudjEuTW92ZRIPCgd2ZXJzaW9uGAIgASgFIkEKEkVyYXNlUGxheWVyUmVxdWVzdBIXCglwbGF5ZXJfaWQYASABKAlCBOJBAQISEgoKcmVxdWVzdF9pZBgCIAEoCSIVChNFcmFzZVBsYXllclJlc3BvbnNlInIKEkxpc3RDaGFuZ2VzUmVxdWVzdBIOCgZjdXJzb3IYASABKAkSEQoJcGFnZV9zaXplGAIgASgFEicKBHdhaXQYAyABKAsyGS5nb29nbGUucHJvdG9idWYuRHVyYXRpb24SEAoIZnJvbV9ub3cYBCABKAgibwoTTGlzdENoYW5nZXNSZXNwb25zZRIgCgVnYW1lcxgBIAMoCzIRLmNhcmRoYWxsLnYxLkdhbWUSDgoGY3Vyc29yGAIgASgJEhgKEGRlbGV0ZWRfZ2FtZV9pZHMYAyADKAkSDAoEbW9yZRgEIAEoCCKeAQoLUGxheVJlcXVlc3QSMQoGYXR0YWNoGAEgASgLMh8uY2FyZGhhbGwudjEuU3RyZWFtU3RhdGVSZXF1ZXN0SAASMAoGc3VibWl0GAIgASgLMh4uY2FyZGhhbGwudjEuU3VibWl0TW92ZVJlcXVlc3RIABIOCgRwaW5nGAMgASgISAASEgoKY3JlZGVudGlhbBgEIAEoCUIGCgRzdGVwIvcBCgxQbGF5UmVzcG9uc2USHwoEZ2FtZRgBIAEoCzIRLmNhcmRoYWxsLnYxLkdhbWUSIgoGZXZlbnRzGAIgAygLMhIuY2FyZGhhbGwudjEuRXZlbnQSDgoGY3Vyc29yGAMgASgJEhQKDGhpc3RvcnlfbG9zdBgEIAEoCBISCgpyZXF1ZXN0X2lkGAUgASgJEiEKBWVycm9yGAYgASgLMhIuZ29vZ2xlLnJwYy5TdGF0dXMSFAoMbW92ZV92ZXJzaW9uGAcgASgFEi8KC3NlcnZlcl90aW1lGAggASgLMhouZ29vZ2xlLnByb3RvYnVmLlRpbWVzdGFtcDLdEgoLR2FtZVNlcnZpY2USYwoKQ3JlYXRlR2FtZRIeLmNhcmRoYWxsLnYxLkNyZWF0ZUdhbWVSZXF1ZXN0Gh8uY2FyZGhhbGwudjEuQ3JlYXRlR2FtZVJlc3BvbnNlIhSC0+STAg46ASoiCS92MS9nYW1lcxJhCgdHZXRHYW1lEhsuY2FyZGhhbGwudjEuR2V0R2FtZVJlcXVlc3QaHC5jYXJkaGFsbC52MS5HZXRHYW1lUmVzcG9uc2UiG4LT5JMCFRITL3YxL2dhbWVzL3tnYW1lX2lkfRJzCgpTdWJtaXRNb3ZlEh4uY2FyZGhhbGwudjEuU3VibWl0TW92ZVJlcXVlc3QaHy5jYXJkaGFsbC52MS5TdWJtaXRNb3ZlUmVzcG9uc2UiJILT5JMCHjoBKiIZL3YxL2dhbWVzL3tnYW1lX2lkfS9tb3ZlcxJ2CgtTdHJlYW1TdGF0ZRIfLmNhcmRoYWxsLnYxLlN0cmVhbVN0YXRlUmVxdWVzdBogLmNhcmRoYWxsLnYxLlN0cmVhbVN0YXRlUmVzcG9uc2UiIoLT5JMCHBIaL3YxL2dhbWVzL3tnYW1lX2lkfS9zdHJlYW0wARJxCgpMaXN0RXZlbnRzEh4uY2FyZGhhbGwudjEuTGlzdEV2ZW50c1JlcXVlc3QaHy5jYXJkaGFsbC52MS5MaXN0RXZlbnRzUmVzcG9uc2UiIoLT5JMCHBIaL3YxL2dhbWVzL3tnYW1lX2lkfS9ldmVudHMSaAoGUmVzaWduEhouY2FyZGhhbGwudjEuUmVzaWduUmVxdWVzdBobLmNhcmRoYWxsLnYxLlJlc2lnblJlc3BvbnNlIiWC0+STAh86ASoiGi92MS9nYW1lcy97Z2FtZV9pZH0vcmVzaWduEmwKCEpvaW5HYW1lEhwuY2FyZGhhbGwudjEuSm9pbkdhbWVSZXF1ZXN0Gh0uY2FyZGhhbGwudjEuSm9pbkdhbWVSZXNwb25zZSIjgtPkkwIdOgEqIhgvdjEvZ2FtZXMve2dhbWVfaWR9L2pvaW4SXQoJTGlzdEdhbWVzEh0uY2FyZGhhbGwudjEuTGlzdEdhbWVzUmVxdWVzdBoeLmNhcmRoYWxsLnYxLkxpc3RHYW1lc1Jlc3BvbnNlIhGC0+STAgsSCS92MS9nYW1lcxJqCgpEZWxldGVHYW1lEh4uY2FyZGhhbGwudjEuRGVsZXRlR2FtZVJlcXVlc3QaHy5jYXJkaGFsbC52MS5EZWxldGVHYW1lUmVzcG9uc2UiG4LT5JMCFSoTL3YxL2dhbWVzL3tnYW1lX2lkfRJtCg1TdHJlYW1DaGFuZ2VzEiEuY2FyZGhhbGwudjEuU3RyZWFtQ2hhbmdlc1JlcXVlc3QaIi5jYXJkaGFsbC52MS5TdHJlYW1DaGFuZ2VzUmVzcG9uc2UiE4LT5JMCDRILL3YxL2NoYW5nZXMwARJuCglHZXRJbnZpdGUSHS5jYXJkaGFsbC52MS5HZXRJbnZpdGVSZXF1ZXN0Gh4uY2FyZGhhbGwudjEuR2V0SW52aXRlUmVzcG9uc2UiIoLT5JMCHBIaL3YxL2dhbWVzL3tnYW1lX2lkfS9pbnZpdGUSgQEKCkFzc2lnblNlYXQSHi5jYXJkaGFsbC52MS5Bc3NpZ25TZWF0UmVxdWVzdBofLmNhcmRoYWxsLnYxLkFzc2lnblNlYXRSZXNwb25zZSIygtPkkwIsOgEqIicvdjEvZ2FtZXMve2dhbWVfaWR9L3NlYXRzL3tzZWF0fS9hc3NpZ24ScAoJU3RhcnRHYW1lEh0uY2FyZGhhbGwudjEuU3RhcnRHYW1lUmVxdWVzdBoeLmNhcmRoYWxsLnYxLlN0YXJ0R2FtZVJlc3BvbnNlIiSC0+STAh46ASoiGS92MS9nYW1lcy97Z2FtZV9pZH0vc3RhcnQSaAoHRW5kR2FtZRIbLmNhcmRoYWxsLnYxLkVuZEdhbWVSZXF1ZXN0GhwuY2FyZGhhbGwudjEuRW5kR2FtZVJlc3BvbnNlIiKC0+STAhw6ASoiFy92MS9nYW1lcy97Z2FtZV9pZH0vZW5kEnkKC1NldEF1dG9wbGF5Eh8uY2FyZGhhbGwudjEuU2V0QXV0b3BsYXlSZXF1ZXN0GiAuY2FyZGhhbGwudjEuU2V0QXV0b3BsYXlSZXNwb25zZSIngtPkkwIhOgEqIhwvdjEvZ2FtZXMve2dhbWVfaWR9L2F1dG9wbGF5EmwKB1JlbWF0Y2gSGy5jYXJkaGFsbC52MS5SZW1hdGNoUmVxdWVzdBocLmNhcmRoYWxsLnYxLlJlbWF0Y2hSZXNwb25zZSImgtPkkwIgOgEqIhsvdjEvZ2FtZXMve2dhbWVfaWR9L3JlbWF0Y2gScgoKR2V0UmVtYXRjaBIeLmNhcmRoYWxsLnYxLkdldFJlbWF0Y2hSZXF1ZXN0Gh8uY2FyZGhhbGwudjEuR2V0UmVtYXRjaFJlc3BvbnNlIiOC0+STAh0SGy92MS9nYW1lcy97Z2FtZV9pZH0vcmVtYXRjaBJiCglGaW5kTWF0Y2gSHS5jYXJkaGFsbC52MS5GaW5kTWF0Y2hSZXF1ZXN0Gh4uY2FyZGhhbGwudjEuRmluZE1hdGNoUmVzcG9uc2UiFoLT5JMCEDoBKiILL3YxL21hdGNoZXMSZgoHR2V0SGludBIbLmNhcmRoYWxsLnYxLkdldEhpbnRSZXF1ZXN0GhwuY2FyZGhhbGwudjEuR2V0SGludFJlc3BvbnNlIiCC0+STAhoSGC92MS9nYW1lcy97Z2FtZV9pZH0vaGludBJuCgtFcmFzZVBsYXllchIfLmNhcmRoYWxsLnYxLkVyYXNlUGxheWVyUmVxdWVzdBogLmNhcmRoYWxsLnYxLkVyYXNlUGxheWVyUmVzcG9uc2UiHILT5JMCFjoBKiIRL3YxL3BsYXllcnMvZXJhc2USagoLTGlzdENoYW5nZXMSHy5jYXJkaGFsbC52MS5MaXN0Q2hhbmdlc1JlcXVlc3QaIC5jYXJkaGFsbC52MS5MaXN0Q2hhbmdlc1Jlc3BvbnNlIhiC0+STAhISEC92MS9jaGFuZ2VzL3BhZ2USPwoEUGxheRIYLmNhcmRoYWxsLnYxLlBsYXlSZXF1ZXN0GhkuY2FyZGhhbGwudjEuUGxheVJlc3BvbnNlKAEwAWIGcHJvdG8z", [file_cardhall_v1_event, file_cardhall_v1_game, file_cardhall_v1_gridlock, file_cardhall_v1_shift, file_google_api_annotations, file_google_api_field_behavior, file_google_protobuf_duration, file_google_protobuf_timestamp, file_google_rpc_status]);
 
 /**
  * The game to create.
@@ -113,6 +115,27 @@ export type CreateGameRequest = Message<"cardhall.v1.CreateGameRequest"> & {
    * @generated from field: string request_id = 16;
    */
   requestId: string;
+
+  /**
+   * What happens if seats stay open. Unset: the table waits until it expires.
+   *
+   * @generated from field: cardhall.v1.Wait wait = 17;
+   */
+  wait?: Wait | undefined;
+
+  /**
+   * Let seats ask for hints, and switch autoplay on.
+   *
+   * @generated from field: bool allow_hints = 18;
+   */
+  allowHints: boolean;
+
+  /**
+   * Let the players call Rematch at the end.
+   *
+   * @generated from field: bool allow_rematch = 19;
+   */
+  allowRematch: boolean;
 };
 
 /**
@@ -148,6 +171,14 @@ export type CreateGameResponse = Message<"cardhall.v1.CreateGameResponse"> & {
    * @generated from field: string invite_token = 3;
    */
   inviteToken: string;
+
+  /**
+   * Lets its holder watch the game, and run the table until play starts. It never sees a hand.
+   * Empty for a player, whose own token does this.
+   *
+   * @generated from field: string host_token = 4;
+   */
+  hostToken: string;
 };
 
 /**
@@ -213,6 +244,22 @@ export type GetGameRequest = Message<"cardhall.v1.GetGameRequest"> & {
    * @generated from field: optional int32 at_version = 3;
    */
   atVersion?: number | undefined;
+
+  /**
+   * With `at_version`, show only what the viewer knew then, even though the game is over, and
+   * the moves that were legal.
+   *
+   * @generated from field: bool as_seen = 4;
+   */
+  asSeen: boolean;
+
+  /**
+   * With `as_seen`, in a finished game: the seat whose eyes to use, or 0 for a watcher's.
+   * Unset: the caller's own.
+   *
+   * @generated from field: optional int32 viewer_seat = 5;
+   */
+  viewerSeat?: number | undefined;
 };
 
 /**
@@ -234,6 +281,13 @@ export type GetGameResponse = Message<"cardhall.v1.GetGameResponse"> & {
    * @generated from field: cardhall.v1.Game game = 1;
    */
   game?: Game | undefined;
+
+  /**
+   * The server's time when it sent this, to correct your own clock by.
+   *
+   * @generated from field: google.protobuf.Timestamp server_time = 2;
+   */
+  serverTime?: Timestamp | undefined;
 };
 
 /**
@@ -400,6 +454,13 @@ export type StreamStateResponse = Message<"cardhall.v1.StreamStateResponse"> & {
    * @generated from field: bool history_lost = 4;
    */
   historyLost: boolean;
+
+  /**
+   * The server's time when it sent this, to correct your own clock by.
+   *
+   * @generated from field: google.protobuf.Timestamp server_time = 8;
+   */
+  serverTime?: Timestamp | undefined;
 };
 
 /**
@@ -498,6 +559,14 @@ export type ResignRequest = Message<"cardhall.v1.ResignRequest"> & {
    * @generated from field: string request_id = 2;
    */
   requestId: string;
+
+  /**
+   * Refuse with VERSION_CONFLICT unless the game is at this version. Send it when leaving, so
+   * that a game which has just started is not resigned. Unset: any version.
+   *
+   * @generated from field: optional int32 expected_version = 3;
+   */
+  expectedVersion?: number | undefined;
 };
 
 /**
@@ -569,6 +638,13 @@ export type JoinGameRequest = Message<"cardhall.v1.JoinGameRequest"> & {
    * @generated from field: string request_id = 4;
    */
   requestId: string;
+
+  /**
+   * For a player, whose own token is the credential: lets them into a game that is not listed.
+   *
+   * @generated from field: string invite_token = 5;
+   */
+  inviteToken: string;
 };
 
 /**
@@ -599,7 +675,7 @@ export type JoinGameResponse = Message<"cardhall.v1.JoinGameResponse"> & {
   seat: number;
 
   /**
-   * The seat's credential.
+   * The seat's credential. Empty for a player, who keeps using their own token.
    *
    * @generated from field: string seat_token = 3;
    */
@@ -654,6 +730,20 @@ export type ListGamesRequest = Message<"cardhall.v1.ListGamesRequest"> & {
    * @generated from field: string page_token = 5;
    */
   pageToken: string;
+
+  /**
+   * Only games that are waiting for a move from the player: the caller, or `player_id`.
+   *
+   * @generated from field: bool to_act = 6;
+   */
+  toAct: boolean;
+
+  /**
+   * Only listed games, whoever plays in them: the public lobby.
+   *
+   * @generated from field: bool listed = 7;
+   */
+  listed: boolean;
 };
 
 /**
@@ -739,6 +829,13 @@ export type StreamChangesRequest = Message<"cardhall.v1.StreamChangesRequest"> &
    * @generated from field: string cursor = 1;
    */
   cursor: string;
+
+  /**
+   * With no `cursor`, skip every change made before this call.
+   *
+   * @generated from field: bool from_now = 2;
+   */
+  fromNow: boolean;
 };
 
 /**
@@ -768,6 +865,14 @@ export type StreamChangesResponse = Message<"cardhall.v1.StreamChangesResponse">
    * @generated from field: string cursor = 2;
    */
   cursor: string;
+
+  /**
+   * Games that were deleted or expired. A deletion is remembered for as long as a finished game
+   * is kept.
+   *
+   * @generated from field: repeated string deleted_game_ids = 3;
+   */
+  deletedGameIds: string[];
 };
 
 /**
@@ -776,6 +881,762 @@ export type StreamChangesResponse = Message<"cardhall.v1.StreamChangesResponse">
  */
 export const StreamChangesResponseSchema: GenMessage<StreamChangesResponse> = /*@__PURE__*/
   messageDesc(file_cardhall_v1_service, 20);
+
+/**
+ * The game to invite to.
+ *
+ * @generated from message cardhall.v1.GetInviteRequest
+ */
+export type GetInviteRequest = Message<"cardhall.v1.GetInviteRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.GetInviteRequest.
+ * Use `create(GetInviteRequestSchema)` to create a new message.
+ */
+export const GetInviteRequestSchema: GenMessage<GetInviteRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 21);
+
+/**
+ * The invitation.
+ *
+ * @generated from message cardhall.v1.GetInviteResponse
+ */
+export type GetInviteResponse = Message<"cardhall.v1.GetInviteResponse"> & {
+  /**
+   * Lets its holder watch the game and take an open seat.
+   *
+   * @generated from field: string invite_token = 1;
+   */
+  inviteToken: string;
+};
+
+/**
+ * Describes the message cardhall.v1.GetInviteResponse.
+ * Use `create(GetInviteResponseSchema)` to create a new message.
+ */
+export const GetInviteResponseSchema: GenMessage<GetInviteResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 22);
+
+/**
+ * The seat, and who is to sit in it.
+ *
+ * @generated from message cardhall.v1.AssignSeatRequest
+ */
+export type AssignSeatRequest = Message<"cardhall.v1.AssignSeatRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+
+  /**
+   * The seat's number.
+   *
+   * @generated from field: int32 seat = 2;
+   */
+  seat: number;
+
+  /**
+   * A person, a bot or, before the start, an open seat.
+   *
+   * @generated from field: cardhall.v1.SeatSpec occupant = 3;
+   */
+  occupant?: SeatSpec | undefined;
+
+  /**
+   * Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version.
+   *
+   * @generated from field: optional int32 expected_version = 4;
+   */
+  expectedVersion?: number | undefined;
+
+  /**
+   * Makes the call safe to repeat: the same id returns the same token. At most 128 characters.
+   *
+   * @generated from field: string request_id = 5;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.AssignSeatRequest.
+ * Use `create(AssignSeatRequestSchema)` to create a new message.
+ */
+export const AssignSeatRequestSchema: GenMessage<AssignSeatRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 23);
+
+/**
+ * The seat has changed hands.
+ *
+ * @generated from message cardhall.v1.AssignSeatResponse
+ */
+export type AssignSeatResponse = Message<"cardhall.v1.AssignSeatResponse"> & {
+  /**
+   * The game, as the caller may now know it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+
+  /**
+   * The change. Unset if there was nothing to change.
+   *
+   * @generated from field: cardhall.v1.Event event = 2;
+   */
+  event?: Event | undefined;
+
+  /**
+   * The new occupant's credential. Empty unless that is a person who still has the seat.
+   *
+   * @generated from field: string seat_token = 3;
+   */
+  seatToken: string;
+};
+
+/**
+ * Describes the message cardhall.v1.AssignSeatResponse.
+ * Use `create(AssignSeatResponseSchema)` to create a new message.
+ */
+export const AssignSeatResponseSchema: GenMessage<AssignSeatResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 24);
+
+/**
+ * The game to start.
+ *
+ * @generated from message cardhall.v1.StartGameRequest
+ */
+export type StartGameRequest = Message<"cardhall.v1.StartGameRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+
+  /**
+   * Takes every open seat. Unspecified means BOT_GREEDY.
+   *
+   * @generated from field: cardhall.v1.Bot bot = 2;
+   */
+  bot: Bot;
+
+  /**
+   * Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version.
+   *
+   * @generated from field: optional int32 expected_version = 3;
+   */
+  expectedVersion?: number | undefined;
+
+  /**
+   * Makes the call safe to repeat. At most 128 characters.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.StartGameRequest.
+ * Use `create(StartGameRequestSchema)` to create a new message.
+ */
+export const StartGameRequestSchema: GenMessage<StartGameRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 25);
+
+/**
+ * The game has started.
+ *
+ * @generated from message cardhall.v1.StartGameResponse
+ */
+export type StartGameResponse = Message<"cardhall.v1.StartGameResponse"> & {
+  /**
+   * The game, as the caller may now know it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+
+  /**
+   * The change. Unset if there was nothing to change.
+   *
+   * @generated from field: cardhall.v1.Event event = 2;
+   */
+  event?: Event | undefined;
+};
+
+/**
+ * Describes the message cardhall.v1.StartGameResponse.
+ * Use `create(StartGameResponseSchema)` to create a new message.
+ */
+export const StartGameResponseSchema: GenMessage<StartGameResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 26);
+
+/**
+ * The game to end.
+ *
+ * @generated from message cardhall.v1.EndGameRequest
+ */
+export type EndGameRequest = Message<"cardhall.v1.EndGameRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+
+  /**
+   * The seat that wins, with REASON_AWARDED, once the game is in play. Unset: the game has
+   * no result, with REASON_CALLED_OFF.
+   *
+   * @generated from field: int32 winner = 2;
+   */
+  winner: number;
+
+  /**
+   * Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version.
+   *
+   * @generated from field: optional int32 expected_version = 3;
+   */
+  expectedVersion?: number | undefined;
+
+  /**
+   * Makes the call safe to repeat. At most 128 characters.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.EndGameRequest.
+ * Use `create(EndGameRequestSchema)` to create a new message.
+ */
+export const EndGameRequestSchema: GenMessage<EndGameRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 27);
+
+/**
+ * The game is over.
+ *
+ * @generated from message cardhall.v1.EndGameResponse
+ */
+export type EndGameResponse = Message<"cardhall.v1.EndGameResponse"> & {
+  /**
+   * The game, as the caller may now know it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+
+  /**
+   * The change. Unset if there was nothing to change.
+   *
+   * @generated from field: cardhall.v1.Event event = 2;
+   */
+  event?: Event | undefined;
+};
+
+/**
+ * Describes the message cardhall.v1.EndGameResponse.
+ * Use `create(EndGameResponseSchema)` to create a new message.
+ */
+export const EndGameResponseSchema: GenMessage<EndGameResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 28);
+
+/**
+ * Who is to play the caller's seat.
+ *
+ * @generated from message cardhall.v1.SetAutoplayRequest
+ */
+export type SetAutoplayRequest = Message<"cardhall.v1.SetAutoplayRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+
+  /**
+   * Unspecified takes the seat back.
+   *
+   * @generated from field: cardhall.v1.Bot bot = 2;
+   */
+  bot: Bot;
+
+  /**
+   * Refuse with VERSION_CONFLICT unless the game is at this version. Unset: any version.
+   *
+   * @generated from field: optional int32 expected_version = 3;
+   */
+  expectedVersion?: number | undefined;
+
+  /**
+   * Makes the call safe to repeat. At most 128 characters.
+   *
+   * @generated from field: string request_id = 4;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.SetAutoplayRequest.
+ * Use `create(SetAutoplayRequestSchema)` to create a new message.
+ */
+export const SetAutoplayRequestSchema: GenMessage<SetAutoplayRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 29);
+
+/**
+ * The seat is played as asked.
+ *
+ * @generated from message cardhall.v1.SetAutoplayResponse
+ */
+export type SetAutoplayResponse = Message<"cardhall.v1.SetAutoplayResponse"> & {
+  /**
+   * The game, as the caller may now know it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+
+  /**
+   * The change. Unset if there was nothing to change.
+   *
+   * @generated from field: cardhall.v1.Event event = 2;
+   */
+  event?: Event | undefined;
+};
+
+/**
+ * Describes the message cardhall.v1.SetAutoplayResponse.
+ * Use `create(SetAutoplayResponseSchema)` to create a new message.
+ */
+export const SetAutoplayResponseSchema: GenMessage<SetAutoplayResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 30);
+
+/**
+ * The finished game.
+ *
+ * @generated from message cardhall.v1.RematchRequest
+ */
+export type RematchRequest = Message<"cardhall.v1.RematchRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+
+  /**
+   * Not needed: the same person always gets the same seat and token. At most 128 characters.
+   *
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
+
+  /**
+   * Refuse with VERSION_CONFLICT unless the finished game is at this version. Unset: any version.
+   *
+   * @generated from field: optional int32 expected_version = 3;
+   */
+  expectedVersion?: number | undefined;
+};
+
+/**
+ * Describes the message cardhall.v1.RematchRequest.
+ * Use `create(RematchRequestSchema)` to create a new message.
+ */
+export const RematchRequestSchema: GenMessage<RematchRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 31);
+
+/**
+ * The seat in the next game.
+ *
+ * @generated from message cardhall.v1.RematchResponse
+ */
+export type RematchResponse = Message<"cardhall.v1.RematchResponse"> & {
+  /**
+   * The game, as that seat may know it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+
+  /**
+   * The seat's number.
+   *
+   * @generated from field: int32 seat = 2;
+   */
+  seat: number;
+
+  /**
+   * The seat's credential. Empty for a player, who keeps using their own token.
+   *
+   * @generated from field: string seat_token = 3;
+   */
+  seatToken: string;
+};
+
+/**
+ * Describes the message cardhall.v1.RematchResponse.
+ * Use `create(RematchResponseSchema)` to create a new message.
+ */
+export const RematchResponseSchema: GenMessage<RematchResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 32);
+
+/**
+ * The finished game.
+ *
+ * @generated from message cardhall.v1.GetRematchRequest
+ */
+export type GetRematchRequest = Message<"cardhall.v1.GetRematchRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.GetRematchRequest.
+ * Use `create(GetRematchRequestSchema)` to create a new message.
+ */
+export const GetRematchRequestSchema: GenMessage<GetRematchRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 33);
+
+/**
+ * The next game.
+ *
+ * @generated from message cardhall.v1.GetRematchResponse
+ */
+export type GetRematchResponse = Message<"cardhall.v1.GetRematchResponse"> & {
+  /**
+   * As a watcher sees it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+};
+
+/**
+ * Describes the message cardhall.v1.GetRematchResponse.
+ * Use `create(GetRematchResponseSchema)` to create a new message.
+ */
+export const GetRematchResponseSchema: GenMessage<GetRematchResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 34);
+
+/**
+ * Who is looking for a game, and its terms. Callers meet only if all their terms are the same.
+ *
+ * @generated from message cardhall.v1.FindMatchRequest
+ */
+export type FindMatchRequest = Message<"cardhall.v1.FindMatchRequest"> & {
+  /**
+   * Shown to every viewer. At most 64 characters.
+   *
+   * @generated from field: string name = 1;
+   */
+  name: string;
+
+  /**
+   * Your own id for the player, of at most 128 characters. One that is already waiting gets the
+   * same seat again. Takes an API key.
+   *
+   * @generated from field: string player_id = 2;
+   */
+  playerId: string;
+
+  /**
+   * Which game to play, with no position. Set exactly one.
+   *
+   * @generated from oneof cardhall.v1.FindMatchRequest.options
+   */
+  options: {
+    /**
+     * Play Shift.
+     *
+     * @generated from field: cardhall.v1.ShiftOptions shift = 3;
+     */
+    value: ShiftOptions;
+    case: "shift";
+  } | {
+    /**
+     * Play Gridlock.
+     *
+     * @generated from field: cardhall.v1.GridlockOptions gridlock = 4;
+     */
+    value: GridlockOptions;
+    case: "gridlock";
+  } | { case: undefined; value?: undefined };
+
+  /**
+   * Unset: the fewest that the game takes.
+   *
+   * @generated from field: int32 seat_count = 10;
+   */
+  seatCount: number;
+
+  /**
+   * Unset: moves have no time limit.
+   *
+   * @generated from field: cardhall.v1.Clock clock = 11;
+   */
+  clock?: Clock | undefined;
+
+  /**
+   * Unset: the table is called off after 10 minutes.
+   *
+   * @generated from field: cardhall.v1.Wait wait = 12;
+   */
+  wait?: Wait | undefined;
+
+  /**
+   * Let the players call Rematch at the end.
+   *
+   * @generated from field: bool allow_rematch = 13;
+   */
+  allowRematch: boolean;
+
+  /**
+   * Your own text, such as a rating band, of at most 128 characters.
+   *
+   * @generated from field: string pool = 14;
+   */
+  pool: string;
+
+  /**
+   * Makes the call safe to repeat for as long as its game is kept: the same id returns the same
+   * seat and token. That makes it a secret, so use a fresh random UUID. At most 128 characters.
+   *
+   * @generated from field: string request_id = 15;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.FindMatchRequest.
+ * Use `create(FindMatchRequestSchema)` to create a new message.
+ */
+export const FindMatchRequestSchema: GenMessage<FindMatchRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 35);
+
+/**
+ * The seat that was taken.
+ *
+ * @generated from message cardhall.v1.FindMatchResponse
+ */
+export type FindMatchResponse = Message<"cardhall.v1.FindMatchResponse"> & {
+  /**
+   * The game, as that seat may know it.
+   *
+   * @generated from field: cardhall.v1.Game game = 1;
+   */
+  game?: Game | undefined;
+
+  /**
+   * The seat's number.
+   *
+   * @generated from field: int32 seat = 2;
+   */
+  seat: number;
+
+  /**
+   * The seat's credential. Empty for a player, who keeps using their own token.
+   *
+   * @generated from field: string seat_token = 3;
+   */
+  seatToken: string;
+};
+
+/**
+ * Describes the message cardhall.v1.FindMatchResponse.
+ * Use `create(FindMatchResponseSchema)` to create a new message.
+ */
+export const FindMatchResponseSchema: GenMessage<FindMatchResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 36);
+
+/**
+ * The game to get a hint in.
+ *
+ * @generated from message cardhall.v1.GetHintRequest
+ */
+export type GetHintRequest = Message<"cardhall.v1.GetHintRequest"> & {
+  /**
+   * The game's id.
+   *
+   * @generated from field: string game_id = 1;
+   */
+  gameId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.GetHintRequest.
+ * Use `create(GetHintRequestSchema)` to create a new message.
+ */
+export const GetHintRequestSchema: GenMessage<GetHintRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 37);
+
+/**
+ * The hint.
+ *
+ * @generated from message cardhall.v1.GetHintResponse
+ */
+export type GetHintResponse = Message<"cardhall.v1.GetHintResponse"> & {
+  /**
+   * Ready to submit.
+   *
+   * @generated from field: cardhall.v1.Move move = 1;
+   */
+  move?: Move | undefined;
+
+  /**
+   * The version that it is for.
+   *
+   * @generated from field: int32 version = 2;
+   */
+  version: number;
+};
+
+/**
+ * Describes the message cardhall.v1.GetHintResponse.
+ * Use `create(GetHintResponseSchema)` to create a new message.
+ */
+export const GetHintResponseSchema: GenMessage<GetHintResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 38);
+
+/**
+ * The player to erase.
+ *
+ * @generated from message cardhall.v1.ErasePlayerRequest
+ */
+export type ErasePlayerRequest = Message<"cardhall.v1.ErasePlayerRequest"> & {
+  /**
+   * Your own id for the player.
+   *
+   * @generated from field: string player_id = 1;
+   */
+  playerId: string;
+
+  /**
+   * Not needed: the call is always safe to repeat. At most 128 characters.
+   *
+   * @generated from field: string request_id = 2;
+   */
+  requestId: string;
+};
+
+/**
+ * Describes the message cardhall.v1.ErasePlayerRequest.
+ * Use `create(ErasePlayerRequestSchema)` to create a new message.
+ */
+export const ErasePlayerRequestSchema: GenMessage<ErasePlayerRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 39);
+
+/**
+ * No game holds the player's id or name any more.
+ *
+ * @generated from message cardhall.v1.ErasePlayerResponse
+ */
+export type ErasePlayerResponse = Message<"cardhall.v1.ErasePlayerResponse"> & {
+};
+
+/**
+ * Describes the message cardhall.v1.ErasePlayerResponse.
+ * Use `create(ErasePlayerResponseSchema)` to create a new message.
+ */
+export const ErasePlayerResponseSchema: GenMessage<ErasePlayerResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 40);
+
+/**
+ * Where to read changes from.
+ *
+ * @generated from message cardhall.v1.ListChangesRequest
+ */
+export type ListChangesRequest = Message<"cardhall.v1.ListChangesRequest"> & {
+  /**
+   * The last page's `cursor`, or one from StreamChanges. Unset: start with every game that is kept.
+   *
+   * @generated from field: string cursor = 1;
+   */
+  cursor: string;
+
+  /**
+   * Unset: 50. More than 200 is refused.
+   *
+   * @generated from field: int32 page_size = 2;
+   */
+  pageSize: number;
+
+  /**
+   * If nothing has changed, wait this long for a change. At most 30 seconds.
+   *
+   * @generated from field: google.protobuf.Duration wait = 3;
+   */
+  wait?: Duration | undefined;
+
+  /**
+   * With no `cursor`, skip every change made before this call.
+   *
+   * @generated from field: bool from_now = 4;
+   */
+  fromNow: boolean;
+};
+
+/**
+ * Describes the message cardhall.v1.ListChangesRequest.
+ * Use `create(ListChangesRequestSchema)` to create a new message.
+ */
+export const ListChangesRequestSchema: GenMessage<ListChangesRequest> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 41);
+
+/**
+ * One page of changes.
+ *
+ * @generated from message cardhall.v1.ListChangesResponse
+ */
+export type ListChangesResponse = Message<"cardhall.v1.ListChangesResponse"> & {
+  /**
+   * As in StreamChangesResponse.
+   *
+   * @generated from field: repeated cardhall.v1.Game games = 1;
+   */
+  games: Game[];
+
+  /**
+   * Save it once you have handled the page. It is opaque, and works on any worker.
+   *
+   * @generated from field: string cursor = 2;
+   */
+  cursor: string;
+
+  /**
+   * Games that were deleted or expired. A deletion is remembered for as long as a finished game
+   * is kept.
+   *
+   * @generated from field: repeated string deleted_game_ids = 3;
+   */
+  deletedGameIds: string[];
+
+  /**
+   * More changes are waiting: call again at once.
+   *
+   * @generated from field: bool more = 4;
+   */
+  more: boolean;
+};
+
+/**
+ * Describes the message cardhall.v1.ListChangesResponse.
+ * Use `create(ListChangesResponseSchema)` to create a new message.
+ */
+export const ListChangesResponseSchema: GenMessage<ListChangesResponse> = /*@__PURE__*/
+  messageDesc(file_cardhall_v1_service, 42);
 
 /**
  * One step of a Play stream.
@@ -798,13 +1659,29 @@ export type PlayRequest = Message<"cardhall.v1.PlayRequest"> & {
     case: "attach";
   } | {
     /**
-     * Every later message: a move in that game.
+     * A move in that game.
      *
      * @generated from field: cardhall.v1.SubmitMoveRequest submit = 2;
      */
     value: SubmitMoveRequest;
     case: "submit";
+  } | {
+    /**
+     * Asks for a message at once, to test a connection that has gone quiet.
+     *
+     * @generated from field: bool ping = 3;
+     */
+    value: boolean;
+    case: "ping";
   } | { case: undefined; value?: undefined };
+
+  /**
+   * With `attach`, for a browser, which cannot set a WebSocket's headers: what would follow
+   * `Bearer` in the `authorization` header.
+   *
+   * @generated from field: string credential = 4;
+   */
+  credential: string;
 };
 
 /**
@@ -812,7 +1689,7 @@ export type PlayRequest = Message<"cardhall.v1.PlayRequest"> & {
  * Use `create(PlayRequestSchema)` to create a new message.
  */
 export const PlayRequestSchema: GenMessage<PlayRequest> = /*@__PURE__*/
-  messageDesc(file_cardhall_v1_service, 21);
+  messageDesc(file_cardhall_v1_service, 43);
 
 /**
  * News of the game, which may also answer a `submit`.
@@ -857,7 +1734,8 @@ export type PlayResponse = Message<"cardhall.v1.PlayResponse"> & {
   requestId: string;
 
   /**
-   * Set if that `submit` failed: the status that SubmitMove would have returned.
+   * Set if that `submit` failed: the status that SubmitMove would have returned. With
+   * no `request_id`, over WebSocket: why the stream ends.
    *
    * @generated from field: google.rpc.Status error = 6;
    */
@@ -869,6 +1747,13 @@ export type PlayResponse = Message<"cardhall.v1.PlayResponse"> & {
    * @generated from field: int32 move_version = 7;
    */
   moveVersion: number;
+
+  /**
+   * As in StreamStateResponse.
+   *
+   * @generated from field: google.protobuf.Timestamp server_time = 8;
+   */
+  serverTime?: Timestamp | undefined;
 };
 
 /**
@@ -876,15 +1761,17 @@ export type PlayResponse = Message<"cardhall.v1.PlayResponse"> & {
  * Use `create(PlayResponseSchema)` to create a new message.
  */
 export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
-  messageDesc(file_cardhall_v1_service, 22);
+  messageDesc(file_cardhall_v1_service, 44);
 
 /**
  * Creates, plays and follows games of Shift and Gridlock. Any call may go to any worker.
  *
  * Send a credential as `authorization: Bearer ...`, in gRPC metadata or an HTTP header.
- * A seat token sees and plays one seat. An invite token watches and joins one game. An API
- * key reaches every game, and acts as seat N with the header `cardhall-seat: N`. With no
- * credential you may watch any game that is not private.
+ * A seat token sees and plays one seat. An invite token watches and joins one game. A host
+ * token watches one game, and runs its table until play starts. A player token, from the
+ * operator's identity provider, sees and plays that player's seats. An API key reaches every
+ * game, and acts as seat N with the header `cardhall-seat: N`. With no credential you may watch
+ * any game that is not private.
  *
  * A refused call changes nothing, and carries a google.rpc.ErrorInfo whose `reason` says
  * why. UNAVAILABLE and DEADLINE_EXCEEDED mean that the outcome is unknown: send the call
@@ -1007,10 +1894,129 @@ export const GameService: GenService<{
     output: typeof StreamChangesResponseSchema;
   },
   /**
+   * Returns the invite token. Takes the host token or an API key.
+   *
+   * @generated from rpc cardhall.v1.GameService.GetInvite
+   */
+  getInvite: {
+    methodKind: "unary";
+    input: typeof GetInviteRequestSchema;
+    output: typeof GetInviteResponseSchema;
+  },
+  /**
+   * Puts a person, a bot or, before the start, nobody in a seat. The last occupant's token and
+   * request ids stop working, and their streams end. To cut off a lost device, assign the same
+   * person again. Takes an API key or, before the start, the host token.
+   *
+   * @generated from rpc cardhall.v1.GameService.AssignSeat
+   */
+  assignSeat: {
+    methodKind: "unary";
+    input: typeof AssignSeatRequestSchema;
+    output: typeof AssignSeatResponseSchema;
+  },
+  /**
+   * Fills every open seat with a bot. Takes the host token or an API key.
+   *
+   * @generated from rpc cardhall.v1.GameService.StartGame
+   */
+  startGame: {
+    methodKind: "unary";
+    input: typeof StartGameRequestSchema;
+    output: typeof StartGameResponseSchema;
+  },
+  /**
+   * Ends the game as it stands, and keeps it. Takes an API key or, before the start, the host
+   * token.
+   *
+   * @generated from rpc cardhall.v1.GameService.EndGame
+   */
+  endGame: {
+    methodKind: "unary";
+    input: typeof EndGameRequestSchema;
+    output: typeof EndGameResponseSchema;
+  },
+  /**
+   * Has a bot play for the caller's seat, or takes the seat back. Switching it on takes
+   * `allow_hints`, and works once a turn. Taking the seat back is always allowed.
+   *
+   * @generated from rpc cardhall.v1.GameService.SetAutoplay
+   */
+  setAutoplay: {
+    methodKind: "unary";
+    input: typeof SetAutoplayRequestSchema;
+    output: typeof SetAutoplayResponseSchema;
+  },
+  /**
+   * Takes the caller's seat in the game that follows this finished one, which starts once every
+   * person has called. It keeps the options, clock, visibility, labels, people and bots, deals
+   * afresh, and passes the first move on. After an hour it is called off. Takes `allow_rematch`.
+   *
+   * @generated from rpc cardhall.v1.GameService.Rematch
+   */
+  rematch: {
+    methodKind: "unary";
+    input: typeof RematchRequestSchema;
+    output: typeof RematchResponseSchema;
+  },
+  /**
+   * Returns the game that follows this one, or NOT_FOUND if nobody has asked for a rematch.
+   *
+   * @generated from rpc cardhall.v1.GameService.GetRematch
+   */
+  getRematch: {
+    methodKind: "unary";
+    input: typeof GetRematchRequestSchema;
+    output: typeof GetRematchResponseSchema;
+  },
+  /**
+   * Takes a seat at a waiting table of the same terms, or opens one. Resign leaves the queue.
+   * For whoever may create a game, and for players. Anonymous callers, players and callers with
+   * an API key never meet one another.
+   *
+   * @generated from rpc cardhall.v1.GameService.FindMatch
+   */
+  findMatch: {
+    methodKind: "unary";
+    input: typeof FindMatchRequestSchema;
+    output: typeof FindMatchResponseSchema;
+  },
+  /**
+   * Returns the move that the strong bot would make from the caller's seat. Takes `allow_hints`.
+   *
+   * @generated from rpc cardhall.v1.GameService.GetHint
+   */
+  getHint: {
+    methodKind: "unary";
+    input: typeof GetHintRequestSchema;
+    output: typeof GetHintResponseSchema;
+  },
+  /**
+   * Resigns a player's unfinished games, and removes their id and name from every game that they
+   * ever sat in. Repeat it if it fails: that finishes the work. Takes an API key.
+   *
+   * @generated from rpc cardhall.v1.GameService.ErasePlayer
+   */
+  erasePlayer: {
+    methodKind: "unary";
+    input: typeof ErasePlayerRequestSchema;
+    output: typeof ErasePlayerResponseSchema;
+  },
+  /**
+   * StreamChanges as one call. Takes an API key.
+   *
+   * @generated from rpc cardhall.v1.GameService.ListChanges
+   */
+  listChanges: {
+    methodKind: "unary";
+    input: typeof ListChangesRequestSchema;
+    output: typeof ListChangesResponseSchema;
+  },
+  /**
    * StreamState and SubmitMove on one stream, which is the cheapest way to play. Send one
    * `attach`, then any number of `submit`s. Each is answered in order, and a refusal leaves
    * the stream open. It ends with the outcome: if a `submit` is then unanswered, SubmitMove with
-   * the same request id says what became of it. gRPC only.
+   * the same request id says what became of it. Over HTTP it is a WebSocket at `/v1/play`.
    *
    * @generated from rpc cardhall.v1.GameService.Play
    */
