@@ -5,6 +5,7 @@ Nothing here comes from our server or client: JSON goes through protobuf's own `
 
 import http.client
 import json
+import queue
 from contextlib import closing, contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
@@ -102,25 +103,54 @@ class Grpc:
         self.channel.close()
 
     def call(self, rpc, request, headers):
-        with self._refusals():
+        with _refusals():
             return getattr(self.stub, rpc)(request, metadata=[*headers.items()], timeout=PATIENCE)
 
     def stream(self, rpc, request, headers):
         call = self.call(rpc, request, headers)
         try:
-            with self._refusals():
+            with _refusals():
                 yield from call
         finally:
             call.cancel()
 
-    @contextmanager
-    def _refusals(self):
-        try:
-            yield
-        except grpc.RpcError as error:
-            if status := rpc_status.from_call(error):
-                raise Refused(status) from None
-            raise ConnectionError(error.code(), error.details()) from None
+    def play(self, headers):
+        return GrpcPlay(self, headers)
+
+
+class GrpcPlay:
+    """An open Play stream. Reading it ends at the outcome, or raises what ended it."""
+
+    def __init__(self, wire, headers):
+        self._steps = queue.SimpleQueue()
+        self._call = wire.call("Play", iter(self._steps.get, None), headers)
+
+    def send(self, **step):
+        self._steps.put(service_pb2.PlayRequest(**step))
+
+    def stop_sending(self):
+        self._steps.put(None)
+
+    def __iter__(self):
+        return self
+
+    def __next__(self):
+        with _refusals():
+            return next(self._call)
+
+    def close(self):
+        self._call.cancel()
+        self.stop_sending()
+
+
+@contextmanager
+def _refusals():
+    try:
+        yield
+    except grpc.RpcError as error:
+        if status := rpc_status.from_call(error):
+            raise Refused(status) from None
+        raise ConnectionError(error.code(), error.details()) from None
 
 
 class Rest:

@@ -22,11 +22,18 @@ class Answer(NamedTuple):
     refusal: Refusal | None = None
 
 
+class Malformed(NamedTuple):
+    """A message that could not be parsed."""
+
+    refusal: InvalidRequest
+    request_id: str = ""
+
+
 class Connection(Protocol):
     """What a transport gives a session."""
 
-    async def read(self) -> PlayRequest | InvalidRequest | None:
-        """The next message, or why it could not be parsed, or None after the last."""
+    async def read(self) -> PlayRequest | Malformed | None:
+        """The next message, or None if the caller will send no more but still listens."""
 
     async def send(self, update: Update, answer: Answer | None = None) -> None: ...
 
@@ -44,9 +51,13 @@ class PlaySession:
         self._connection = connection
         self._turn = asyncio.Lock()
 
-    async def run(self, first: PlayRequest, credentials: Credentials) -> None:
+    async def run(self, first: PlayRequest | Malformed, credentials: Credentials) -> None:
+        if isinstance(first, Malformed):
+            raise first.refusal
         if not first.HasField("attach"):
             raise InvalidRequest("attach", "must be the first message, and come at once")
+        if first.credential:
+            credentials = _with_credential(credentials, first.credential)
         async with self._streams.follow(first.attach, credentials) as follower:
             await self._send_news(follower)
             answering = asyncio.create_task(self._answer_submits(follower))
@@ -68,12 +79,21 @@ class PlaySession:
                 async with self._turn:
                     if follower.done:
                         return
-                    await self._answer(follower, step)
+                    moved = await self._answer(follower, step)
+                if not moved:  # Nothing may have waited, and more may be read already.
+                    await asyncio.sleep(0)
         except Exception as error:
             follower.stop(error)
 
-    async def _answer(self, follower: Follower, step: PlayRequest | InvalidRequest) -> None:
-        submit = step.submit if isinstance(step, PlayRequest) else SubmitMoveRequest()
+    async def _answer(self, follower: Follower, step: PlayRequest | Malformed) -> bool:
+        """Whether it made a move."""
+        if isinstance(step, Malformed):
+            submit = SubmitMoveRequest(request_id=step.request_id)
+        elif step.HasField("ping"):
+            await self._connection.send(await follower.take())
+            return False
+        else:
+            submit = step.submit
         # The request id is noted first, because even a refusal for overload must carry it.
         request_id = submit.request_id or str(uuid4())
         try:
@@ -87,18 +107,28 @@ class PlaySession:
             await self._connection.send(update)
             update = await follower.take(legal_moves=submit.include_legal_moves)
         await self._connection.send(update, answer)
+        return answer.refusal is None
 
     async def _move(
-        self, follower: Follower, step: PlayRequest | InvalidRequest, request_id: str
+        self, follower: Follower, step: PlayRequest | Malformed, request_id: str
     ) -> int:
         """The version that the move made."""
-        if isinstance(step, InvalidRequest):
-            raise step
+        if isinstance(step, Malformed):
+            raise step.refusal
         if not step.HasField("submit"):
-            raise InvalidRequest("submit", "must be every message after the first")
+            raise InvalidRequest("submit", "or ping must be every message after the first")
+        if step.credential:
+            raise InvalidRequest("credential", "belongs only in the first message")
         submit, game_id = step.submit, follower.game_id
         if submit.game_id not in ("", game_id) and validation.game_id(submit.game_id) != game_id:
             raise InvalidRequest("game_id", "is not the game that was attached")
         submit.request_id = request_id
         written = await self._commands.move(game_id, follower.caller, validation.submission(submit))
         return written.entry.event.version
+
+
+def _with_credential(headers: Credentials, credential: str) -> Credentials:
+    authorization = f"Bearer {credential}"
+    if headers.authorization not in (None, authorization):
+        raise InvalidRequest("credential", "differs from the authorization header: send only one")
+    return headers._replace(authorization=authorization)

@@ -55,7 +55,8 @@ class Follower:
         """Of the last event delivered."""
         self.caller = caller
         self.done = False
-        self.last_sent = monotonic()
+        self.quiet_since = monotonic()
+        """The last news or heartbeat. An answer to a ping does not count: it reads nothing."""
         self._tag = tag
         self._hub = hub
         self._history = history
@@ -118,6 +119,7 @@ class Follower:
     def heartbeat(self) -> None:
         """Repeats the game, read afresh in case news of it was lost."""
         self._owes_message = self._must_reload = True
+        self.quiet_since = monotonic()
         self._wake()
 
     def stop(self, why: Exception) -> None:
@@ -164,7 +166,8 @@ class Follower:
             self._seating = snapshot.table.seating
         self.version = last.event.version if last else snapshot.table.version
         self._tag = last.tag if last else snapshot.tag
-        self.last_sent = monotonic()
+        if last:
+            self.quiet_since = monotonic()
         if snapshot.table.outcome is not None and self._tag == snapshot.tag:
             self.done = True
             self._wake()

@@ -75,9 +75,9 @@ class Streams:
         interval = self._heartbeat / 30
         while True:
             await asyncio.sleep(interval)
-            quiet_since = monotonic() - self._heartbeat + interval
+            too_long_ago = monotonic() - self._heartbeat + interval
             for follower in self._followers:
-                if follower.last_sent <= quiet_since:
+                if follower.quiet_since <= too_long_ago:
                     follower.heartbeat()
 
     def drain(self) -> None:

@@ -21,8 +21,9 @@ from cardhall_server.transport.grpc.backlog import Backlog
 from cardhall_server.transport.grpc.bulk_refusal import BulkRefusal
 from cardhall_server.transport.grpc.first_message import FirstMessages
 from cardhall_server.transport.grpc.play import PlayConnection
-from cardhall_server.transport.grpc.wire import Context, abort, decode, encode_update
+from cardhall_server.transport.grpc.wire import Context, abort
 from cardhall_server.transport.origin import Networks, client_address
+from cardhall_server.transport.protobuf import decode, decode_step, encode_update
 
 SERVICE: Final = api.DESCRIPTOR.services_by_name["GameService"]
 
@@ -143,7 +144,7 @@ class Handlers:
     async def _play(self, request: bytes, context: Context, who: Credentials) -> None:
         connection = PlayConnection(context, self._played_move)
         session = PlaySession(self._service.streams, self._service.commands, connection)
-        await session.run(decode(api.PlayRequest, request), who)
+        await session.run(decode_step(request), who)
 
     def _address(self, context: Context) -> str:
         peer = unquote(context.peer()).partition(":")[2].rpartition(":")[0].strip("[]")

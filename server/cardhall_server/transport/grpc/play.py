@@ -1,13 +1,12 @@
 """A gRPC call as the connection of a Play session."""
 
-from cardhall.v1.service_pb2 import PlayRequest, PlayResponse
-from cardhall_server.errors import InvalidRequest
+from cardhall.v1.service_pb2 import PlayRequest
 from cardhall_server.pacing import regroup
-from cardhall_server.service.play import Answer
+from cardhall_server.service.play import Answer, Malformed
 from cardhall_server.service.streams.follower import Update
 from cardhall_server.transport.calls import Call, Method
-from cardhall_server.transport.grpc.wire import Context, decode, encode_update
-from cardhall_server.transport.status import rpc_status
+from cardhall_server.transport.grpc.wire import Context
+from cardhall_server.transport.protobuf import decode_step, encode_play
 
 
 class PlayConnection:
@@ -18,25 +17,15 @@ class PlayConnection:
     def submitting(self) -> Call:
         return Call(self._submit, {})
 
-    async def read(self) -> PlayRequest | InvalidRequest | None:
+    async def read(self) -> PlayRequest | Malformed | None:
         data = await self._context.read()
         if not isinstance(data, bytes):
             return None
-        try:
-            step = decode(PlayRequest, data)
-        except InvalidRequest as refusal:
-            return refusal
+        step = decode_step(data)
         await regroup()
         return step
 
     async def send(self, update: Update, answer: Answer | None = None) -> None:
-        """A PlayResponse begins as a StreamStateResponse does, and messages concatenate."""
-        message = update.encoded(encode_update)
-        if answer is not None:
-            message += PlayResponse(
-                request_id=answer.request_id,
-                move_version=answer.move_version,
-                error=answer.refusal and rpc_status(answer.refusal),
-            ).SerializeToString()
+        message = encode_play(update, answer)
         await regroup()
         await self._context.write(message)

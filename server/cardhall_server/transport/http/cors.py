@@ -22,11 +22,12 @@ class Cors:
     def check_sender(self, request: web.BaseRequest) -> None:
         """A browser lets any page send a plain POST, and only hides the answer. A page that sends
         a credential has passed a preflight, or has one to give."""
-        headers = request.headers
-        origin = headers.get("Origin")
-        if origin is None or origin in self._origins or "Authorization" in headers:
-            return
-        if not self._is_own(origin, request):
+        if "Authorization" not in request.headers:
+            self.check_origin(request)
+
+    def check_origin(self, request: web.BaseRequest) -> None:
+        origin = request.headers.get("Origin")
+        if not (origin is None or origin in self._origins or self._is_own(origin, request)):
             raise NotAllowed(
                 f"a page from {quote(origin)} may not call this server: "
                 "if it should, name its origin in --cors-origins"

@@ -3,8 +3,8 @@
 import asyncio
 import logging
 import socket
-from collections.abc import Awaitable, Callable
-from contextlib import suppress
+from collections.abc import Awaitable, Callable, Iterator
+from contextlib import contextmanager, suppress
 from ssl import SSLContext
 from typing import Any, Final
 
@@ -18,6 +18,7 @@ Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
 _ACCEPTS_AT_ONCE: Final = 64
 _PAUSE: Final = 0.1
+_IDLE: Final = web.RequestKey("idle", dict[object, None])
 
 
 def _not_malformed_http(record: logging.LogRecord) -> bool:
@@ -27,6 +28,16 @@ def _not_malformed_http(record: logging.LogRecord) -> bool:
 
 
 logging.getLogger("aiohttp.server").addFilter(_not_malformed_http)
+
+
+@contextmanager
+def awaiting_caller(request: web.BaseRequest) -> Iterator[None]:
+    """Meanwhile, the connection counts as one that has not sent a whole request."""
+    request[_IDLE][request.protocol] = None
+    try:
+        yield
+    finally:
+        request[_IDLE].pop(request.protocol, None)
 
 
 class Listener(web.Server):
@@ -72,7 +83,7 @@ class Listener(web.Server):
         super().connection_lost(handler, exc)
 
     async def _serve(self, request: web.BaseRequest) -> web.StreamResponse:
-        connection = request.protocol
+        connection, request[_IDLE] = request.protocol, self._idle
         self._idle.pop(connection, None)
         if not request.content.is_eof():
             self._idle[connection] = None

@@ -18,6 +18,7 @@ from cardhall_server.service.game_service import GameService
 from cardhall_server.settings import Settings
 from cardhall_server.transport import status
 from cardhall_server.transport.calls import MAX_REQUEST_BYTES, REQUEST_WITHIN, Call, Calls, Method
+from cardhall_server.transport.http import websocket
 from cardhall_server.transport.http.cors import Cors
 from cardhall_server.transport.http.pages import load_pages
 from cardhall_server.transport.http.sse import EventStream
@@ -45,6 +46,7 @@ class Api:
         self._trusted_proxies = settings.trusted_proxies
         self._cors = Cors(settings.cors_origins, on_loopback=settings.on_loopback)
         self._pages = load_pages(with_table=settings.web)
+        self._sockets = websocket.PlaySockets(service, calls)
         self._routes = [
             (
                 route,
@@ -58,6 +60,13 @@ class Api:
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:
         verb, path, cors = request.method, request.rel_url.path_safe, self._cors.headers(request)
         routed = "GET" if verb == "HEAD" else verb
+        is_play = path.removesuffix("/") == websocket.PATH
+        if is_play and routed == "GET":
+            try:
+                self._cors.check_origin(request)  # No browser does that for a WebSocket.
+                return await self._sockets.serve(request, self._credentials(request))
+            except Refusal as refusal:
+                return _refuse(refusal, cors)
         for route, pattern, method in self._routes:
             if route.verb == routed and (match := pattern.fullmatch(path)):
                 answer = self._stream if route.streams else self._unary
@@ -70,6 +79,8 @@ class Api:
         if not verbs and (page := self._pages.get(request.path)):
             if routed == "GET":
                 return page.serve(request, cors)
+            verbs = ["GET"]
+        elif is_play:
             verbs = ["GET"]
         if verbs:
             allowed = ", ".join(verbs).replace("GET", "GET, HEAD")

@@ -8,7 +8,7 @@ import codecs
 import json
 from collections.abc import Iterable, Mapping
 from functools import cache, cached_property
-from typing import Any
+from typing import Any, TypeVar
 
 from google.protobuf.descriptor import Descriptor, FieldDescriptor
 from google.protobuf.message import Message
@@ -18,6 +18,8 @@ from cardhall_server.errors import InvalidRequest, quote
 from cardhall_server.transport.json import scalars, types, well_known
 from cardhall_server.transport.json.routes import Route
 from cardhall_server.transport.json.scalars import Misfit, Reader, advice, wrong_type
+
+M = TypeVar("M", bound=Message)
 
 # An object arrives as a tuple of pairs, because a dict would hide a repeated key.
 _parse_json = json.JSONDecoder(object_pairs_hook=tuple).decode
@@ -30,19 +32,31 @@ def decode_request(
 ) -> Message:
     """The request that a caller meant. Raises `InvalidRequest`, and nothing else."""
     reader = _message_reader(route.request.DESCRIPTOR)
-    source = "body"
+    fields = _read(reader, body, "body") if route.has_body else {}
     try:
-        fields = reader.read(_parse(body)) if route.has_body else {}
-        source = "query"
-        for key, text in query:
-            reader.add_from_url(fields, key, text)
-        for key, text in path.items():
+        for key, text in (*query, *path.items()):
             reader.add_from_url(fields, key, text)
     except Misfit as misfit:
-        raise InvalidRequest(misfit.path.removeprefix(".") or source, misfit.problem) from None
-    except RecursionError:
-        raise InvalidRequest("body", "nested too deeply") from None
+        raise _refusal(misfit, "query") from None
     return route.request(**fields)
+
+
+def decode_message(kind: type[M], data: bytes) -> M:
+    """The same for a message that comes by itself, with no URL."""
+    return kind(**_read(_message_reader(kind.DESCRIPTOR), data, "request"))
+
+
+def _read(reader: "_MessageReader", data: bytes, source: str) -> dict[str, Any]:
+    try:
+        return reader.read(_parse(data))
+    except Misfit as misfit:
+        raise _refusal(misfit, source) from None
+    except RecursionError:
+        raise InvalidRequest(source, "nested too deeply") from None
+
+
+def _refusal(misfit: Misfit, source: str) -> InvalidRequest:
+    return InvalidRequest(misfit.path.removeprefix(".") or source, misfit.problem)
 
 
 def _parse(body: bytes) -> object:

@@ -47,7 +47,12 @@ _copy_list = itemgetter(slice(None))
 
 def encode(message: Message) -> bytes:
     """One line of UTF-8."""
-    return orjson.dumps(_message_writer(message.DESCRIPTOR)(message))
+    return orjson.dumps(as_json(message))
+
+
+def as_json(message: Message) -> Any:
+    """What orjson writes as the message."""
+    return _message_writer(message.DESCRIPTOR)(message)
 
 
 @cache

@@ -1,0 +1,147 @@
+"""The Play stream over WebSocket: one message a frame, as protobuf or JSON."""
+
+import asyncio
+from collections.abc import Callable
+from contextlib import suppress
+from typing import Final, Literal, NamedTuple
+
+from aiohttp import WSCloseCode, WSMsgType, web
+
+from cardhall.v1.service_pb2 import PlayRequest, PlayResponse
+from cardhall_server.errors import Draining, InvalidRequest, Refusal, Retryable
+from cardhall_server.service.access.permissions import Credentials
+from cardhall_server.service.game_service import GameService
+from cardhall_server.service.play import Answer, Malformed, PlaySession
+from cardhall_server.service.streams.follower import Update
+from cardhall_server.transport import protobuf
+from cardhall_server.transport.calls import MAX_REQUEST_BYTES, REQUEST_WITHIN, Call, Calls, Method
+from cardhall_server.transport.http.listener import awaiting_caller
+from cardhall_server.transport.json import play as json_play
+from cardhall_server.transport.json.encode import encode
+from cardhall_server.transport.status import rpc_status
+
+PATH: Final = "/v1/play"
+
+_CLOSE_WITHIN: Final = 1.0
+"""Seconds that a caller has to answer our close, before the connection is closed anyway."""
+
+
+class _Encoding(NamedTuple):
+    frame: WSMsgType
+    decode_step: Callable[[bytes], PlayRequest | Malformed]
+    encode_play: Callable[[Update, Answer | None], bytes]
+    encode: Callable[[PlayResponse], bytes]
+
+
+_JSON: Final = _Encoding(WSMsgType.TEXT, json_play.decode_step, json_play.encode_play, encode)
+_PROTOBUF: Final = _Encoding(
+    WSMsgType.BINARY, protobuf.decode_step, protobuf.encode_play, PlayResponse.SerializeToString
+)
+_SUBPROTOCOLS: Final = {"cardhall.v1.proto": _PROTOBUF, "cardhall.v1.json": _JSON}
+
+
+class PlaySockets:
+    def __init__(self, service: GameService, calls: Calls) -> None:
+        self._service = service
+        self._play = Method(calls, "Play", "websocket", streams=True)
+        self._submit = Method(calls, "SubmitMove", "websocket", streams=False)
+
+    async def serve(self, request: web.BaseRequest, who: Credentials) -> web.StreamResponse:
+        """Raises a `Refusal` only for a bad handshake. A browser cannot read an HTTP error, so
+        every other one comes as a message."""
+        socket = _Socket(request, self._submit)
+        with suppress(ConnectionError):
+            await socket.accept(request)
+            try:
+                # It is read before the call is counted, so a silent caller takes nobody's place.
+                with awaiting_caller(request):
+                    first = await socket.read_first()
+                async with Call(self._play, request.headers):
+                    session = PlaySession(self._service.streams, self._service.commands, socket)
+                    await session.run(first, who)
+            except Refusal as refusal:
+                await socket.end(_close_code(refusal), refusal)
+            else:
+                await socket.end(WSCloseCode.OK)
+        return socket
+
+
+class _Socket(web.WebSocketResponse[Literal[False]]):
+    """The connection of a Play session."""
+
+    def __init__(self, request: web.BaseRequest, submit: Method) -> None:
+        super().__init__(
+            timeout=_CLOSE_WITHIN,
+            protocols=_SUBPROTOCOLS,
+            compress=False,
+            max_msg_size=MAX_REQUEST_BYTES + 1,  # The first size that it refuses.
+            writer_limit=0,  # Wait for a slow reader after every message.
+            decode_text=False,
+        )
+        self._encoding = _chosen_encoding(request)
+        self._submit = submit
+
+    async def accept(self, request: web.BaseRequest) -> None:
+        if request.rel_url.raw_query_string:
+            raise InvalidRequest("query", "is not read: send it all in the first message")
+        if request.method != "GET" or not self.can_prepare(request):
+            raise InvalidRequest("Upgrade", f"{PATH} takes only a WebSocket handshake")
+        await self.prepare(request)
+
+    def submitting(self) -> Call:
+        return Call(self._submit, {})
+
+    async def read_first(self) -> PlayRequest | Malformed:
+        try:
+            async with asyncio.timeout(REQUEST_WITHIN):
+                return await self.read()
+        except TimeoutError:
+            return PlayRequest()
+
+    async def read(self) -> PlayRequest | Malformed:
+        kind, data, _ = await self.receive()
+        if kind is WSMsgType.BINARY or kind is self._encoding.frame:
+            return self._encoding.decode_step(data)
+        if kind is WSMsgType.TEXT:
+            return Malformed(InvalidRequest("request", "must be a binary frame, to be protobuf"))
+        raise ConnectionResetError
+
+    async def send(self, update: Update, answer: Answer | None = None) -> None:
+        await self.send_frame(self._encoding.encode_play(update, answer), self._encoding.frame)
+
+    async def end(self, code: int, refusal: Refusal | None = None) -> bool:
+        """Says why, if there is an error, and closes."""
+        if refusal is not None and not self.closed:
+            last = self._encoding.encode(PlayResponse(error=rpc_status(refusal)))
+            await self.send_frame(last, self._encoding.frame)
+        reason = refusal.reason.encode() if refusal else b""
+        return await super().close(code=code, message=reason, drain=False)
+
+    async def close(self, *, code: int = WSCloseCode.OK, **_: object) -> bool:
+        """aiohttp calls this when the caller closes, or sends a frame that cannot be read."""
+        if code == WSCloseCode.OK:  # That code would say that the game is over.
+            return await self.end(WSCloseCode.GOING_AWAY)
+        too_big = code == WSCloseCode.MESSAGE_TOO_BIG
+        problem = f"is over the limit of {MAX_REQUEST_BYTES} bytes" if too_big else "is a bad frame"
+        return await self.end(code, InvalidRequest("request", problem))
+
+
+def _chosen_encoding(request: web.BaseRequest) -> _Encoding:
+    """Of those that the caller offers, the first that we have."""
+    offered = request.headers.get("Sec-WebSocket-Protocol")
+    if offered is None:
+        return _JSON
+    for name in offered.split(","):
+        if encoding := _SUBPROTOCOLS.get(name.strip()):
+            return encoding
+    raise InvalidRequest("Sec-WebSocket-Protocol", f"must offer {' or '.join(_SUBPROTOCOLS)}")
+
+
+def _close_code(refusal: Refusal) -> WSCloseCode:
+    if isinstance(refusal, Draining):
+        return WSCloseCode.SERVICE_RESTART
+    if isinstance(refusal, Retryable):
+        return WSCloseCode.TRY_AGAIN_LATER
+    if refusal.status in ("INTERNAL", "DATA_LOSS"):
+        return WSCloseCode.INTERNAL_ERROR
+    return WSCloseCode.POLICY_VIOLATION
