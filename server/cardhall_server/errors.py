@@ -25,6 +25,13 @@ class BadCredential(Refusal):
     status, reason = "UNAUTHENTICATED", "BAD_CREDENTIAL"
 
 
+class TokenExpired(Refusal):
+    status, reason = "UNAUTHENTICATED", "TOKEN_EXPIRED"
+
+    def __init__(self) -> None:
+        super().__init__("the player token has expired: get a fresh one, and try again with it")
+
+
 class NotAllowed(Refusal):
     status, reason = "PERMISSION_DENIED", "NOT_ALLOWED"
 
@@ -75,6 +82,14 @@ class StoreUnavailable(Retryable):
     """Redis did not answer, so the outcome of a write is unknown."""
 
     status, reason = "UNAVAILABLE", "STORE_UNAVAILABLE"
+
+
+class ProviderUnavailable(Retryable):
+    status, reason = "UNAVAILABLE", "PROVIDER_UNAVAILABLE"
+    retry_after = 1.0
+
+    def __init__(self) -> None:
+        super().__init__("the token's key cannot be fetched from the identity provider: try again")
 
 
 class Contended(Retryable):

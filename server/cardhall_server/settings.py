@@ -11,6 +11,13 @@ def setting(default: Any, help: str, *, least: float | None = None, secret: bool
     return field(default=default, repr=not secret, metadata={"help": help, "least": least})
 
 
+def is_loopback(host: str) -> bool:
+    try:
+        return ip_address(host).is_loopback
+    except ValueError:
+        return host.removesuffix(".") == "localhost"
+
+
 @dataclass(frozen=True, kw_only=True)
 class Settings:
     host: str = setting("127.0.0.1", "The address to listen on.")
@@ -48,6 +55,15 @@ class Settings:
         "Let callers with no credential create games, and list and join listed ones. "
         "Always on for a server on loopback with no key.",
     )
+    jwt_jwks_url: str | None = setting(
+        None, "Accept player tokens signed with the keys at this URL: RS256, ES256 or EdDSA."
+    )
+    jwt_secret: str | None = setting(
+        None, "Or accept those signed with this secret, of 32 bytes or more: HS256.", secret=True
+    )
+    jwt_issuer: str | None = setting(None, "The `iss` that a player token must have.")
+    jwt_audience: str | None = setting(None, "The `aud` that a player token must have.")
+    players_may_create: bool = setting(False, "Let a player token create games.")
     tls_cert: Path | None = setting(None, "A PEM certificate chain, for gRPC and REST.")
     tls_key: Path | None = setting(None, "Its PEM private key.")
     cors_origins: tuple[str, ...] = setting(
@@ -80,6 +96,12 @@ class Settings:
         "0 means no limit. By default 60, and no limit on loopback.",
         least=0,
     )
+    player_creates: int = setting(
+        60,
+        "Calls to CreateGame and FindMatch that one player may make in a minute, on each worker. "
+        "0 means no limit.",
+        least=0,
+    )
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = setting(
         (), "Networks whose X-Forwarded-For is believed, separated by commas."
     )
@@ -96,10 +118,7 @@ class Settings:
 
     @property
     def on_loopback(self) -> bool:
-        try:
-            return ip_address(self.host).is_loopback
-        except ValueError:
-            return self.host.removesuffix(".") == "localhost"
+        return is_loopback(self.host)
 
     @property
     def anonymous_use(self) -> bool:

@@ -1,4 +1,4 @@
-# Every value but externalRedis, which would leave the chart's own Redis out.
+# Every value but externalRedis, which would leave the chart's own Redis out, and jwtSecret.
 image: {repository: registry.example.com/cardhall, tag: "7", pullPolicy: Always, pullSecrets: [pull]}
 replicas: 3
 resources: {limits: {cpu: 2}}
@@ -8,6 +8,11 @@ settings:
   redisPrefix: hall
   waitReplicas: 0
   allowAnonymous: true
+  jwtJwksUrl: https://id.example.com/jwks.json
+  jwtIssuer: https://id.example.com/
+  jwtAudience: cardhall
+  playersMayCreate: true
+  playerCreates: 10
   corsOrigins: ["https://a.example.com", "https://b.example.com"]
   web: false
   keepUnfinished: 12h

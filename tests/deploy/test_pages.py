@@ -16,7 +16,7 @@ from tests.harness.project import ROOT
 
 MONITORING = (ROOT / "docs/monitoring.md").read_text()
 
-SET_BY_THE_CHART = {"host", "grpc_port", "http_port", "admin_port", "api_keys"}
+SET_BY_THE_CHART = {"host", "grpc_port", "http_port", "admin_port", "api_keys", "jwt_secret"}
 SET_BY_THE_CHART |= {"redis_url", "redis_password", "redis_sentinel_password"}
 NOT_FOR_A_POD = {"data_dir", "tls_cert", "tls_key"}
 

@@ -7,6 +7,7 @@ import urllib.request
 
 from prometheus_client.parser import text_string_to_metric_families
 
+from tests.harness import identity
 from tests.harness.ports import HOST
 from tests.harness.process import Process
 
@@ -45,6 +46,7 @@ class Worker(Process):
             "CARDHALL_API_KEYS": API_KEY,
             "CARDHALL_ALLOW_ANONYMOUS": "true",
             "CARDHALL_LOG_FORMAT": "json",
+            **identity.SETTINGS,
             **(env or {}),
         }
 

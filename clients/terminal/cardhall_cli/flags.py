@@ -7,22 +7,24 @@ from datetime import timedelta
 from difflib import get_close_matches
 from pathlib import Path
 from typing import Any, Final, Literal, get_args, get_origin
+from urllib.parse import urlsplit
 
 import click
 
 from cardhall_cli import values
 from cardhall_server import durations
-from cardhall_server.settings import Settings
+from cardhall_server.settings import Settings, is_loopback
 
 _Reader = Callable[[str], Any]
 
 _LONGEST: Final = timedelta(days=3650)
-_PASSWORDS: Final = ("redis_password", "redis_sentinel_password")
+_PASSWORDS: Final = ("redis_password", "redis_sentinel_password", "jwt_secret")
 _READERS: Final[dict[str, _Reader]] = {
     "host": values.host,
     "redis_url": values.redis_url,
     "redis_prefix": values.redis_prefix,
     "api_keys": values.api_keys,
+    "jwt_jwks_url": values.http_url,
     "cors_origins": values.origins,
     "trusted_proxies": values.networks,
     "log_level": values.log_level,
@@ -132,6 +134,9 @@ def doubts(settings: Settings, environment: Mapping[str, str]) -> Iterator[str]:
     for name in _PASSWORDS:
         if doubt := values.password_doubt(getattr(settings, name) or ""):
             yield f"{variable(name)} {doubt}, which counts as part of the password"
+    jwks = urlsplit(settings.jwt_jwks_url or "")
+    if jwks.scheme == "http" and not is_loopback(jwks.hostname or ""):
+        yield "--jwt-jwks-url is not https, so whoever can alter its reply can play as anyone"
     if environment.get("CARDHALL_API_KEY") and not settings.api_keys:
         yield "CARDHALL_API_KEY is for clients, and the server has no key: set CARDHALL_API_KEYS"
 

@@ -5,8 +5,10 @@ Each reader raises `ValueError`, whose message never quotes a secret.
 
 import os
 import re
+from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Final
+from urllib.parse import urlsplit
 
 SHORT_KEY: Final = 16
 """A key with fewer characters could be guessed, or could be a word of a remark."""
@@ -110,6 +112,15 @@ def redis_url(text: str) -> str:
             "percent-encode the password"
         )
     return plain(text)
+
+
+def http_url(text: str) -> str:
+    url = plain(text)
+    with suppress(ValueError):
+        parts = urlsplit(url)
+        if re.fullmatch(r"(?i)https?://\S+", url) and parts.hostname and parts.port != 0:
+            return url
+    raise ValueError("takes one whole URL, which starts with https:// or http://")
 
 
 def path(text: str) -> str:

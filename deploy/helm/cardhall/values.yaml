@@ -22,6 +22,11 @@ apiKeys:
   # A Secret whose `api-keys` holds the keys, separated by commas. Empty: one key is generated.
   existingSecret: ""
 
+jwtSecret:
+  # A Secret whose `jwt-secret` checks the player tokens that your back end signs. For an identity
+  # provider, set settings.jwtJwksUrl instead. Both need settings.jwtIssuer and jwtAudience.
+  existingSecret: ""
+
 # The server's settings, by the chart's names in docs/settings.md:
 # {allowAnonymous: true, keepFinished: 30d, corsOrigins: [https://play.example.com]}
 settings: {}

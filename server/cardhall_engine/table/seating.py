@@ -1,6 +1,6 @@
 """What game is being played, and by whom."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Self
 
@@ -52,6 +52,15 @@ class Seating:
         for name, value in fields.items():
             setattr(seat, name, value)
         return self.reseat(number, seat)
+
+    @cached_property
+    def seats_by_player(self) -> Mapping[str, tuple[int, ...]]:
+        """The seats that each person with an id has. A key may put one id in several."""
+        found: dict[str, tuple[int, ...]] = {}
+        for number, seat in self:
+            if seat.player_id and not seat.bot:
+                found[seat.player_id] = (*found.get(seat.player_id, ()), number)
+        return found
 
     @cached_property
     def public(self) -> Game:

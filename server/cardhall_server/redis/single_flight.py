@@ -23,6 +23,9 @@ class SingleFlight(Generic[T]):
             task.add_done_callback(lambda done: self._forget(key, done))
         return task
 
+    def is_under_way(self, key: Hashable) -> bool:
+        return key in self._under_way and not self._under_way[key].done()
+
     def cancel(self) -> None:
         for task in self._under_way.values():
             task.cancel()

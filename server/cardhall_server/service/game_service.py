@@ -10,7 +10,7 @@ from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.url import RedisUrl
 from cardhall_server.service.access.admission import Admission, Priority
 from cardhall_server.service.access.permissions import Authenticator, Credentials
-from cardhall_server.service.access.rate_limit import RateLimit
+from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.calls.listing import Lobby
 from cardhall_server.service.calls.queries import Queries
@@ -40,7 +40,7 @@ class GameService:
         keys = Keys(settings.redis_prefix)
         store = GameStore(nodes, keys, settings.keep_unfinished, settings.keep_finished)
         indexes = Indexes(nodes, keys)
-        authenticator = Authenticator(settings.api_keys, settings.anonymous_use)
+        self._authenticator = authenticator = Authenticator(settings)
 
         self._feed = Feed(nodes, keys)
         self._hub = Hub(store, self._feed)
@@ -61,9 +61,7 @@ class GameService:
         heartbeat = settings.heartbeat.total_seconds()
         self.streams = Streams(authenticator, self._hub, history, heartbeat)
         self.changes = Changes(authenticator, pages, indexes, heartbeat)
-        self.commands = Commands(
-            authenticator, store, writer, RateLimit(settings.anonymous_creates_per_minute)
-        )
+        self.commands = Commands(authenticator, store, writer, CreateLimits(settings))
         queries = Queries(authenticator, store, history)
         unary: Mapping[str, tuple[Priority, Unary]] = {
             "SubmitMove": (Priority.MOVE, self.commands.submit_move),
@@ -89,6 +87,7 @@ class GameService:
         try:
             async with asyncio.TaskGroup() as jobs:
                 jobs.create_task(self.health.run())
+                jobs.create_task(self._authenticator.player_tokens.run())
                 jobs.create_task(self._feed.run(self._hub))
                 jobs.create_task(self.streams.run())
                 jobs.create_task(self._writer.run())

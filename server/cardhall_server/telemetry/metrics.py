@@ -48,6 +48,10 @@ redis_duration = Histogram(
 )
 redis_errors = Counter("cardhall_redis_errors_total", "Failed exchanges with Redis.", ["kind"])
 
+key_fetches = Counter(
+    "cardhall_key_fetches_total", "Fetches of the identity provider's keys.", ["result"]
+)
+
 timer_lag = Histogram(
     "cardhall_timer_lag_seconds", "How long after its deadline a timeout fired.", buckets=_SECONDS
 )

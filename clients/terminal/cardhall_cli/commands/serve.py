@@ -14,6 +14,7 @@ from cardhall_server.launch.own_redis import OwnRedis, own_redis
 from cardhall_server.launch.ports import claim_ports
 from cardhall_server.launch.worker import Addresses, Worker
 from cardhall_server.redis.url import RedisUrl, parse_url
+from cardhall_server.service.access.player_tokens import settings_problem
 from cardhall_server.settings import Settings
 from cardhall_server.telemetry import logs
 
@@ -48,7 +49,9 @@ def command(**given: Any) -> None:
 
 
 def _serve(settings: Settings) -> None:
-    if not (settings.api_keys or settings.anonymous_use):
+    if problem := settings_problem(settings):
+        raise CannotStart(problem)
+    if not (settings.api_keys or settings.anonymous_use or settings.jwt_issuer):
         raise CannotStart(
             f"on {settings.host} the server needs --api-keys (CARDHALL_API_KEYS), or "
             "--allow-anonymous to let anyone create games"

@@ -59,6 +59,11 @@ podAntiAffinity:
 - name: CARDHALL_API_KEYS
   valueFrom:
     secretKeyRef: {name: {{ include "cardhall.apiKeysSecret" . | quote }}, key: api-keys}
+{{- with (.Values.jwtSecret).existingSecret }}
+- name: CARDHALL_JWT_SECRET
+  valueFrom:
+    secretKeyRef: {name: {{ quote . }}, key: jwt-secret}
+{{- end }}
 {{- with .Values.externalRedis.existingSecret }}
 - name: CARDHALL_REDIS_URL
   valueFrom:

@@ -2,13 +2,18 @@
 
 import hmac
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Callable
+from hashlib import sha256
+from math import inf
+from time import time
 from typing import Final, NamedTuple
 
 from cardhall.v1.game_pb2 import VISIBILITY_LISTED, VISIBILITY_PRIVATE
 from cardhall_engine.table import Seating, Viewer
 from cardhall_server import errors
+from cardhall_server.service.access.player_tokens import PlayerTokens
 from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
+from cardhall_server.settings import Settings
 
 _TOKEN: Final = re.compile(r"(?:invite|host|seat([1-9][0-9]?))_[0-9a-f]{32}")
 _SEAT: Final = re.compile(r"[1-9][0-9]?")
@@ -26,11 +31,33 @@ class Credentials(NamedTuple):
 
 
 class Caller(NamedTuple):
-    """A key has been checked. A token only claims a seat until `viewer` checks it."""
+    """A key or a player token has been checked. A game's token only claims a seat until `viewer`
+    checks it."""
 
     operator: bool = False
     token: str = ""
     seat: int = 0
+    """The one that a key or a seat token names. A player's is the one that `viewer` finds."""
+    player_id: str = ""
+    expires: float = inf
+    """When a player token does, in seconds since 1970."""
+
+    @property
+    def anonymous(self) -> bool:
+        return not (self.operator or self.token or self.player_id)
+
+    @property
+    def scope(self) -> str:
+        """Of the request id of a create or a join, so that nobody can replay the request of a
+        caller with more rights to get its tokens."""
+        if self.player_id:
+            return f"player {sha256(self.player_id.encode()).hexdigest()}"
+        return "operator" if self.operator else "anonymous"
+
+    @property
+    def seat_scope(self) -> str:
+        """Of the request id of a call that acts for a seat."""
+        return self.scope if self.player_id else f"seat {self.seat}"
 
     @property
     def holds_host_token(self) -> bool:
@@ -44,17 +71,30 @@ class Caller(NamedTuple):
             return Viewer(self.seat, operator=True)
         if self.token and hmac.compare_digest(self.token, self._true_token(seating)):
             return Viewer(self.seat)
+        if self.player_id and (seat := self.seat_in(seating)):
+            return Viewer(seat)
         if seating.charter.created.visibility == VISIBILITY_PRIVATE:
             raise errors.GameNotFound
         if self.token:
             raise errors.BadCredential("the token is for another game, or its seat was given up")
         return Viewer()
 
+    def viewer_again(self, seating: Seating, before: Viewer) -> Viewer:
+        """Admits a stream after the seats have changed. A player who was watching may sit down."""
+        viewer = self.viewer(seating)
+        if before.seat not in (0, viewer.seat):
+            raise errors.NotAllowed(f"seat {before.seat} is no longer yours")
+        return viewer
+
     def player(self, seating: Seating) -> Viewer:
         """Admits the caller to act for a seat."""
+        if self.player_id and self.expires <= time():  # A Play stream checked it long ago.
+            raise errors.TokenExpired
         viewer = self.viewer(seating)
         if viewer.seat:
             return viewer
+        if self.player_id:
+            raise errors.NotAllowed("you have no seat in this game")
         if self.operator:
             raise errors.NotAllowed("to act for seat N with an API key, send `cardhall-seat: N`")
         if self.holds_host_token:
@@ -68,9 +108,18 @@ class Caller(NamedTuple):
         viewer = self.viewer(seating)
         if self.operator or self.holds_host_token:
             return viewer
-        if self.token:
+        if not self.anonymous:
             raise errors.NotAllowed("this takes the host token or an API key")
         raise errors.CredentialRequired(f"this takes the host token or an API key: {_SEND_ONE}")
+
+    def seat_in(self, seating: Seating) -> int:
+        """The seat of a caller who has been admitted, or 0."""
+        if not self.player_id:
+            return self.seat
+        seats = seating.seats_by_player.get(self.player_id, (0,))
+        if len(seats) > 1:
+            raise errors.NotAllowed("your id is in more than one seat, and a player may hold one")
+        return seats[0]
 
     def _true_token(self, seating: Seating) -> str:
         if not self.seat:
@@ -82,9 +131,11 @@ class Caller(NamedTuple):
 
 
 class Authenticator:
-    def __init__(self, api_keys: Sequence[str], anonymous_use: bool) -> None:
-        self._keys = api_keys
-        self._anonymous_use = anonymous_use
+    def __init__(self, settings: Settings) -> None:
+        self.player_tokens = PlayerTokens(settings)
+        self._keys = settings.api_keys
+        self._anonymous_use = settings.anonymous_use
+        self._players_may_create = settings.players_may_create
 
     async def caller(self, credentials: Credentials) -> Caller:
         """A credential that is wrong is an error, never a fall back to watching."""
@@ -107,25 +158,38 @@ class Authenticator:
             if secret.isascii() and hmac.compare_digest(key, secret):
                 return Caller(operator=True, seat=seat)
 
-        if not (token := _TOKEN.fullmatch(secret)):
-            raise errors.BadCredential("that is no API key of this server, nor a game's token")
-        own_seat = int(token[1] or 0)
-        if seat not in (0, own_seat):
+        if token := _TOKEN.fullmatch(secret):
+            caller = Caller(token=secret, seat=int(token[1] or 0))
+        elif secret.count(".") == 2 and secret.isascii():
+            player_id, expires = await self.player_tokens.identity(secret)
+            caller = Caller(player_id=player_id, expires=expires)
+        else:
+            raise errors.BadCredential("that is no API key of this server, nor a token")
+        if seat not in (0, caller.seat):
             raise errors.NotAllowed("only an API key may choose a seat with `cardhall-seat`")
-        return Caller(token=secret, seat=own_seat)
+        return caller
 
     def admit_operator(self, caller: Caller, action: str) -> None:
-        if caller.token:
-            raise errors.NotAllowed(f"{action} takes an API key, not a game's token")
+        if caller.token or caller.player_id:
+            raise errors.NotAllowed(f"{action} takes an API key, not a token")
         if not caller.operator:
             raise errors.CredentialRequired(f"{action} takes an API key: {_SEND_ONE}")
 
     def admit_to_lobby(self, caller: Caller, action: str) -> None:
-        """For creating and listing, which anonymous use opens to callers with no credential."""
-        if caller.token or not self._anonymous_use:
+        """For listing and matching, which are open to players, and with anonymous use, to callers
+        with no credential."""
+        if not (caller.player_id or (caller.anonymous and self._anonymous_use)):
             self.admit_operator(caller, action)
 
-    def admit_joiner(self, caller: Caller, seating: Seating) -> Viewer:
+    def admit_creator(self, caller: Caller) -> None:
+        if caller.player_id and not self._players_may_create:
+            raise errors.NotAllowed("players may not create games here: see --players-may-create")
+        self.admit_to_lobby(caller, "creating a game")
+
+    def admit_joiner(self, caller: Caller, seating: Seating, invite: str) -> Viewer:
+        """`invite` is the token in the request, which only a player sends."""
+        if caller.player_id:
+            return _admit_player(caller, seating, invite)
         viewer = caller.viewer(seating)
         if caller.token and (caller.seat or caller.holds_host_token):
             raise errors.NotAllowed("joining takes the invite token, not a seat or host token")
@@ -133,6 +197,23 @@ class Authenticator:
         if not (caller.operator or caller.token or walk_in):
             raise errors.CredentialRequired(f"joining takes the invite token: {_SEND_ONE}")
         return viewer
+
+
+def _admit_player(caller: Caller, seating: Seating, invite: str) -> Viewer:
+    if invite and hmac.compare_digest(invite.encode(), invite_token(seating).encode()):
+        return Viewer(caller.seat_in(seating))
+    viewer = caller.viewer(seating)
+    if invite:  # Not UNAUTHENTICATED, which would send a client for a fresh player token.
+        raise errors.NotAllowed("that is not this game's invite token", field="invite_token")
+    if not (viewer.seat or seating.charter.created.visibility == VISIBILITY_LISTED):
+        raise errors.NotAllowed("the game is not listed: send invite_token", field="invite_token")
+    return viewer
+
+
+def player_id_for(caller: Caller, given: str) -> str:
+    """Whom a call is about: a player themselves, or whoever a key names."""
+    check_operator_field(caller, "player_id", given not in ("", caller.player_id))
+    return given or caller.player_id
 
 
 def check_operator_field(caller: Caller, field: str, is_set: object) -> None:

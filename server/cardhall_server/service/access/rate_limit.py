@@ -1,4 +1,4 @@
-"""How often one address may create a game without a key."""
+"""How often a player, or an address with no credential, may create a game or ask for a match."""
 
 from collections import OrderedDict
 from ipaddress import ip_address, ip_network
@@ -6,31 +6,48 @@ from time import monotonic
 from typing import Final
 
 from cardhall_server.errors import RateLimited
+from cardhall_server.service.access.permissions import Caller, Credentials
+from cardhall_server.settings import Settings
 
-_ADDRESSES: Final = 10_000
+_OWNERS: Final = 10_000
 
 
-class RateLimit:
+class CreateLimits:
+    def __init__(self, settings: Settings) -> None:
+        self._players = _RateLimit(settings.player_creates, "one player")
+        self._addresses = _RateLimit(
+            settings.anonymous_creates_per_minute, "without an API key, one address"
+        )
+
+    def spend(self, caller: Caller, credentials: Credentials) -> None:
+        if caller.player_id:
+            self._players.spend(caller.player_id)
+        elif not caller.operator:
+            self._addresses.spend(_owner(credentials.address()))
+
+
+class _RateLimit:
     """A minute's allowance may be spent at once, and comes back evenly."""
 
-    def __init__(self, per_minute: int) -> None:
+    def __init__(self, per_minute: int, who: str) -> None:
+        self._who = who
         self._per_minute = per_minute
         self._whole_at: OrderedDict[str, float] = OrderedDict()
-        """When each address has its whole allowance again."""
+        """When each owner has its whole allowance again."""
 
-    def spend(self, address: str) -> None:
+    def spend(self, owner: str) -> None:
         if not self._per_minute:
             return
-        now, owner = monotonic(), _owner(address)
+        now = monotonic()
         whole_in = max(self._whole_at.get(owner, now) - now, 0) + 60 / self._per_minute
         if whole_in > 60.001:
             raise RateLimited(
-                f"without an API key, one address may create {self._per_minute} games a minute",
+                f"{self._who} may create {self._per_minute} games a minute",
                 retry_after=whole_in - 60,
             )
         self._whole_at[owner] = now + whole_in
         self._whole_at.move_to_end(owner)
-        if len(self._whole_at) > _ADDRESSES:
+        if len(self._whole_at) > _OWNERS:
             self._whole_at.popitem(last=False)
 
 

@@ -6,6 +6,7 @@ from secrets import token_bytes
 import orjson
 
 from cardhall.v1 import service_pb2 as api
+from cardhall.v1.event_pb2 import Event
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import new_seed
 from cardhall_engine.records.v1.table_pb2 import Charter
@@ -17,8 +18,9 @@ from cardhall_server.service.access.permissions import (
     Caller,
     Credentials,
     check_operator_field,
+    player_id_for,
 )
-from cardhall_server.service.access.rate_limit import RateLimit
+from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
 from cardhall_server.service.messages import validation
 from cardhall_server.service.messages.responses import event_for, game_for
@@ -30,29 +32,31 @@ from cardhall_server.store.games import GameStore
 
 class Commands:
     def __init__(
-        self, authenticator: Authenticator, store: GameStore, writer: Writer, creates: RateLimit
+        self, authenticator: Authenticator, store: GameStore, writer: Writer, limits: CreateLimits
     ) -> None:
         self._authenticator = authenticator
         self._store = store
         self._writer = writer
-        self._anonymous_creates = creates
+        self._limits = limits
 
     async def create_game(
         self, request: api.CreateGameRequest, credentials: Credentials
     ) -> api.CreateGameResponse:
         created = validation.created(request)
         caller = await self._authenticator.caller(credentials)
-        self._authenticator.admit_to_lobby(caller, "creating a game")
+        self._authenticator.admit_creator(caller)
         check_operator_field(caller, "labels", request.labels)
-        check_operator_field(caller, "player_id", any(seat.player_id for seat in request.seats))
-        if not caller.operator:
-            self._anonymous_creates.spend(credentials.address())
+        for seat in created.seats:
+            player_id_for(caller, seat.player_id)
+        if caller.player_id:
+            _seat_creator(created, caller.player_id)
+        self._limits.spend(caller, credentials)
 
         positioned = GAMES[str(created.WhichOneof("options"))].rules.has_position(created)
         extras = orjson.dumps([request.seed, sorted(request.labels.items())])
         charter = Charter(
             # A retry makes the same id, so it finds its game on any worker and any Redis.
-            game_id=request_key(f"create {_scope(caller)}", request.request_id).hex(),
+            game_id=request_key(f"create {caller.scope}", request.request_id).hex(),
             created=created,
             seed="" if positioned else request.seed or new_seed(),
             preset=positioned or bool(request.seed),
@@ -67,10 +71,10 @@ class Commands:
             seat_tokens=[
                 api.SeatToken(seat=number, token=seat_token(seating, number, occupant=b""))
                 for number, seat in enumerate(created.seats, start=1)
-                if not (seat.open or seat.bot)
+                if not (seat.open or seat.bot or caller.player_id)
             ],
             invite_token=invite_token(seating),
-            host_token=host_token(seating),
+            host_token="" if caller.player_id else host_token(seating),
         )
 
     async def submit_move(
@@ -100,10 +104,12 @@ class Commands:
         return await self._writer.write(
             Request(
                 game_id,
-                request_key(f"seat {caller.seat}", request_id),
+                request_key(caller.seat_scope, request_id),
                 fingerprint(move.SerializeToString()),
                 admit,
-                lambda table: table.move(caller.seat, move, expected_version=expected),
+                lambda table: table.move(
+                    caller.seat_in(table.seating), move, expected_version=expected
+                ),
             )
         )
 
@@ -117,17 +123,17 @@ class Commands:
         def resign(table: Table) -> Change:
             if caller.seat in table.seating.open_seats:
                 raise errors.GameNotStarted(f"seat {caller.seat} is open: nobody is there to leave")
-            return table.resign(caller.seat)
+            return table.resign(caller.seat_in(table.seating))
 
         snapshot, entry, viewer = await self._writer.write(
             Request(
                 game_id,
-                request_key(f"seat {caller.seat}", request_id),
+                request_key(caller.seat_scope, request_id),
                 fingerprint(b"resign"),
                 caller.player,
                 resign,
-                # A key outlives the leaver, and its retry must not turn out the next occupant.
-                outlives_occupant=caller.operator,
+                # Only a seat token dies with a leave, so no other retry may leave a second time.
+                outlives_occupant=not caller.token,
             )
         )
         if entry.event.HasField("left"):
@@ -144,15 +150,21 @@ class Commands:
         request_id = validation.short_text("request_id", request.request_id, validation.MAX_ID)
         game_id = validation.game_id(request.game_id)
         caller = await self._authenticator.caller(credentials)
-        check_operator_field(caller, "player_id", player_id)
+        player_id = player_id_for(caller, player_id)
+        if request.invite_token and not caller.player_id:
+            raise errors.InvalidRequest(
+                "invite_token", "is for a player: anyone else sends it as the credential"
+            )
 
         occupant = token_bytes(8)
         snapshot, entry, viewer = await self._writer.write(
             Request(
                 game_id,
-                request_key(f"join {_scope(caller)}", request_id),
+                request_key(f"join {caller.scope}", request_id),
                 fingerprint(orjson.dumps([name, player_id])),
-                lambda seating: self._authenticator.admit_joiner(caller, seating),
+                lambda seating: self._authenticator.admit_joiner(
+                    caller, seating, request.invite_token.strip()
+                ),
                 lambda table: table.join(name, player_id, occupant),
             )
         )
@@ -160,7 +172,9 @@ class Commands:
         return api.JoinGameResponse(
             game=game_for(snapshot, viewer._replace(seat=seat)),
             seat=seat,
-            seat_token=seat_token(seating, seat, seating[seat].occupant),
+            seat_token=""
+            if caller.player_id
+            else seat_token(seating, seat, seating[seat].occupant),
         )
 
     async def delete_game(
@@ -194,6 +208,13 @@ class Commands:
         raise contended()
 
 
-def _scope(caller: Caller) -> str:
-    """Keeps a caller with no key from replaying an operator's request to get its tokens."""
-    return "operator" if caller.operator else "anonymous"
+def _seat_creator(created: Event.Created, player_id: str) -> None:
+    first, *others = created.seats
+    if first.open or first.bot:
+        raise errors.NotAllowed("a player takes the first seat: give it a name", field="seats[0]")
+    for index, seat in enumerate(others, start=1):
+        if seat.player_id or not (seat.open or seat.bot):
+            raise errors.NotAllowed(
+                "a player seats nobody else: leave it open, or give a bot", field=f"seats[{index}]"
+            )
+    first.player_id = player_id

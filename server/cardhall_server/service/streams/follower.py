@@ -162,7 +162,7 @@ class Follower:
     def _move_to(self, snapshot: Snapshot, last: Entry | None) -> None:
         """Takes the position of a message that shows `snapshot` and ends with that event."""
         if snapshot.table.seating is not self._seating:  # A token dies when its seat is given up.
-            self.caller.viewer(snapshot.table.seating)
+            self._viewer = self.caller.viewer_again(snapshot.table.seating, self._viewer)
             self._seating = snapshot.table.seating
         self.version = last.event.version if last else snapshot.table.version
         self._tag = last.tag if last else snapshot.tag

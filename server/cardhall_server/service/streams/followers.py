@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
-from time import monotonic
+from time import monotonic, time
 
 from cardhall.v1.service_pb2 import StreamStateRequest
 from cardhall_server import errors
@@ -32,9 +32,16 @@ class Streams:
         """StreamState, and the first step of Play."""
         follower = await self._open(request, credentials)
         self._followers.add(follower)
+        expiry = None
+        if follower.caller.player_id:
+            expiry = asyncio.get_running_loop().call_later(
+                follower.caller.expires - time(), lambda: follower.stop(errors.TokenExpired())
+            )
         try:
             yield follower
         finally:
+            if expiry is not None:
+                expiry.cancel()
             self._followers.discard(follower)
             follower.close()
 

@@ -7,7 +7,7 @@ import pytest
 
 from cardhall.v1.service_pb2 import CreateGameRequest
 from cardhall_server.errors import RateLimited
-from cardhall_server.service.access import rate_limit
+from cardhall_server.service.access import permissions, rate_limit
 from cardhall_server.settings import Settings
 from cardhall_server.transport.origin import client_address
 from tests.harness.callers import Grpc, Refused, Rest, refused
@@ -177,15 +177,19 @@ def test_only_a_trusted_proxy_is_believed(peer, forwarded_for, client):
 
 
 def test_an_allowance_comes_back_evenly_and_covers_an_ipv6_network(monkeypatch):
-    limit = rate_limit.RateLimit(60)
+    limits = rate_limit.CreateLimits(Settings(anonymous_creates=60))
+
+    def spend(address):
+        limits.spend(permissions.Caller(), permissions.Credentials(address=lambda: address))
+
     for now, allowed in (0, 60), (2, 2), (1000, 60):
         monkeypatch.setattr(rate_limit, "monotonic", lambda now=now: now)
         for host in range(allowed):
-            limit.spend(f"2001:db8::{host}")
+            spend(f"2001:db8::{host}")
         with pytest.raises(RateLimited) as caught:
-            limit.spend("2001:db8::ffff")
+            spend("2001:db8::ffff")
         assert caught.value.retry_after == 1
-    limit.spend("2001:db8:0:1::1")
+    spend("2001:db8:0:1::1")
 
 
 def test_creates_are_limited_by_default_only_off_loopback():
