@@ -31,6 +31,19 @@ def _rays(directions: Sequence[tuple[int, int]]) -> list[list[tuple[Ray, Ray]]]:
 _RAYS: Final = _rays(_STRAIGHT)
 _RAYS_WITH_DIAGONALS: Final = _rays(_STRAIGHT + _DIAGONAL)
 
+_PAIRS: Final = [
+    [
+        (
+            [ray[:2] for ray, _ in rays if len(ray) >= 2],
+            [(ray[0], opposite[0]) for ray, opposite in rays if ray < opposite],
+        )
+        for rays in grid
+    ]
+    for grid in (_RAYS, _RAYS_WITH_DIAGONALS)
+]
+"""For each cell, the pairs that make three in a line with it: those that lead outward from it,
+and those that lie across it. Index it with `diagonals` first."""
+
 TOUCHING: Final = dict.fromkeys(
     (cell, ray[0]) for cell, rays in enumerate(_RAYS) for ray, _ in rays if cell < ray[0]
 )
@@ -62,5 +75,22 @@ def _in_step(ranks: Sequence[int], ray: Ray, rank: int, step: int) -> Ray:
     return ray
 
 
+def ranks_that_complete(ranks: Sequence[int], cell: int, diagonals: bool) -> list[int]:
+    """Each rank with which `sets_through` would find a set. It may name one twice."""
+    outward, across = _PAIRS[diagonals][cell]
+    found = []
+    for near, far in outward:
+        if -1 <= ranks[near] - ranks[far] <= 1:
+            found.append(2 * ranks[near] - ranks[far])
+    for one, other in across:
+        if ranks[one] - ranks[other] in (-2, 0, 2):
+            found.append((ranks[one] + ranks[other]) // 2)
+    return found
+
+
 def has_set(ranks: Sequence[int], diagonals: bool) -> bool:
-    return any(sets_through(ranks, cell, rank, diagonals) for cell, rank in enumerate(ranks))
+    return any(
+        ranks[one] - rank == rank - ranks[other] and -1 <= ranks[one] - rank <= 1
+        for rank, (_, across) in zip(ranks, _PAIRS[diagonals], strict=True)
+        for one, other in across
+    )

@@ -6,7 +6,7 @@ from typing import Final
 from cardhall.v1.game_pb2 import Move
 from cardhall.v1.gridlock_pb2 import GridlockMove
 from cardhall_engine.games.gridlock.cards import CARD_NAMES
-from cardhall_engine.games.gridlock.grid import CELL_NAMES
+from cardhall_engine.games.gridlock.grid import CELL_NAMES, CELLS, TOUCHING
 from cardhall_engine.games.gridlock.notation import read_card, read_cell
 from cardhall_engine.games.requests import no_action
 
@@ -29,8 +29,17 @@ def replace(cell: int, card: int) -> Move:
 
 
 @cache
+def replaces(card: int) -> tuple[Move, ...]:
+    """The card's replace on each cell."""
+    return tuple(replace(cell, card) for cell in CELLS.values())
+
+
+@cache
 def discard(card: int) -> Move:
     return Move(gridlock=GridlockMove(discard=GridlockMove.Discard(card=CARD_NAMES[card])))
+
+
+SWAPS: Final = {pair: swap(*pair) for pair in TOUCHING}
 
 
 def parse(move: Move) -> Move:

@@ -1,5 +1,6 @@
 """What a seat may do in Gridlock, and what comes of it."""
 
+from functools import lru_cache
 from random import Random
 
 from cardhall.v1.event_pb2 import Event
@@ -8,7 +9,13 @@ from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_DISCARD, GridlockEvent
 from cardhall_engine.errors import IllegalMove
 from cardhall_engine.games.gridlock import moves
 from cardhall_engine.games.gridlock.cards import CARD_NAMES, CARDS, names, rank_name, rank_table
-from cardhall_engine.games.gridlock.grid import CELL_NAMES, CELLS, TOUCHING, sets_through
+from cardhall_engine.games.gridlock.grid import (
+    CELL_NAMES,
+    CELLS,
+    TOUCHING,
+    ranks_that_complete,
+    sets_through,
+)
 from cardhall_engine.games.gridlock.state import State
 from cardhall_engine.games.gridlock.turns import end_turn
 from cardhall_engine.games.seats import with_hand, without
@@ -24,10 +31,11 @@ def play(state: State, seat: int, move: Move) -> tuple[State, Event]:
     report.move.CopyFrom(sent)
     match action:
         case "swap":
-            state = _swap(state, seat, CELLS[sent.swap.first], CELLS[sent.swap.second], report)
+            swap = sent.swap
+            state = _swap(state, seat, CELLS[swap.first], CELLS[swap.second], report)
         case "replace":
-            cell, card = CELLS[sent.replace.cell], CARDS[sent.replace.card]
-            state = _replace(state, seat, cell, card, report)
+            replace = sent.replace
+            state = _replace(state, seat, CELLS[replace.cell], CARDS[replace.card], report)
         case "draw":
             return _draw(state, seat, report), event
         case "discard":
@@ -40,18 +48,29 @@ def play(state: State, seat: int, move: Move) -> tuple[State, Event]:
 
 
 def legal_moves(state: State, seat: int) -> list[Move]:
-    hand, owners = state.hands[seat - 1], state.owners
+    hand = state.hands[seat - 1]
     if state.phase == GRIDLOCK_PHASE_DISCARD:
         return [moves.discard(card) for card in hand]
-    legal = [moves.swap(a, b) for a, b in TOUCHING if not owners[a] and not owners[b]]
-    legal += [
-        moves.replace(cell, card)
-        for cell, owner in enumerate(owners)
-        for card in hand
-        if not owner or _why_frozen(state, cell, card) is None
-    ]
-    legal.append(moves.DRAW if state.deck else moves.SKIP)
-    return legal
+    swaps, claimed = _swaps_and_claimed(state.owners)
+    size, rank = len(hand), rank_table(state.aces_high)
+    replaces = [moves.DRAW] * (len(CELLS) * size)  # Filled cell by cell, each with every card.
+    for place, card in enumerate(hand):
+        replaces[place::size] = moves.replaces(card)
+    ranks, held = state.board.translate(rank), hand.translate(rank)
+    for cell in reversed(claimed):
+        allowed = []
+        for wanted in ranks_that_complete(ranks, cell, state.diagonals):
+            if wanted > ranks[cell] and wanted in held:  # Seldom, so the rule itself can decide.
+                allowed = [moves.replace(cell, c) for c in hand if not _why_frozen(state, cell, c)]
+        replaces[cell * size : (cell + 1) * size] = allowed
+    return [*swaps, *replaces, moves.DRAW if state.deck else moves.SKIP]
+
+
+@lru_cache(maxsize=1024)
+def _swaps_and_claimed(owners: bytes) -> tuple[list[Move], list[int]]:
+    """The legal swaps and the claimed cells, which change only with a claim."""
+    swaps = [move for (a, b), move in moves.SWAPS.items() if not (owners[a] or owners[b])]
+    return swaps, [cell for cell, owner in enumerate(owners) if owner]
 
 
 def forced_move(state: State, seat: int, chance: Random) -> Move:
@@ -89,7 +108,7 @@ def _swap(state: State, seat: int, first: int, second: int, report: GridlockEven
     board = bytearray(state.board)
     board[first], board[second] = board[second], board[first]
     owners = _claim_sets(state, seat, board, (first, second), report)
-    return state._replace(board=bytes(board), owners=owners)
+    return state.with_cards(bytes(board), owners, state.hands, state.deck, state.discards)
 
 
 def _replace(state: State, seat: int, cell: int, card: int, report: GridlockEvent) -> State:
@@ -105,7 +124,7 @@ def _replace(state: State, seat: int, cell: int, card: int, report: GridlockEven
     report.replaced = CARD_NAMES[old]
     if state.deck:
         report.drawn = CARD_NAMES[state.deck[0]]
-    return state._replace(
+    return state.with_cards(
         board=bytes(board),
         owners=_claim_sets(state, seat, board, (cell,), report),
         hands=with_hand(state.hands, seat, kept + state.deck[:1]),
@@ -145,7 +164,10 @@ def _claim_sets(
     if not claimed:
         return state.owners
     report.claimed.extend([CELL_NAMES[cell] for cell in sorted(claimed)])
-    return bytes(seat if cell in claimed else owner for cell, owner in enumerate(state.owners))
+    owners = bytearray(state.owners)
+    for cell in claimed:
+        owners[cell] = seat
+    return bytes(owners)
 
 
 def _hand_without(state: State, seat: int, card: int) -> bytes:

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from cardhall.v1.game_pb2 import REASON_UNSPECIFIED, Reason
-from cardhall.v1.gridlock_pb2 import GridlockPhase
+from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_TURN, GridlockPhase
 from cardhall_engine.games.gridlock.grid import CELLS
 from cardhall_engine.records.parsing import parse
 from cardhall_engine.records.v1.gridlock_pb2 import GridlockState
@@ -28,6 +28,17 @@ class State(NamedTuple):
     playing: bytes
     last_round: bytes
     ending: Reason.ValueType = REASON_UNSPECIFIED
+
+    # What nearly every move does, faster than `_replace`.
+
+    def with_cards(
+        self, board: bytes, owners: bytes, hands: tuple[bytes, ...], deck: bytes, discards: bytes
+    ) -> "State":
+        return tuple.__new__(State, (*self[:3], board, owners, hands, deck, discards, *self[8:]))
+
+    def next_turn(self, seat: int, last_round: bytes) -> "State":
+        turn = GRIDLOCK_PHASE_TURN, self.turn + 1, seat, self.playing, last_round, self.ending
+        return tuple.__new__(State, self[:8] + turn)
 
 
 def encode(state: State) -> bytes:

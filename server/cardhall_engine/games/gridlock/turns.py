@@ -7,11 +7,7 @@ from cardhall.v1.game_pb2 import (
     Outcome,
     Reason,
 )
-from cardhall.v1.gridlock_pb2 import (
-    GRIDLOCK_PHASE_DISCARD,
-    GRIDLOCK_PHASE_OVER,
-    GRIDLOCK_PHASE_TURN,
-)
+from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_DISCARD, GRIDLOCK_PHASE_OVER
 from cardhall_engine.games.gridlock.state import State
 from cardhall_engine.games.seats import outcome_for, round_from, seat_after, without
 
@@ -46,9 +42,7 @@ def end_turn(state: State) -> State:
         last_round = b"" if state.deck else round_from(following, state.playing)
     if state.turn >= state.max_turns:
         return stop(state, REASON_TURN_LIMIT)
-    return state._replace(
-        phase=GRIDLOCK_PHASE_TURN, turn=state.turn + 1, turn_seat=following, last_round=last_round
-    )
+    return state.next_turn(following, last_round)
 
 
 def resign(state: State, seat: int) -> State:

@@ -1,5 +1,6 @@
 """What a seat may do in Shift, and what comes of it."""
 
+from functools import lru_cache
 from random import Random
 from typing import Final
 
@@ -66,14 +67,19 @@ def legal_moves(state: State, seat: int) -> list[Move]:
     if state.phase == SHIFT_PHASE_ARRANGE:
         return [moves.KEEP_ORDER]
     if state.phase == SHIFT_PHASE_TURN:
-        targets, suits = without(state.playing, seat), hands.suits_in_play(state.short_shift)
-        return [
-            *(moves.rotate(end, count) for end in hands.ENDS for count in moves.ROTATE_COUNTS),
-            *(moves.swipe(target, suit) for target in targets for suit in suits),
-        ]
+        return _turns(state.playing, seat, state.short_shift)
     if state.phase == SHIFT_PHASE_GIVE:
         return [moves.give(end) for end in hands.ends_with(state.hands[seat - 1], state.asked)]
     return [moves.place(end) for end in hands.ENDS]
+
+
+@lru_cache(maxsize=256)
+def _turns(playing: bytes, seat: int, short_shift: bool) -> list[Move]:
+    targets, suits = without(playing, seat), hands.suits_in_play(short_shift)
+    return [
+        *(moves.rotate(end, count) for end in hands.ENDS for count in moves.ROTATE_COUNTS),
+        *(moves.swipe(target, suit) for target in targets for suit in suits),
+    ]
 
 
 def forced_move(state: State, seat: int, chance: Random) -> Move:

@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from cardhall_engine.games.gridlock.grid import sets_through
+from cardhall_engine.games.gridlock.grid import has_set, ranks_that_complete, sets_through
 from tests.engine.notation import GridlockGame
 
 
@@ -164,3 +164,6 @@ def test_set_finding_agrees_with_trying_every_stretch_of_every_line(chance, spre
         expected = {member for cells in sets if cell in cells for member in cells}
         blanked = [*ranks[:cell], 0, *ranks[cell + 1 :]]
         assert sets_through(blanked, cell, ranks[cell], diagonals) == expected
+        completing = {rank for rank in range(-1, 9) if sets_through(ranks, cell, rank, diagonals)}
+        assert set(ranks_that_complete(blanked, cell, diagonals)) == completing
+    assert has_set(ranks, diagonals) == bool(sets)
