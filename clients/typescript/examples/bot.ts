@@ -6,11 +6,11 @@ const { game, seatTokens } = await hall.createGame({
   options: { case: "gridlock", value: {} },
 });
 
-const north = hall.with({ token: seatTokens[0]?.token });
-let known = 0; // News that was on its way during a move may be older than that move.
-for await (const news of north.streamState({ gameId: game.gameId, includeLegalMoves: true })) {
-  const { legalMoves, outcome, version } = news.game;
+const north = hall.with({ token: seatTokens[0]?.token }).play(game.gameId);
+for await (const { legalMoves } of north.turns()) {
   const move = legalMoves[Math.floor(Math.random() * legalMoves.length)];
-  if (move && version >= known) known = (await north.play(news.game, move)).game.version;
-  for (const { seat, result } of outcome?.results ?? []) console.log(seat, Result[result]);
+  if (move) await north.submit(move);
+}
+for (const { seat, result } of north.game?.outcome?.results ?? []) {
+  console.log(seat, Result[result]);
 }

@@ -1,47 +1,26 @@
-import type { DescMessage, MessageInitShape } from "@bufbuild/protobuf";
+import type { DescMessage, MessageInitShape, MessageShape } from "@bufbuild/protobuf";
+import { Connection } from "./connection.js";
+import { Credential } from "./credential.js";
 import { CardhallError } from "./errors.js";
 import type { Endpoint } from "./exchange.js";
-import type { Event } from "./gen/cardhall/v1/event_pb.js";
-import { type Game, type Move, Status } from "./gen/cardhall/v1/game_pb.js";
-import {
-  type CreateGameResponse,
-  GameService,
-  type JoinGameResponse,
-  type ResignResponse,
-  type StreamChangesResponse,
-  type StreamStateResponse,
-  type SubmitMoveResponse,
-} from "./gen/cardhall/v1/service_pb.js";
-import { call, follow } from "./rest.js";
+import type { Game, Move } from "./gen/cardhall/v1/game_pb.js";
+import { GameService } from "./gen/cardhall/v1/service_pb.js";
+import { isLast, moveIn, once, type With } from "./messages.js";
+import type { CallOptions, ClientOptions, PlayOptions } from "./options.js";
+import { Player } from "./player.js";
+import { call, type Method, stream } from "./rest.js";
+import { type Patience, resume, retry } from "./retry.js";
 
 const rpc = GameService.method;
+type Rpc = typeof rpc;
 
 /** A method's request as a plain object, in which any field may be left out. */
-type Request<M extends keyof typeof rpc> = Fields<(typeof rpc)[M]["input"]>;
+type Request<M extends keyof Rpc> = Fields<Rpc[M]["input"]>;
 type Fields<D extends DescMessage> = Exclude<MessageInitShape<D>, { $typeName: string }>;
 
-/** Protobuf makes every message field optional. The server always sets these. */
-type With<T, K extends keyof T> = T & { [P in K]-?: NonNullable<T[P]> };
-
-export interface CallOptions {
-  /** Stops the call or stream, which then throws the signal's reason. */
-  signal?: AbortSignal;
-  /** How long a call, or a stream's opening, is retried. Default: 30,000. */
-  timeoutMs?: number;
-  /** How long a stream may be silent before it is opened afresh. Default: 40,000. */
-  silenceMs?: number;
-  /** Told of each failure that is about to be retried. */
-  onRetry?: (error: CardhallError) => void;
-}
-
-export interface ClientOptions extends CallOptions {
-  /** A seat token, an invite token or an API key. */
-  token?: string;
-  /** With an API key: the seat to act as. */
-  seat?: number;
-  /** Used in place of the global `fetch`. */
-  fetch?: typeof fetch;
-}
+/** A method's response, in which the server always sets the fields `K`. */
+type Response<M extends keyof Rpc, K = "game"> = With<Output<M>, K & keyof Output<M>>;
+type Output<M extends keyof Rpc> = MessageShape<Rpc[M]["output"]>;
 
 /** Cardhall's calls, under one credential. It holds no connection, so there is nothing to close. */
 export class Client {
@@ -50,19 +29,16 @@ export class Client {
 
   /** `url` is the server's REST address, such as `http://localhost:8080`. */
   constructor(url: string | URL, options: ClientOptions = {}) {
-    const { token, seat } = options;
     if (!/^https?:\/\//i.test(String(url))) {
       throw new TypeError("the server's address must start with http:// or https://");
     }
-    // Checked here because the platform's own complaint would quote the secret.
-    if (token !== undefined && !/^[!-~]+$/.test(token.trim())) {
-      throw new TypeError("the token is empty, or holds a character that no token has");
-    }
-    const headers = new Headers();
-    if (token !== undefined) headers.set("authorization", `Bearer ${token.trim()}`);
-    if (seat !== undefined) headers.set("cardhall-seat", String(seat));
-    const base = new URL(String(url).replace(/\/?$/, "/"));
-    this.#endpoint = { url: base, headers, fetch: options.fetch ?? fetch };
+    const { token, seat, WebSocket = globalThis.WebSocket } = options;
+    this.#endpoint = {
+      url: new URL(String(url).replace(/\/?$/, "/")),
+      credential: new Credential(token, seat),
+      fetch: options.fetch ?? fetch,
+      WebSocket,
+    };
     this.#options = options;
   }
 
@@ -72,37 +48,84 @@ export class Client {
     return new Client(this.#endpoint.url, { ...this.#options, seat, ...options });
   }
 
-  async createGame(request: Request<"createGame">, options?: CallOptions) {
-    const response = await this.#call(rpc.createGame, once(request), options);
-    return response as With<CreateGameResponse, "game">;
+  createGame(request: Request<"createGame">, options?: CallOptions) {
+    return this.#write("createGame", request, options);
+  }
+
+  joinGame(request: Request<"joinGame">, options?: CallOptions) {
+    return this.#write("joinGame", request, options);
+  }
+
+  findMatch(request: Request<"findMatch">, options?: CallOptions) {
+    return this.#write("findMatch", request, options);
+  }
+
+  async getInvite(request: Request<"getInvite">, options?: CallOptions): Promise<string> {
+    return (await this.#call(rpc.getInvite, request, options)).inviteToken;
+  }
+
+  assignSeat(request: Request<"assignSeat">, options?: CallOptions) {
+    return this.#write("assignSeat", request, options);
+  }
+
+  startGame(request: Request<"startGame">, options?: CallOptions) {
+    return this.#write("startGame", request, options);
+  }
+
+  endGame(request: Request<"endGame">, options?: CallOptions) {
+    return this.#write("endGame", request, options);
   }
 
   async getGame(request: Request<"getGame">, options?: CallOptions): Promise<Game> {
     return (await this.#call(rpc.getGame, request, options)).game as Game;
   }
 
-  async joinGame(request: Request<"joinGame">, options?: CallOptions) {
-    const response = await this.#call(rpc.joinGame, once(request), options);
-    return response as With<JoinGameResponse, "game">;
+  async getHint(request: Request<"getHint">, options?: CallOptions) {
+    return (await this.#call(rpc.getHint, request, options)) as Response<"getHint", "move">;
   }
 
-  /** Makes a move in `game` as you saw it. If the game has moved on: VERSION_CONFLICT. */
-  play(game: Game, move: Move, options?: CallOptions) {
-    // All seats arrange at once, so no version can be expected.
-    const arranging = move.game.value?.action.case === "arrange";
-    const expectedVersion = arranging ? undefined : game.version;
-    const request = { gameId: game.gameId, move, expectedVersion, includeLegalMoves: true };
-    return this.submitMove(request, options);
+  /** Follows a game and moves in it, over one connection. Close the player to stop early. */
+  play(gameId: string, options?: PlayOptions): Player;
+  /** Makes one move in `game` as you saw it. If the game has moved on: VERSION_CONFLICT. */
+  play(game: Game, move: Move, options?: CallOptions): ReturnType<Client["submitMove"]>;
+  play(game: string | Game, how: PlayOptions | Move = {}, options?: CallOptions) {
+    if (typeof game !== "string") {
+      return this.submitMove({ ...moveIn(game, how as Move), includeLegalMoves: true }, options);
+    }
+    const {
+      afterVersion,
+      cursor,
+      includeLegalMoves = true,
+      onStatus,
+      ...rest
+    } = how as PlayOptions;
+    const attachment = { gameId: game, afterVersion, cursor, includeLegalMoves };
+    return new Player(new Connection(this.#endpoint, attachment, this.#patience(rest), onStatus));
   }
 
-  async submitMove(request: Request<"submitMove">, options?: CallOptions) {
-    const response = await this.#call(rpc.submitMove, once(request), options);
-    return response as With<SubmitMoveResponse, "game" | "event">;
+  submitMove(request: Request<"submitMove">, options?: CallOptions) {
+    return this.#write<"submitMove", "game" | "event">("submitMove", request, options);
   }
 
-  async resign(request: Request<"resign">, options?: CallOptions) {
-    const response = await this.#call(rpc.resign, once(request), options);
-    return response as With<ResignResponse, "game" | "event">;
+  setAutoplay(request: Request<"setAutoplay">, options?: CallOptions) {
+    return this.#write("setAutoplay", request, options);
+  }
+
+  resign(request: Request<"resign">, options?: CallOptions) {
+    return this.#write<"resign", "game" | "event">("resign", request, options);
+  }
+
+  rematch(request: Request<"rematch">, options?: CallOptions) {
+    return this.#write("rematch", request, options);
+  }
+
+  /** The game that follows this one, or undefined if nobody has asked for a rematch. */
+  async getRematch(request: Request<"getRematch">, options?: CallOptions) {
+    try {
+      return (await this.#call(rpc.getRematch, request, options)).game;
+    } catch (error) {
+      if (!isMissing(error)) throw error;
+    }
   }
 
   async deleteGame(request: Request<"deleteGame">, options?: CallOptions): Promise<void> {
@@ -115,9 +138,12 @@ export class Client {
       await this.#call(rpc.deleteGame, request, { ...options, onRetry });
     } catch (error) {
       // A delete has no request id: a retry learns of the first attempt's success this way.
-      const gone = error instanceof CardhallError && error.reason === "GAME_NOT_FOUND";
-      if (!(gone && mayBeGone)) throw error;
+      if (!(isMissing(error) && mayBeGone)) throw error;
     }
+  }
+
+  async erasePlayer(request: Request<"erasePlayer">, options?: CallOptions): Promise<void> {
+    await this.#write("erasePlayer", request, options);
   }
 
   /** Every matching game, newest first. Pages are fetched as the loop needs them. */
@@ -140,46 +166,69 @@ export class Client {
     } while (pageToken);
   }
 
+  /** One page of the games that changed. `wait` comes on top of the time limits. */
+  listChanges(request: Request<"listChanges"> = {}, options?: CallOptions) {
+    const waitMs = Number(request.wait?.seconds ?? 0) * 1000 + (request.wait?.nanos ?? 0) / 1e6;
+    return this.#call(rpc.listChanges, request, options, waitMs);
+  }
+
   /**
    * Follows a game to its outcome, across lost connections, with each event once and in order.
    * On a message with `historyLost`, forget earlier events: they start again from version 1.
    */
   async *streamState(request: Request<"streamState">, options?: CallOptions) {
     let from = request;
-    const stream = follow(this.#endpoint, rpc.streamState, () => from, this.#patience(options));
-    for await (const message of stream) {
-      const news = message as With<StreamStateResponse, "game">;
+    for await (const message of this.#follow(rpc.streamState, () => from, options)) {
+      const news = message as Response<"streamState">;
       from = { ...request, afterVersion: undefined, cursor: news.cursor };
-      const last = isLast(news.game, news.events);
+      const last = isLast(news);
       yield news;
       if (last) return;
     }
   }
 
   /** Follows every game that changes, until you stop. Takes an API key. */
-  async *streamChanges(
-    request: Request<"streamChanges"> = {},
-    options?: CallOptions,
-  ): AsyncGenerator<StreamChangesResponse, void> {
+  async *streamChanges(request: Request<"streamChanges"> = {}, options?: CallOptions) {
     let from = request;
-    const stream = follow(this.#endpoint, rpc.streamChanges, () => from, this.#patience(options));
-    for await (const changes of stream) {
-      from = { ...request, cursor: changes.cursor };
+    for await (const changes of this.#follow(rpc.streamChanges, () => from, options)) {
+      from = { cursor: changes.cursor };
       yield changes;
     }
   }
 
-  #call<I extends DescMessage, O extends DescMessage>(
-    method: Parameters<typeof call<I, O>>[1],
-    request: MessageInitShape<I>,
-    options?: CallOptions,
-  ) {
-    return call<I, O>(this.#endpoint, method, request, this.#patience(options));
+  async #write<M extends keyof Rpc, K = "game">(name: M, request: object, options?: CallOptions) {
+    const method: Method<DescMessage, DescMessage> = rpc[name];
+    return (await this.#call(method, once(request), options)) as Response<M, K>;
   }
 
-  #patience(options: CallOptions = {}) {
+  #call<I extends DescMessage, O extends DescMessage>(
+    method: Method<I, O>,
+    request: MessageInitShape<I>,
+    options?: CallOptions,
+    waitMs = 0,
+  ) {
+    const { timeoutMs, signal, ...rest } = this.#patience(options);
+    return retry({ ...rest, signal, timeoutMs: timeoutMs + waitMs }, (answerMs) =>
+      call<I, O>(this.#endpoint, method, request, { answerMs: answerMs + waitMs, signal }),
+    );
+  }
+
+  /** Asks `request` where to resume after each break. */
+  #follow<I extends DescMessage, O extends DescMessage>(
+    method: Method<I, O>,
+    request: () => MessageInitShape<I>,
+    options?: CallOptions,
+  ) {
+    const patience = this.#patience(options);
+    return resume(patience, (answerMs) =>
+      stream<I, O>(this.#endpoint, method, request(), { ...patience, answerMs }),
+    );
+  }
+
+  #patience(options: CallOptions = {}): Patience {
     const usual = this.#options;
     return {
+      credential: this.#endpoint.credential,
       signal: options.signal ?? usual.signal,
       onRetry: options.onRetry ?? usual.onRetry,
       timeoutMs: options.timeoutMs ?? usual.timeoutMs ?? 30_000,
@@ -188,15 +237,6 @@ export class Client {
   }
 }
 
-/** Gives a request an id, so that sending it twice changes the game once. */
-function once<R extends { requestId?: string }>(request: R): R {
-  // Not crypto.randomUUID, which browsers withhold from pages served over plain HTTP.
-  const bytes = crypto.getRandomValues(new Uint8Array(16));
-  const fresh = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
-  return { ...request, requestId: request.requestId || fresh };
-}
-
-function isLast(game: Game, events: Event[]): boolean {
-  const delivered = events.at(-1)?.version ?? game.version;
-  return game.status === Status.FINISHED && delivered === game.version;
+function isMissing(error: unknown): boolean {
+  return error instanceof CardhallError && error.reason === "GAME_NOT_FOUND";
 }

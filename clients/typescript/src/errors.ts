@@ -28,6 +28,7 @@ export type ErrorReason =
   | "REQUEST_ID_REUSED"
   | "CREDENTIAL_REQUIRED"
   | "BAD_CREDENTIAL"
+  | "TOKEN_EXPIRED"
   | "NOT_ALLOWED"
   | "GAME_NOT_FOUND"
   | "NO_SUCH_ROUTE"
@@ -38,6 +39,7 @@ export type ErrorReason =
   | "RATE_LIMITED"
   | "STORE_FULL"
   | "STORE_UNAVAILABLE"
+  | "PROVIDER_UNAVAILABLE"
   | "CONTENDED"
   | "DRAINING"
   | "INTERNAL"
@@ -106,6 +108,17 @@ const PROXY_STATUSES: Record<number, ErrorStatus> = {
   501: "UNKNOWN",
   504: "DEADLINE_EXCEEDED",
 };
+
+/** A connection that could not be opened, or that broke. */
+export function unreachable(server: URL, cause?: unknown): CardhallError {
+  return new CardhallError("UNAVAILABLE", "NO_ANSWER", `cannot reach ${server.origin}`, { cause });
+}
+
+/** A connection that was given up, because what was due on it did not come. */
+export function silent(server: URL, cause?: unknown): CardhallError {
+  const message = `${server.origin} fell silent`;
+  return new CardhallError("DEADLINE_EXCEEDED", "NO_ANSWER", message, { cause });
+}
 
 /** An answer from something between the caller and Cardhall, or from another server altogether. */
 export function badAnswer(response: Response, cause?: unknown): CardhallError {

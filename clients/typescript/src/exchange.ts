@@ -1,11 +1,13 @@
 import { createParser, type EventSourceMessage } from "eventsource-parser";
-import { badAnswer, CardhallError, parseError } from "./errors.js";
+import type { Credential } from "./credential.js";
+import { badAnswer, CardhallError, parseError, silent, unreachable } from "./errors.js";
 import type { Route } from "./route.js";
 
 export interface Endpoint {
   url: URL;
-  headers: Headers;
+  credential: Credential;
   fetch: typeof fetch;
+  WebSocket?: typeof WebSocket | null;
 }
 
 /** One HTTP request and its answer. It fails with a CardhallError, and never retries. */
@@ -59,9 +61,9 @@ export class Exchange {
   }
 
   async #open(accept: string): Promise<Response> {
-    const { url, fetch } = this.endpoint;
+    const { url, credential, fetch } = this.endpoint;
     const { verb, path, body } = this.route;
-    const headers = new Headers(this.endpoint.headers);
+    const headers = await credential.headers();
     headers.set("accept", accept);
     if (body) headers.set("content-type", "application/json");
     const { signal } = this.#connection;
@@ -78,11 +80,7 @@ export class Exchange {
     try {
       return await answer;
     } catch (cause) {
-      const { origin } = this.endpoint.url;
-      const [status, message] = this.#connection.signal.aborted
-        ? (["DEADLINE_EXCEEDED", `${origin} fell silent`] as const)
-        : (["UNAVAILABLE", `cannot reach ${origin}`] as const);
-      throw new CardhallError(status, "NO_ANSWER", message, { cause });
+      throw (this.#connection.signal.aborted ? silent : unreachable)(this.endpoint.url, cause);
     } finally {
       if (timer) clearTimeout(timer);
     }

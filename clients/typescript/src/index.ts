@@ -1,4 +1,5 @@
-export { type CallOptions, Client, type ClientOptions } from "./client.js";
+export { Client } from "./client.js";
+export type { ConnectionStatus } from "./connection.js";
 export { CardhallError, type ErrorReason, type ErrorStatus } from "./errors.js";
 export * from "./gen/cardhall/v1/event_pb.js";
 export * from "./gen/cardhall/v1/game_pb.js";
@@ -6,3 +7,5 @@ export * from "./gen/cardhall/v1/gridlock_pb.js";
 export * from "./gen/cardhall/v1/service_pb.js";
 export * from "./gen/cardhall/v1/shift_pb.js";
 export { gridlock, shift } from "./moves.js";
+export type { CallOptions, ClientOptions, PlayOptions, SubmitOptions } from "./options.js";
+export type { Player, Update } from "./player.js";

@@ -6,59 +6,35 @@ import {
   type MessageInitShape,
   type MessageShape,
 } from "@bufbuild/protobuf";
-import { Backoff, type Patience } from "./backoff.js";
 import { type Endpoint, Exchange } from "./exchange.js";
 import { route } from "./route.js";
 
-/** Short enough that a call to a frozen worker still has time to reach another. */
-const ATTEMPT_MS = 10_000;
+export type Method<I extends DescMessage, O extends DescMessage> = DescMethod & {
+  input: I;
+  output: O;
+};
 
-type Method<I extends DescMessage, O extends DescMessage> = DescMethod & { input: I; output: O };
-
-/** Makes a call, and repeats it byte for byte while its failure is one that may pass. */
-export async function call<I extends DescMessage, O extends DescMessage>(
+/** One attempt at a call. */
+export function call<I extends DescMessage, O extends DescMessage>(
   endpoint: Endpoint,
   method: Method<I, O>,
   request: MessageInitShape<I>,
-  patience: Patience,
+  { answerMs, signal }: { answerMs: number; signal?: AbortSignal },
 ): Promise<MessageShape<O>> {
   const spelled = route(method, create<I>(method.input, request));
-  const backoff = new Backoff(patience);
-  for (;;) {
-    const answerMs = Math.min(ATTEMPT_MS, backoff.remainingMs);
-    const exchange = new Exchange(endpoint, spelled, answerMs, patience.signal);
-    try {
-      return await exchange.single(decoder<O>(method.output));
-    } catch (error) {
-      await backoff.after(error);
-    }
-  }
+  return new Exchange(endpoint, spelled, answerMs, signal).single(decoder<O>(method.output));
 }
 
-/**
- * Follows a stream until the reader stops, asking `request` where to resume after each break.
- * Only the first message has a time limit: a wrong address fails, but an outage is waited out.
- */
-export async function* follow<I extends DescMessage, O extends DescMessage>(
+/** One connection of a stream. */
+export function stream<I extends DescMessage, O extends DescMessage>(
   endpoint: Endpoint,
   method: Method<I, O>,
-  request: () => MessageInitShape<I>,
-  patience: Patience & { silenceMs: number },
+  request: MessageInitShape<I>,
+  limits: { answerMs: number; silenceMs: number; signal?: AbortSignal },
 ): AsyncGenerator<MessageShape<O>, never> {
-  let backoff = new Backoff(patience);
-  for (;;) {
-    const spelled = route(method, create<I>(method.input, request()));
-    const answerMs = Math.min(ATTEMPT_MS, patience.silenceMs, backoff.remainingMs);
-    const exchange = new Exchange(endpoint, spelled, answerMs, patience.signal);
-    try {
-      for await (const message of exchange.stream(decoder<O>(method.output), patience.silenceMs)) {
-        backoff = new Backoff({ ...patience, timeoutMs: Number.POSITIVE_INFINITY });
-        yield message;
-      }
-    } catch (error) {
-      await backoff.after(error);
-    }
-  }
+  const spelled = route(method, create<I>(method.input, request));
+  const exchange = new Exchange(endpoint, spelled, limits.answerMs, limits.signal);
+  return exchange.stream(decoder<O>(method.output), limits.silenceMs);
 }
 
 function decoder<O extends DescMessage>(schema: O): (json: string) => MessageShape<O> {

@@ -13,10 +13,12 @@ export interface Route {
 export function route(method: DescMethod, request: Message): Route {
   const { pattern, body } = getOption(method, http);
   const verb = String(pattern.case).toUpperCase();
-  const { gameId = "", ...fields } = toJson(method.input, request) as Record<string, string>;
+  const json = toJson(method.input, request) as Record<string, string>;
+  const { gameId = "", seat = 0, ...fields } = json;
   const path = String(pattern.value)
     .slice(1)
-    .replace("{game_id}", () => pathSegment(gameId));
+    .replace("{game_id}", () => pathSegment(gameId))
+    .replace("{seat}", encodeURIComponent(seat));
   if (body) return { verb, path, body: JSON.stringify(fields) };
   const query = new URLSearchParams(fields).toString();
   return { verb, path: query ? `${path}?${query}` : path };

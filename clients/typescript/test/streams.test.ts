@@ -1,7 +1,7 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
 import { Bot, type CardhallError, Client, type Event, Reason } from "cardhall-client";
-import { collect, deal, GRIDLOCK, moveOnce, SHIFT } from "./harness/games.js";
+import { collect, deal, GRIDLOCK, moveOnce, SHIFT, versions } from "./harness/games.js";
 import { Hall, until } from "./harness/hall.js";
 import { Tap } from "./harness/tap.js";
 
@@ -13,8 +13,6 @@ after(async () => {
   tap.close();
   await hall.close();
 });
-
-const versions = (events: Event[]) => events.map(({ version }) => version);
 
 /** Reads on to the next message that says something new. */
 async function nextNews(stream: ReturnType<Client["streamState"]>) {

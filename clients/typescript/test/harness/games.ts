@@ -1,5 +1,5 @@
 import assert from "node:assert/strict";
-import type { Client, Game } from "cardhall-client";
+import type { Client, Event, Game } from "cardhall-client";
 
 type NewGame = Parameters<Client["createGame"]>[0];
 
@@ -8,14 +8,14 @@ export const SHIFT = { case: "shift", value: {} } as const;
 
 /** Creates a game, by default Gridlock for two people, and gives a client for each person. */
 export async function deal(creator: Client, request: NewGame = {}) {
-  const { game, seatTokens, inviteToken } = await creator.createGame({
+  const { game, seatTokens, ...tokens } = await creator.createGame({
     seats: [{ name: "North" }, { name: "South" }],
     options: GRIDLOCK,
     firstSeat: 1,
     ...request,
   });
   const seats = seatTokens.map(({ token }) => creator.with({ token }));
-  return { game, gameId: game.gameId, inviteToken, seats: seats as [Client, Client, ...Client[]] };
+  return { game, gameId: game.gameId, ...tokens, seats: seats as [Client, Client, ...Client[]] };
 }
 
 /** Makes the first legal move for a seat whose turn it is. */
@@ -30,3 +30,5 @@ export async function collect<T>(items: AsyncIterable<T>): Promise<T[]> {
   for await (const item of items) all.push(item);
   return all;
 }
+
+export const versions = (events: Event[]) => events.map(({ version }) => version);

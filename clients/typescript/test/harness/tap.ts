@@ -1,6 +1,7 @@
 import { once } from "node:events";
 import { createServer, type IncomingMessage, request, type ServerResponse } from "node:http";
-import type { AddressInfo } from "node:net";
+import { type AddressInfo, connect } from "node:net";
+import type { Duplex, Readable } from "node:stream";
 
 export interface Tapped {
   method: string;
@@ -15,8 +16,12 @@ export class Tap {
   readonly exchanges: Tapped[] = [];
   /** How many more answers to drop, after the server has acted on their requests. */
   answersToLose = 0;
-  readonly #answering = new Set<IncomingMessage>();
-  readonly #proxy = createServer((incoming, outgoing) => this.#forward(incoming, outgoing));
+  /** Refuses every WebSocket, as some networks do. */
+  blocksSockets = false;
+  readonly #answering = new Set<Readable>();
+  readonly #proxy = createServer()
+    .on("request", (incoming, outgoing) => this.#forward(incoming, outgoing))
+    .on("upgrade", (incoming, near) => this.#tunnel(incoming, near));
 
   private constructor(private readonly upstream: string) {}
 
@@ -39,6 +44,32 @@ export class Tap {
   close(): void {
     this.#proxy.close();
     this.#proxy.closeAllConnections();
+    for (const answer of this.#answering) answer.destroy();
+  }
+
+  /** A WebSocket counts as one long answer, recorded byte for byte as Latin-1. */
+  #tunnel({ method = "", url: path = "", headers }: IncomingMessage, near: Duplex): void {
+    near.on("error", () => {});
+    if (this.blocksSockets) return void near.end("HTTP/1.1 403 Forbidden\r\n\r\n");
+    const tapped = { method, path, sent: "", received: "" };
+    this.exchanges.push(tapped);
+    const { hostname, port } = new URL(this.upstream);
+    const far = connect(Number(port), hostname).on("error", () => {});
+    this.#answering.add(far);
+    far.on("close", () => {
+      this.#answering.delete(far);
+      near.end();
+    });
+    near.on("close", () => far.destroy());
+    far.on("data", (bytes) => {
+      tapped.received += bytes.toString("latin1");
+      if (this.answersToLose <= 0) return;
+      this.answersToLose--;
+      near.destroy();
+    });
+    const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
+    far.write(`${method} ${path} HTTP/1.1\r\n${lines.join("")}\r\n`);
+    near.pipe(far).pipe(near);
   }
 
   #forward(incoming: IncomingMessage, outgoing: ServerResponse): void {

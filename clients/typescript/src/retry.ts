@@ -1,17 +1,60 @@
+import type { Credential } from "./credential.js";
 import { CardhallError } from "./errors.js";
 
+/** Short enough that a call to a frozen worker still has time to reach another. */
+const ATTEMPT_MS = 10_000;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
 
 export interface Patience {
   timeoutMs: number;
+  silenceMs: number;
+  credential: Credential;
   signal?: AbortSignal;
   onRetry?: (error: CardhallError) => void;
 }
 
+/** Makes attempts, each with its own time limit, while their failure is one that may pass. */
+export async function retry<T>(
+  patience: Patience,
+  attempt: (answerMs: number) => Promise<T>,
+): Promise<T> {
+  const backoff = new Backoff(patience);
+  for (;;) {
+    try {
+      return await attempt(Math.min(ATTEMPT_MS, backoff.remainingMs));
+    } catch (error) {
+      await backoff.after(error);
+    }
+  }
+}
+
+/**
+ * Follows a stream until the reader stops, and opens it again after each break.
+ * Only the first message has a time limit: a wrong address fails, but an outage is waited out.
+ */
+export async function* resume<T>(
+  patience: Patience,
+  open: (answerMs: number) => AsyncIterable<T>,
+): AsyncGenerator<T, never> {
+  let backoff = new Backoff(patience);
+  for (;;) {
+    const answerMs = Math.min(ATTEMPT_MS, patience.silenceMs, backoff.remainingMs);
+    try {
+      for await (const message of open(answerMs)) {
+        backoff = new Backoff({ ...patience, timeoutMs: Number.POSITIVE_INFINITY });
+        yield message;
+      }
+    } catch (error) {
+      await backoff.after(error);
+    }
+  }
+}
+
 /** Decides whether a failed attempt is made again, and waits until it is due. */
-export class Backoff {
+class Backoff {
   #failures = 0;
+  #justRenewed = false;
   #unsettled: CardhallError | undefined;
   readonly #deadline: number;
 
@@ -25,9 +68,12 @@ export class Backoff {
 
   /** Returns when it is time to try again, and throws if that time will not come. */
   async after(error: unknown): Promise<void> {
-    const { signal, onRetry } = this.patience;
+    const { signal, onRetry, credential } = this.patience;
     signal?.throwIfAborted();
-    if (!(error instanceof CardhallError && error.retryable)) throw error;
+    if (!(error instanceof CardhallError)) throw error;
+    const refused = error.status === "UNAUTHENTICATED";
+    this.#justRenewed = refused && !this.#justRenewed && credential.renew();
+    if (!error.retryable && !this.#justRenewed) throw error;
     if (error.outcomeUnknown) this.#unsettled = error;
 
     // Jitter spreads out the callers that one worker's death has cut off together.

@@ -1,0 +1,29 @@
+import { type Game, type Move, Status } from "./gen/cardhall/v1/game_pb.js";
+import type { StreamStateResponse } from "./gen/cardhall/v1/service_pb.js";
+
+/** Protobuf makes every message field optional. The server always sets these. */
+export type With<T, K extends keyof T> = T & { [P in K]-?: NonNullable<T[P]> };
+
+/** What a message of StreamState and one of Play have in common. */
+export type News = Omit<With<StreamStateResponse, "game">, "$typeName">;
+
+/** Gives a request an id, so that sending it twice changes the game once. */
+export function once<R extends { requestId?: string }>(request: R): R & { requestId: string } {
+  // Not crypto.randomUUID, which browsers withhold from pages served over plain HTTP.
+  const bytes = crypto.getRandomValues(new Uint8Array(16));
+  const fresh = Array.from(bytes, (byte) => byte.toString(16).padStart(2, "0")).join("");
+  return { ...request, requestId: request.requestId || fresh };
+}
+
+/** A request for a move that was chosen in `game`. */
+export function moveIn(game: Game, move: Move) {
+  // All seats arrange at once, so no version can be expected.
+  const arranging = move.game.value?.action.case === "arrange";
+  return { gameId: game.gameId, move, expectedVersion: arranging ? undefined : game.version };
+}
+
+/** The outcome alone is not the end: a long history follows it in further messages. */
+export function isLast({ game, events }: News): boolean {
+  const delivered = events.at(-1)?.version ?? game.version;
+  return game.status === Status.FINISHED && delivered === game.version;
+}

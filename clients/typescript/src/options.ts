@@ -1,0 +1,46 @@
+import type { ConnectionStatus } from "./connection.js";
+import type { Token } from "./credential.js";
+import type { CardhallError } from "./errors.js";
+import type { Game } from "./gen/cardhall/v1/game_pb.js";
+
+export interface CallOptions {
+  /** Stops the call or stream, which then throws the signal's reason. */
+  signal?: AbortSignal;
+  /** How long a call, or a stream's opening, is retried. Default: 30,000. */
+  timeoutMs?: number;
+  /** How long an event stream may be silent before it is opened afresh. Default: 40,000. */
+  silenceMs?: number;
+  /** Told of each failure that is about to be retried. */
+  onRetry?: (error: CardhallError) => void;
+}
+
+export interface ClientOptions extends CallOptions {
+  /** A token or an API key, or a function that gets a fresh token when the last has expired. */
+  token?: Token;
+  /** With an API key: the seat to act as. */
+  seat?: number;
+  /** Used in place of the global `fetch`. */
+  fetch?: typeof fetch;
+  /** Used in place of the global `WebSocket`. With null, `play` keeps to REST. */
+  WebSocket?: typeof WebSocket | null;
+}
+
+export interface PlayOptions extends CallOptions {
+  /** Deliver every event after this version. Default: only those yet to come. */
+  afterVersion?: number;
+  /** Resume after the update that carried this cursor. */
+  cursor?: string;
+  /** Default: true. */
+  includeLegalMoves?: boolean;
+  /** Told of each change of the player's `status`. */
+  onStatus?: (status: ConnectionStatus) => void;
+}
+
+export interface SubmitOptions {
+  /** The view in which the move was chosen. Default: the player's `game`. */
+  game?: Game;
+  /** Default: a random one. */
+  requestId?: string;
+  /** How long the move is retried. Default: the player's. */
+  timeoutMs?: number;
+}
