@@ -34,6 +34,9 @@ class Settings:
     redis_password: str | None = setting(
         None, "Redis's password, if the URL has none.", secret=True
     )
+    redis_password_file: Path | None = setting(
+        None, "A file that holds Redis's password. It is read again for each new connection."
+    )
     redis_sentinel_password: str | None = setting(
         None, "The password of the sentinels themselves.", secret=True
     )
@@ -64,7 +67,9 @@ class Settings:
     jwt_issuer: str | None = setting(None, "The `iss` that a player token must have.")
     jwt_audience: str | None = setting(None, "The `aud` that a player token must have.")
     players_may_create: bool = setting(False, "Let a player token create games.")
-    tls_cert: Path | None = setting(None, "A PEM certificate chain, for gRPC and REST.")
+    tls_cert: Path | None = setting(
+        None, "A PEM certificate chain, for gRPC and REST. It is read again when it changes."
+    )
     tls_key: Path | None = setting(None, "Its PEM private key.")
     cors_origins: tuple[str, ...] = setting(
         (), "Origins whose pages may call the REST API, separated by commas."

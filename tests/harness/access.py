@@ -1,15 +1,19 @@
 """How a Redis is locked, in the three spellings that must agree: server, client and URL."""
 
+import re
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
 from tests.harness.certificates import Certificates
+from tests.harness.project import ROOT
+
+_RULE = re.search(r">PASSWORD (.*)", (ROOT / "docs/redis.md").read_text())[1]
 
 
 @dataclass(frozen=True, kw_only=True)
 class Access:
-    """With a `user`, workers get an ACL user that has only what the docs ask for: the keys and
-    channels under `prefix`, and no administrative command. Tests keep the default user.
+    """With a `user`, workers get an ACL user that has the manual's rule, for `prefix`. Tests
+    keep the default user.
     With `tls`, Redis speaks nothing else and demands a client certificate.
     """
 
@@ -40,14 +44,14 @@ class Access:
         if self.password:
             lines += [f'{name} "{self.admin_password}"' for name in ("requirepass", "masterauth")]
         if self.user:
-            rights = f"~{self.prefix}:* &{self.prefix}:* +@all -@admin"
+            rights = _RULE.replace("cardhall:", f"{self.prefix}:")
             lines.append(f'user {self.user} on ">{self.password}" {rights}')
         return lines
 
     def client_options(self):
         """Keywords for a redis-py client with every right."""
         return {"password": self.admin_password} | (
-            {"ssl": True, **self._tls_files()} if self.tls else {}
+            {"ssl": True, "ssl_check_hostname": False, **self._tls_files()} if self.tls else {}
         )
 
     def url(self, addresses, *, topology="", path=""):

@@ -1,4 +1,4 @@
-"""A Redis Cluster of three shards."""
+"""A Redis Cluster of three shards, and one of a single node."""
 
 import redis
 from redis.crc import REDIS_CLUSTER_HASH_SLOTS as SLOTS
@@ -8,11 +8,11 @@ from tests.harness.ports import HOST, claim_port, release_port
 from tests.harness.topology import Topology
 from tests.harness.wait import until
 
-SHARDS = 3
-
 
 class Cluster(Topology):
     """`replicas` is for each shard, and may be 0."""
+
+    shards = 3
 
     def __init__(self, *arguments, replicas=1, down_after=1.5, **options):
         super().__init__(*arguments, **options)
@@ -22,7 +22,7 @@ class Cluster(Topology):
 
     @property
     def url(self):
-        addresses = [self.public_address(node) for node in self.nodes[:SHARDS]]
+        addresses = [self.public_address(node) for node in self.nodes[: self.shards]]
         return self.access.url(addresses, topology="cluster")
 
     def primaries(self):
@@ -51,18 +51,18 @@ class Cluster(Topology):
             _cluster(node, "SETSLOT", slot, "NODE", self._ids[target])
 
     def _start(self):
-        buses = [self._start_node() for _ in range(SHARDS * (1 + self.replicas))]
-        primaries = self.nodes[:SHARDS]
+        buses = [self._start_node() for _ in range(self.shards * (1 + self.replicas))]
+        primaries = self.nodes[: self.shards]
         for shard, node in enumerate(primaries):
-            first, beyond = (SLOTS * edge // SHARDS for edge in (shard, shard + 1))
+            first, beyond = (SLOTS * edge // self.shards for edge in (shard, shard + 1))
             _cluster(node, "ADDSLOTSRANGE", first, beyond - 1)
         for index, node in enumerate(self.nodes):
             _cluster(node, "SET-CONFIG-EPOCH", index + 1)
         for index, node in enumerate(self.nodes):
             for other, bus in zip(self.nodes[:index], buses, strict=False):
                 _cluster(node, "MEET", HOST, self.public_port(other), bus)
-        for index, node in enumerate(self.nodes[SHARDS:]):
-            order = (node, "REPLICATE", self._ids[primaries[index % SHARDS]])
+        for index, node in enumerate(self.nodes[self.shards :]):
+            order = (node, "REPLICATE", self._ids[primaries[index % self.shards]])
             until(lambda order=order: _cluster(*order), ignoring=redis.ResponseError)
 
     def _start_node(self):
@@ -94,7 +94,7 @@ class Cluster(Topology):
 
     def _healthy(self):
         primaries = self.primaries()
-        return len(primaries) == SHARDS and all(
+        return len(primaries) == self.shards and all(
             b"cluster_state:ok" in _cluster(primary, "INFO")
             and (not self.replicas or self._replicated(primary))
             for primary in primaries
@@ -108,6 +108,19 @@ class Cluster(Topology):
             and all(len(shard) == 1 + self.replicas for shard in members[0])
             and all(seen == members[0] for seen in members)
         )
+
+
+class OneAddress(Cluster):
+    """Stands in for a sharded Redis behind a proxy: a plain URL, yet no script may span slots."""
+
+    shards = 1
+
+    def __init__(self, *arguments, **options):
+        super().__init__(*arguments, replicas=0, **options)
+
+    @property
+    def url(self):
+        return self.access.url([self.public_address(self.nodes[0])])
 
 
 def _cluster(node, *words):

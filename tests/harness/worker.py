@@ -1,5 +1,6 @@
 """One real `cardhall serve` process."""
 
+import json
 import os
 import sys
 import urllib.error
@@ -56,12 +57,21 @@ class Worker(Process):
         return self.wait_ready() if wait else self
 
     def wait_ready(self):
-        self._await(lambda: self.ready, f"{self.admin}/readyz")
+        """Until it is ready, and Redis takes its writes."""
+        self._await(lambda: self.ready and self._has_redis(), f"{self.admin}/readyz")
         return self
 
     @property
     def ready(self):
         return self.probe("/readyz") == 200
+
+    def logged(self, *levels):
+        lines = map(json.loads, self.log.splitlines())
+        return [line for line in lines if line["level"] in levels]
+
+    def _has_redis(self):
+        with _direct.open(f"{self.admin}/metrics", timeout=10) as response:
+            return b"\ncardhall_redis_up 1" in response.read()
 
     def probe(self, path):
         """The HTTP status of a path on the admin port, or None if nothing answers."""

@@ -34,6 +34,8 @@ def authority(host: str, port: int) -> str:
 
 
 def _bind(host: str, port: int, name: str) -> socket.socket:
+    if host == "::" and not socket.has_dualstack_ipv6():  # Every address, on a host with no IPv6.
+        host = "0.0.0.0"
     family = socket.AF_INET6 if ":" in host else socket.AF_INET
     try:
         return socket.create_server((host, port), family=family, dualstack_ipv6=host == "::")

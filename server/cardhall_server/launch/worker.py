@@ -3,7 +3,6 @@
 import asyncio
 import gc
 import signal
-import ssl
 from collections.abc import Callable
 from time import monotonic
 from typing import Final, NamedTuple
@@ -24,6 +23,7 @@ from cardhall_server.transport.grpc.server import GrpcServer
 from cardhall_server.transport.http.admin import Admin
 from cardhall_server.transport.http.listener import Listener
 from cardhall_server.transport.http.rest import Api
+from cardhall_server.transport.tls import Certificate
 
 log = structlog.get_logger()
 
@@ -50,16 +50,21 @@ class Worker:
         for signum in signal.SIGTERM, signal.SIGINT:
             asyncio.get_running_loop().add_signal_handler(signum, self._stopping.set)
 
-        tls, tracer = self._tls(), Tracer.from_environment()
+        tls, tracer = self._certificate(), Tracer.from_environment()
         calls, caps = Calls(service, tracer), connection_caps(settings)
         ports.grpc.close()
         try:
             with patient_threads():
                 grpc = GrpcServer(service, calls, settings, caps.grpc)
-                grpc_port = await grpc.start(authority(settings.host, settings.grpc_port))
+                grpc_port = await grpc.start(authority(settings.host, settings.grpc_port), tls)
         except RuntimeError:
             raise CannotStart("cannot listen for gRPC: check --grpc-port and --tls-key") from None
-        http = Listener(Api(service, calls, settings), ports.http, cap=caps.http, tls=tls)
+        http = Listener(
+            Api(service, calls, settings),
+            ports.http,
+            cap=caps.http,
+            tls=tls.context if tls else None,
+        )
         admin = Listener(Admin(self._why_unready), ports.admin, cap=caps.admin)
         on_listening(self._addresses(grpc_port, ports))
         # All that is loaded by now stays, and nearly all that a move makes is freed by counting.
@@ -69,6 +74,8 @@ class Worker:
         async with asyncio.TaskGroup() as tasks:
             work = service.run(), self._pulse(grpc), watch_grpc_cap(caps.grpc, http, admin)
             jobs = [tasks.create_task(job) for job in work]
+            if tls is not None:
+                jobs.append(tasks.create_task(tls.watch()))
             await self._stopping.wait()
             log.info("draining")
             await grpc.set_ready(False)
@@ -81,7 +88,7 @@ class Worker:
             tracer.flush(within=1.0)
 
     def _why_unready(self) -> str | None:
-        return "draining" if self._stopping.is_set() else self._service.health.problem
+        return "draining" if self._stopping.is_set() else self._service.health.why_unproven
 
     async def _pulse(self, grpc: GrpcServer) -> None:
         """Measures the event loop's lag, and keeps gRPC's health in step with /readyz."""
@@ -91,17 +98,13 @@ class Worker:
             await asyncio.sleep(_PULSE)
             metrics.event_loop_lag.observe(max(monotonic() - began - _PULSE, 0))
 
-    def _tls(self) -> ssl.SSLContext | None:
+    def _certificate(self) -> Certificate | None:
         cert, key = self._settings.tls_cert, self._settings.tls_key
-        if cert is None:
-            return None
-        context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
         try:
-            context.load_cert_chain(cert, key, password="")
+            return Certificate(cert, key) if cert and key else None
         except OSError as error:
             problem = "--tls-cert and --tls-key must be a matching, unencrypted PEM pair"
             raise CannotStart(f"{problem}: {error.strerror}") from None
-        return context
 
     def _addresses(self, grpc_port: int, ports: Ports) -> Addresses:
         host, scheme = self._settings.host, "https" if self._settings.tls_cert else "http"

@@ -20,7 +20,6 @@ from cardhall_server.telemetry import logs
 
 Word = bytes | str | int
 
-CONNECT_TIMEOUT: Final = 1.0
 WAIT_TIMEOUT_MS: Final = 1000
 _TICK: Final = 0.25
 _SILENT_TICKS: Final = 6
@@ -41,15 +40,6 @@ class _Wire:
         self._outbox: list[bytes] = []
         self._has_mail = asyncio.Event()
         self._silent_ticks = 0
-        self._tasks: list[asyncio.Task[None]] = []
-
-    async def open(self) -> None:
-        try:
-            async with asyncio.timeout(CONNECT_TIMEOUT):
-                await self._connection.connect()  # type: ignore[no-untyped-call]
-        except BaseException:
-            self.close("could not connect")
-            raise
         self._tasks = [self._start(job()) for job in (self._write, self._read, self._watch)]
 
     def close(self, why: str) -> None:
@@ -175,7 +165,7 @@ class Subscriber(_Wire):
 
     def _on_reply(self, reply: Any) -> None:
         if isinstance(reply, Exception):  # There is no telling which subscription failed.
-            self.close(str(reply))
+            self.close(cause_of(reply))
         elif isinstance(reply, list):
             self._on_push(reply)
 

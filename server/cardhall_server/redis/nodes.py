@@ -1,6 +1,7 @@
 """Runs a script on a partition's primary, through restarts, failovers and reshardings."""
 
 import asyncio
+from collections.abc import Sequence
 from time import perf_counter
 from typing import Any, Final
 
@@ -9,6 +10,7 @@ from redis import exceptions
 from cardhall_server import errors
 from cardhall_server.redis.causes import cause_of
 from cardhall_server.redis.link import Link
+from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.redis.script import Invocation
 from cardhall_server.redis.single_flight import SingleFlight
 from cardhall_server.redis.topology import UNREACHABLE, Topology
@@ -18,16 +20,28 @@ from cardhall_server.telemetry import logs, metrics
 _PAUSES: Final = (0.0, 0.02, 0.1, 0.3)
 """Seconds before each retry. A blip is ridden out; an outage soon becomes the caller's to retry."""
 _PATIENCE: Final = 2.0
-"""Seconds after which no retry is begun."""
+"""Seconds after which no retry is begun, and no connection is waited for."""
+_ALL_TOGETHER: Final = (range(PARTITIONS),)
+_EACH_APART: Final = tuple(range(each, each + 1) for each in range(PARTITIONS))
 
 
 class Nodes:
     def __init__(self, url: RedisUrl, wait_replicas: int) -> None:
         self.topology = Topology.of(url)
         self.wait_replicas = wait_replicas
+        self.hides_shards = False
+        """Whether one address has turned out to lead to a sharded Redis."""
+        self.has_refused = False
+        """Set when Redis refuses a command. Whoever looks into it clears it."""
         self._links: dict[tuple[Address, bool], Link] = {}
         """WAIT blocks its connection, so writes that wait for replicas have one of their own."""
         self._shared: SingleFlight[Any] = SingleFlight()
+
+    @property
+    def groups(self) -> Sequence[range]:
+        """The partitions that one script can reach."""
+        sharded = self.hides_shards or self.topology.url.mode == "cluster"
+        return _EACH_APART if sharded else _ALL_TOGETHER
 
     async def run(self, call: Invocation, partition: int, *, durable: bool = False) -> Any:
         """The script's reply. If `durable`, a reply other than nil has reached the replicas.
@@ -41,7 +55,8 @@ class Nodes:
             link = self._links.get((address, waits))
             try:
                 if link is None or link.closed:
-                    link = await self.link(partition, waits)
+                    async with asyncio.timeout(_PATIENCE):
+                        link = await self.link(partition, waits)
                 try:
                     reply = await link.send("EVALSHA", script.sha, *words)
                 except exceptions.NoScriptError:
@@ -85,11 +100,9 @@ class Nodes:
         self._links = {key: link for key, link in self._links.items() if not link.closed}
         if link := self._links.get((address, waits)):
             return link
-        link = Link(self.topology.url.connection(address))
-        await link.open()
+        link = Link(await self.topology.connector.connect(address))
         try:
-            hello = await link.send("HELLO")
-            if hello[hello.index(b"role") + 1] != b"master":
+            if await _is_replica(link):
                 raise exceptions.ReadOnlyError(f"{address} is a replica")
         except BaseException:
             link.close("not a primary")
@@ -117,7 +130,11 @@ class Nodes:
             case exceptions.OutOfMemoryError():
                 metrics.redis_errors.labels("full").inc()
                 raise errors.StoreFull("Redis is out of memory; nothing was changed") from error
+            case exceptions.ClusterCrossSlotError():
+                self.hides_shards = True
+                raise _unavailable() from error
             case _:
+                self.has_refused = True
                 metrics.redis_errors.labels("refused").inc()
                 logs.warn_seldom("Redis refused a command", redis=str(address), why=cause_of(error))
                 raise _unavailable() from error
@@ -138,6 +155,14 @@ class Nodes:
                 f"only {count} of {self.wait_replicas} Redis replicas have the change, so it may "
                 "be lost: try again with the same request id"
             )
+
+
+async def _is_replica(link: Link) -> bool:
+    try:
+        hello = await link.send("HELLO")
+    except exceptions.ResponseError:  # A managed service's proxy, which leads to a primary.
+        return False
+    return (b"role", b"replica") in zip(hello[::2], hello[1::2], strict=False)
 
 
 def _unavailable() -> errors.StoreUnavailable:

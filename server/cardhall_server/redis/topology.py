@@ -7,6 +7,7 @@ from redis import exceptions
 from redis.crc import key_slot
 
 from cardhall_server.redis.causes import cause_of
+from cardhall_server.redis.connector import Connector
 from cardhall_server.redis.link import Link
 from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.redis.url import Address, RedisUrl
@@ -21,6 +22,7 @@ class Topology:
 
     def __init__(self, url: RedisUrl) -> None:
         self.url = url
+        self.connector = Connector(url)
         self.primaries: tuple[Address, ...] = (url.seeds[0],) * PARTITIONS
         """By partition. Replaced, never changed, and only a guess before the first `refresh`."""
 
@@ -59,8 +61,8 @@ class _Discovered(Topology):
             try:
                 if self._link is None or self._link.closed:
                     sentinel = self.url.mode == "sentinel"
-                    self._link = Link(self.url.connection(self._guides[0], sentinel=sentinel))
-                    await self._link.open()
+                    connection = await self.connector.connect(self._guides[0], sentinel=sentinel)
+                    self._link = Link(connection)
                 primaries = await self._ask(self._link)
             except (*UNREACHABLE, exceptions.ResponseError) as error:
                 logs.warn_seldom(
@@ -117,4 +119,8 @@ class _Cluster(_Discovered):
 
     def _address(self, node: list[Any]) -> Address:
         """A node that does not know its own address is on the host that we asked."""
-        return Address((node[0] or b"").decode() or self._guides[0].host, node[1])
+        address = Address((node[0] or b"").decode() or self._guides[0].host, node[1])
+        details = node[3] if len(node) > 3 else []
+        if hostname := dict(zip(details[::2], details[1::2], strict=False)).get(b"hostname"):
+            self.connector.hostnames[address] = hostname.decode()
+        return address

@@ -7,9 +7,6 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, unquote
 
-from redis.asyncio import Connection, SSLConnection, UnixDomainSocketConnection
-from redis.asyncio.connection import AbstractConnection
-
 _URL = re.compile(
     r"(?P<scheme>rediss?)(\+(?P<mode>sentinel|cluster))?://"
     r"((?P<user>[^:@]*)(:(?P<password>.*))?@)?(?P<hosts>[^/?@]+)(?P<path>[^?@]*)(\?(?P<query>.*))?",
@@ -38,7 +35,7 @@ class RedisUrl:
     service: str = ""
     db: int = 0
     user: str | None = None
-    password: str | None = field(default=None, repr=False)
+    password: str | Path | None = field(default=None, repr=False)
     sentinel_password: str | None = field(default=None, repr=False)
     tls: dict[str, Any] | None = None
 
@@ -46,21 +43,15 @@ class RedisUrl:
         """Fit for a log: it has no password."""
         return ",".join(map(str, self.seeds))
 
-    def connection(self, address: Address, *, sentinel: bool = False) -> AbstractConnection:
-        # A link times out by itself, and RESP2 delivers published messages as plain replies.
-        options: dict[str, Any] = {"socket_timeout": None, "protocol": 2}
-        if sentinel:
-            options |= {"password": self.sentinel_password}
-        else:
-            options |= {"username": self.user, "password": self.password, "db": self.db}
-        if not address.port:
-            return UnixDomainSocketConnection(path=address.host, **options)
-        options |= {"host": address.host, "port": address.port}
-        return Connection(**options) if self.tls is None else SSLConnection(**options | self.tls)
+    def current_password(self) -> str | None:
+        """A file is read each time, so that its password can rotate. Raises `OSError`."""
+        if not isinstance(self.password, Path):
+            return self.password
+        return self.password.read_text("utf-8-sig", errors="replace").rstrip("\r\n") or None
 
 
 def parse_url(
-    url: str, password: str | None = None, sentinel_password: str | None = None
+    url: str, password: str | Path | None = None, sentinel_password: str | None = None
 ) -> RedisUrl:
     """Raises `ValueError`, whose message never quotes the URL, since it may hold a password."""
     url = url.strip()

@@ -96,11 +96,10 @@ class Feed:
     async def _place(self, address: Address, listener: Listener) -> None:
         if address not in self._subscribers:
             subscriber = Subscriber(
-                self._nodes.topology.url.connection(address),
+                await self._nodes.topology.connector.connect(address),
                 on_push=lambda push: self._on_push(push, address, listener),
                 on_close=lambda why: self._on_close(address, why),
             )
-            await subscriber.open()
             self._subscribers[address] = subscriber
         for game_id in [game for game in self._unplaced if self._primary(game) == address]:
             self._unplaced.remove(game_id)
@@ -131,6 +130,7 @@ class Feed:
         """Its games are placed again at the next round, not at once, which could spin."""
         metrics.redis_errors.labels("subscriber").inc()
         if self._subscribers.pop(address, None) and why != "closed":
+            self._nodes.has_refused = True  # It may have been for a subscription.
             _warn(address, why)
         for game_id in [game for game, at in self._placed.items() if at == address]:
             del self._placed[game_id]

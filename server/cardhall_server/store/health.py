@@ -1,11 +1,14 @@
-"""Whether Redis would take a move now, and whether it is set up to keep one."""
+"""Whether Redis would take a move now, and whether this worker has ever been able to use it."""
 
 import asyncio
+from collections import defaultdict
 from contextlib import suppress
-from typing import Final
+from enum import Enum, auto
+from time import monotonic
+from typing import Final, NamedTuple
 
 import structlog
-from redis.exceptions import AskError, RedisError, TryAgainError
+from redis import exceptions
 
 from cardhall_server import errors
 from cardhall_server.redis.causes import cause_of
@@ -14,94 +17,134 @@ from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.redis.url import Address
 from cardhall_server.store import scripts
 from cardhall_server.store.keys import Keys
+from cardhall_server.store.rehearsal import rehearse, warn_of_settings
 from cardhall_server.telemetry import logs, metrics
 
 log = structlog.get_logger()
 
 _INTERVAL: Final = 0.5
+_REHEARSAL_LASTS: Final = 60.0
+
+
+class _Fault(Enum):
+    FULL = auto()
+    CLUSTER_DOWN = auto()
+    """The node let us in, and says that its cluster lacks a shard."""
+    AWAY = auto()
+    UNFIT = auto()
+    """It refuses a command, or holds games that are laid out otherwise."""
+
+
+class _Problem(NamedTuple):
+    fault: _Fault
+    why: str
 
 
 class Health:
     def __init__(self, nodes: Nodes, keys: Keys) -> None:
-        self.problem: str | None = "Redis has not answered yet"
-        """None while every primary takes writes."""
-        self.checked = asyncio.Event()
-        """Set once the first check is over."""
+        self.why_unproven: str | None = "Redis has not answered yet"
+        """None, for good, once a probe has shown that this worker's settings are right. After
+        that its callers are better served by its errors than by its absence."""
         self._nodes = nodes
         self._keys = keys
+        self._rehearsed: dict[Address, float] = {}
         self._inspected: set[Address] = set()
 
     async def run(self) -> None:
         """Logs each change of health once. This is also how a quiet failover is noticed."""
-        redis = str(self._nodes.topology.url)
+        redis, before = str(self._nodes.topology.url), None
         while True:
-            problem = await self._check()
-            first = not self.checked.is_set()
-            if problem and (first or not self.problem):
-                log.error("cannot use Redis; not ready, and trying again", redis=redis, why=problem)
-            elif problem and problem != self.problem:
-                logs.warn_seldom("Redis has another problem", redis=redis, why=problem)
-            elif self.problem and not problem and not first:
+            why = await self._check()
+            if why and not before:
+                unready = "not ready, and " if self.why_unproven else ""
+                log.error(f"cannot use Redis; {unready}trying again", redis=redis, why=why)
+            elif why and why != before:
+                logs.warn_seldom("Redis has another problem", redis=redis, why=why)
+            elif before and not why:
                 log.info("Redis is available", redis=redis)
-            if problem:
+            if before := why:
                 self._nodes.topology.doubt()
-            self.problem = problem
-            metrics.redis_up.set(problem is None)
-            self.checked.set()
             await asyncio.sleep(_INTERVAL)
 
     async def _check(self) -> str | None:
-        with suppress(RedisError, OSError):  # Logged. Play goes on without the sentinels.
+        with suppress(exceptions.RedisError, OSError):  # Logged. Play goes on without sentinels.
             await self._nodes.refresh()
-        primaries = self._nodes.topology.primaries
-        partitions = map(primaries.index, set(primaries))
-        return next(filter(None, await asyncio.gather(*map(self._probe, partitions))), None)
+        if self._nodes.has_refused:
+            self._nodes.has_refused = False
+            self._rehearsed.clear()
+        shards = self._shards()
+        probed = await asyncio.gather(*(self._probe(partitions[0]) for partitions in shards))
+        found = [(each, len(part)) for each, part in zip(probed, shards, strict=True) if each]
+        down = sum(size for problem, size in found if problem.fault is not _Fault.FULL)
 
-    async def _probe(self, partition: int) -> str | None:
+        metrics.redis_up.set(not found)
+        metrics.redis_full.set(any(problem.fault is _Fault.FULL for problem, _ in found))
+        metrics.redis_partitions_down.set(down)
+        if self.why_unproven:
+            self.why_unproven = self._obstacle([problem for problem, _ in found], len(shards))
+        return found[0][0].why if found else None
+
+    def _shards(self) -> list[list[int]]:
+        """The partitions of each. Behind one address, any partition may be on a shard apart."""
+        shards: defaultdict[object, list[int]] = defaultdict(list)
+        for partition, primary in enumerate(self._nodes.topology.primaries):
+            shards[partition if self._nodes.hides_shards else primary].append(partition)
+        return list(shards.values())
+
+    def _obstacle(self, problems: list[_Problem], shards: int) -> str | None:
+        """A full Redis is no fault of this worker's, and nor is the loss of one shard."""
+        unfit = [problem.why for problem in problems if problem.fault is _Fault.UNFIT]
+        away = [problem.why for problem in problems if problem.fault is _Fault.AWAY]
+        tolerated = shards - 1 if self._nodes.hides_shards else min(shards - 1, 1)
+        return next(iter(unfit or away[tolerated:]), None)
+
+    async def _probe(self, partition: int) -> _Problem | None:
         keys = self._keys.partitions[partition]
         try:
+            # Connecting for the first time may take longer than `run` would wait.
+            await self._nodes.link(partition, waits=self._nodes.wait_replicas > 0)
+            if refusal := await self._rehearse(partition):
+                return _Problem(_Fault.UNFIT, refusal)
             probe = scripts.PROBE(keys, partitions=PARTITIONS)
             laid_out = await self._nodes.run(probe, partition, durable=True)
-        except errors.Refusal as refusal:
-            return _explain(refusal)
+        except (errors.Refusal, exceptions.RedisError, OSError) as error:
+            return self._explain(error)
         if laid_out != str(PARTITIONS).encode():
-            return f"{keys['format']} says that games are not laid out in {PARTITIONS} partitions"
-        await self._inspect(partition)
+            why = f"{keys['format']} says that games are not laid out in {PARTITIONS} partitions"
+            return _Problem(_Fault.UNFIT, why)
         return None
 
-    async def _inspect(self, partition: int) -> None:
-        """Warns, once for each node, of settings that lose games."""
+    async def _rehearse(self, partition: int) -> str | None:
+        """Once in a while for each node, and again whenever Redis has refused something."""
         address = self._nodes.topology.primaries[partition]
-        if address in self._inspected:
-            return
-        self._inspected.add(address)
+        if monotonic() < self._rehearsed.get(address, 0):
+            return None
+        self._rehearsed[address] = monotonic() + _REHEARSAL_LASTS
+        passed = False
         try:
-            link = await self._nodes.link(partition)
-            reply = await link.send("CONFIG", "GET", "maxmemory-policy", "appendonly")
-        except (RedisError, OSError) as error:
-            log.info(
-                "cannot read Redis's eviction and persistence settings",
-                redis=str(address),
-                why=cause_of(error),
-            )
-            return
-        config = dict(zip(reply[::2], reply[1::2], strict=True))
-        if config.get(b"maxmemory-policy", b"noeviction") != b"noeviction":
-            log.warning(
-                "Redis may evict games: set maxmemory-policy noeviction", redis=str(address)
-            )
-        if config.get(b"appendonly") == b"no":
-            log.warning(
-                "Redis lacks persistence, so its restart loses moves: set appendonly yes",
-                redis=str(address),
-            )
+            refusal = await rehearse(self._nodes, self._keys, partition)
+            passed = refusal is None
+        except exceptions.NoPermissionError:
+            raise
+        except exceptions.ResponseError:
+            return None  # It never began. The probe meets the same error, and can mend some.
+        finally:
+            if not passed:
+                self._rehearsed.pop(address, None)
+        if passed and address not in self._inspected:
+            self._inspected.add(address)
+            await warn_of_settings(self._nodes, partition)
+        return refusal
 
-
-def _explain(refusal: errors.Refusal) -> str | None:
-    match refusal.__cause__:
-        case None:
-            return refusal.message
-        case AskError() | TryAgainError():
-            return None  # One slot is moving. That is no reason to turn every caller away.
-        case cause:
-            return cause_of(cause)
+    def _explain(self, error: BaseException) -> _Problem | None:
+        match (isinstance(error, errors.Refusal) and error.__cause__) or error:
+            case exceptions.AskError() | exceptions.TryAgainError():
+                return None  # One slot is moving, which takes moments.
+            case exceptions.OutOfMemoryError() as cause:
+                return _Problem(_Fault.FULL, cause_of(cause))
+            case exceptions.ClusterDownError() as cause if "not served" not in str(cause):
+                return _Problem(_Fault.CLUSTER_DOWN, cause_of(cause))
+            case exceptions.NoPermissionError() as cause:
+                return _Problem(_Fault.UNFIT, cause_of(cause))
+            case cause:
+                return _Problem(_Fault.AWAY, cause_of(cause))

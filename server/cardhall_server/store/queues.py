@@ -3,12 +3,12 @@
 A queue is a sorted set in each partition, of game ids by when they fall due.
 """
 
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from typing import Final, NamedTuple
 
 from cardhall_engine.table import Table
 from cardhall_server.redis.nodes import Nodes
-from cardhall_server.redis.partitions import PARTITIONS, partition_of
+from cardhall_server.redis.partitions import partition_of
 from cardhall_server.store import scripts
 from cardhall_server.store.keys import Keys, Queue, failure_count
 
@@ -40,9 +40,10 @@ class Queues:
     def __init__(self, nodes: Nodes, keys: Keys) -> None:
         self._nodes = nodes
         self._keys = keys
-        size = 1 if nodes.topology.url.mode == "cluster" else PARTITIONS
-        self.groups = [range(first, first + size) for first in range(0, PARTITIONS, size)]
-        """The partitions that one script can reach: outside a cluster, all of them."""
+
+    @property
+    def groups(self) -> Sequence[range]:
+        return self._nodes.groups
 
     async def claim(self, group: range, limits: Mapping[Queue, int]) -> tuple[list[Lease], bool]:
         """Takes at most so many due games from each partition's queues, oldest first, and says

@@ -40,6 +40,10 @@ unreadable_games = Counter(
 )
 
 redis_up = Gauge("cardhall_redis_up", "1 while Redis takes this worker's writes.")
+redis_full = Gauge("cardhall_redis_full", "1 while Redis, or one of its shards, is out of memory.")
+redis_partitions_down = Gauge(
+    "cardhall_redis_partitions_down", "Of the 64 partitions, those that this worker cannot use."
+)
 redis_duration = Histogram(
     "cardhall_redis_duration_seconds",
     "Time for Redis to run a script and answer.",

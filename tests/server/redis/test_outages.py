@@ -1,6 +1,5 @@
 """One Redis that is away, silent, full or badly set up."""
 
-import json
 import time
 
 import pytest
@@ -23,15 +22,11 @@ from tests.harness.tables import OPEN, SWAP, Table, players
 from tests.harness.wait import until
 
 
-def logged(worker, *levels):
-    lines = map(json.loads, worker.log.splitlines())
-    return [line for line in lines if line["level"] in levels]
-
-
-def await_unready(worker):
-    until(lambda: worker.probe("/readyz") == 503)
-    assert worker.probe("/healthz") == 200
-    assert worker.metric("cardhall_redis_up") == 0
+def await_degraded(worker, *, full=0, down=64):
+    until(lambda: worker.metric("cardhall_redis_up") == 0)
+    assert (worker.probe("/healthz"), worker.probe("/readyz")) == (200, 200)
+    assert worker.metric("cardhall_redis_full") == full
+    assert worker.metric("cardhall_redis_partitions_down") == down
 
 
 def check_refused_promptly(caller, rpc, reason, **fields):
@@ -45,17 +40,17 @@ def test_a_worker_that_starts_before_redis_says_so_once_and_waits(cleanup, start
     cleanup.callback(server.close)
     worker = start_worker(redis_url=server.url, wait=False)
     until(lambda: "cannot use Redis" in worker.log)
-    await_unready(worker)
+    assert (worker.probe("/healthz"), worker.probe("/readyz")) == (200, 503)
     with call(worker, Rest).wire.open("GET", "/v1/games") as response:
         assert (response.status, response.headers["Retry-After"]) == (503, "1")
-    [complaint] = logged(worker, "warning", "error")
+    [complaint] = worker.logged("warning", "error")
     assert complaint["redis"] == server.address
     assert "exception" not in complaint
 
     server.start()
     worker.wait_ready()
     Duel(call(worker)).step()
-    assert logged(worker, "warning", "error") == [complaint]
+    assert worker.logged("warning", "error") == [complaint]
 
 
 @pytest.mark.parametrize(("fail", "recover"), [("kill", "start"), ("pause", "resume")])
@@ -72,7 +67,7 @@ def test_a_worker_rides_out_a_redis_that_dies_or_freezes(
     move = duel.next_move()
     check_refused_promptly(duel.mover, "SubmitMove", "STORE_UNAVAILABLE", **move)
     check_refused_promptly(duel.mover, "StreamState", "STORE_UNAVAILABLE")
-    await_unready(worker)
+    await_degraded(worker)
 
     getattr(server, recover)()
     worker.wait_ready()
@@ -106,7 +101,7 @@ def test_a_full_redis_refuses_changes_and_still_reads_and_deletes(start_redis, s
     check_refused_promptly(duel.mover, "Resign", "STORE_FULL")
     check_refused_promptly(waiting.guest, "JoinGame", "STORE_FULL", name="South")
     check_refused_promptly(api, "CreateGame", "STORE_FULL", seats=players(2), gridlock={})
-    await_unready(worker)
+    await_degraded(worker, full=1, down=0)
     assert contents(server.client, server.client.keys()) == before
 
     assert [duel[1].SubmitMove(**stored).event] == duel.acknowledged
@@ -161,7 +156,7 @@ def test_bots_and_timers_back_off_from_a_full_redis(start_redis, start_worker, c
     thoughts = worker.metric("cardhall_bot_thinking_seconds_count")
     assert work_in_ten_polls() <= 20, "at most two looks at each clock"
     assert worker.metric("cardhall_bot_thinking_seconds_count") == thoughts
-    [complaint] = logged(worker, "error")
+    [complaint] = worker.logged("error")
     assert "maxmemory" in complaint["why"]
 
     stuck = [table.operator.game() for table in tables]
@@ -182,7 +177,7 @@ def test_faults_that_no_caller_sees_are_logged_once(start_redis, start_worker, c
     server.client.execute_command("ACL", "SETUSER", "default", "-zrangebyscore")
     until(lambda: worker.metric("cardhall_redis_errors_total", kind="refused") > 2)
 
-    lines = logged(worker, "warning", "error")
+    lines = worker.logged("warning")
     assert [line["event"] for line in lines] == [
         "lost a connection to Redis",
         "cannot hear of other workers' moves; trying again",
@@ -194,16 +189,16 @@ def test_faults_that_no_caller_sees_are_logged_once(start_redis, start_worker, c
 
 def test_settings_that_lose_games_get_a_warning_each(start_redis, start_worker):
     worker = start_worker(redis_url=start_redis("--maxmemory-policy", "allkeys-lru").url)
-    eviction, persistence = (line["event"] for line in logged(worker, "warning", "error"))
+    eviction, persistence = (line["event"] for line in worker.logged("warning", "error"))
     assert "maxmemory-policy noeviction" in eviction
     assert "appendonly yes" in persistence
 
 
-def test_a_worker_carries_on_where_config_is_forbidden(start_redis, start_worker, call):
-    worker = start_worker(redis_url=start_redis("--rename-command", "CONFIG", "").url)
+def test_a_worker_carries_on_where_info_is_forbidden(start_redis, start_worker, call):
+    worker = start_worker(redis_url=start_redis("--rename-command", "INFO", "").url)
     Duel(call(worker)).step()
     assert "cannot read Redis's eviction and persistence settings" in worker.log
-    assert not logged(worker, "warning", "error")
+    assert not worker.logged("warning", "error")
 
 
 @pytest.mark.parametrize(
@@ -221,6 +216,6 @@ def test_a_failed_login_is_explained_without_the_password(
     server = start_redis(*arguments, access=access)
     url = Access(user=access.user, password="hunter2").url([server.address])
     worker = start_worker("--log-level=debug", redis_url=url, wait=False)
-    [complaint] = until(lambda: logged(worker, "error"))
+    [complaint] = until(lambda: worker.logged("error"))
     assert cause in complaint["why"]
     assert "hunter2" not in worker.log

@@ -48,7 +48,8 @@ def test_nothing_is_acknowledged_until_a_replica_has_it_not_even_a_retry(pair, s
     for _ in "first try", "retry":
         assert [answer.reason for answer in at_once(attempts)] == ["STORE_UNAVAILABLE"] * 4
     assert duel.watcher.game().version == 2
-    until(lambda: worker.probe("/readyz") == 503)
+    until(lambda: worker.metric("cardhall_redis_up") == 0)
+    assert worker.ready
 
     pair.attach()
     worker.wait_ready()

@@ -60,6 +60,8 @@ def _serve(settings: Settings) -> None:
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
     if settings.wait_replicas and not settings.redis_url:
         raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
+    if settings.redis_password_file and not settings.redis_url:
+        raise CannotStart("--redis-password-file needs a --redis-url")
     open_files.raise_limit(settings)
 
     with ExitStack() as running:
@@ -74,10 +76,18 @@ def _serve(settings: Settings) -> None:
 
 
 def _given_redis(url: str, settings: Settings) -> RedisUrl:
+    file = settings.redis_password_file
     try:
-        return parse_url(url, settings.redis_password, settings.redis_sentinel_password)
+        redis = parse_url(url, settings.redis_password or file, settings.redis_sentinel_password)
+        if file and redis.password != file:
+            raise CannotStart("give Redis's password once: --redis-password-file is a second")
+        if file and not redis.current_password():
+            raise CannotStart("--redis-password-file: the file is empty")
     except ValueError as problem:
         raise CannotStart(f"--redis-url: {problem}") from None
+    except OSError as problem:
+        raise CannotStart(f"--redis-password-file: {problem.strerror}") from None
+    return redis
 
 
 def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:

@@ -80,9 +80,10 @@ class Scheduler:
     async def run(self) -> None:
         """Each group of partitions has its own poll, so that a slow Redis node delays no other."""
         try:
-            async with asyncio.TaskGroup() as polls:
-                for group in self._queues.groups:
-                    polls.create_task(self._poll(group))
+            while True:  # The groups change if one address turns out to hide several shards.
+                async with asyncio.TaskGroup() as polls:
+                    for group in self._queues.groups:
+                        polls.create_task(self._poll(group))
         finally:
             for line in self._lines.values():
                 for task in line.running.values():
@@ -95,7 +96,7 @@ class Scheduler:
                 self._lines[queue].add(Due(snapshot.table.seating.game_id, snapshot=snapshot))
 
     async def _poll(self, group: range) -> None:
-        while True:
+        while group in self._queues.groups:
             with log_failures():
                 while await self._claim(group):
                     pass

@@ -14,6 +14,7 @@ from cardhall_server.transport.calls import IDLE_TIMEOUT, MAX_REQUEST_BYTES, REQ
 from cardhall_server.transport.grpc.first_message import FirstMessages
 from cardhall_server.transport.grpc.handlers import SERVICE, Handlers
 from cardhall_server.transport.grpc.reflection import enable_reflection
+from cardhall_server.transport.tls import Certificate
 
 _Health: Final = health_pb2.HealthCheckResponse
 
@@ -22,7 +23,6 @@ class GrpcServer:
     def __init__(self, service: GameService, calls: Calls, settings: Settings, cap: int) -> None:
         """`cap` is the most connections that it holds open."""
         age = min(settings.max_connection_age.total_seconds() * 1000, 2**31 - 1)
-        self._settings = settings
         first_messages = FirstMessages(settings.max_streams + settings.max_calls)
         self._server = grpc.aio.server(
             interceptors=[first_messages],
@@ -57,12 +57,10 @@ class GrpcServer:
         health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
         enable_reflection(self._server, SERVICE)
 
-    async def start(self, address: str) -> int:
+    async def start(self, address: str, tls: Certificate | None) -> int:
         """Returns the port."""
-        cert, key = self._settings.tls_cert, self._settings.tls_key
-        if cert and key:
-            credentials = grpc.ssl_server_credentials([(key.read_bytes(), cert.read_bytes())])
-            port = self._server.add_secure_port(address, credentials)
+        if tls is not None:
+            port = self._server.add_secure_port(address, tls.grpc_credentials())
         else:
             port = self._server.add_insecure_port(address)
         await self.set_ready(False)
