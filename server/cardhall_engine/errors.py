@@ -65,5 +65,9 @@ class GameFull(Refusal):
     status, reason = "FAILED_PRECONDITION", "GAME_FULL"
 
 
+class NotAllowed(Refusal):
+    status, reason = "PERMISSION_DENIED", "NOT_ALLOWED"
+
+
 class VersionConflict(Refusal):
     status, reason = "ABORTED", "VERSION_CONFLICT"

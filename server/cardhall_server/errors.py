@@ -6,6 +6,7 @@ from cardhall_engine.errors import GameNotStarted as GameNotStarted
 from cardhall_engine.errors import GameOver as GameOver
 from cardhall_engine.errors import IllegalMove as IllegalMove
 from cardhall_engine.errors import InvalidRequest as InvalidRequest
+from cardhall_engine.errors import NotAllowed as NotAllowed
 from cardhall_engine.errors import NotYourTurn as NotYourTurn
 from cardhall_engine.errors import Refusal as Refusal
 from cardhall_engine.errors import SeatResigned as SeatResigned
@@ -30,10 +31,6 @@ class TokenExpired(Refusal):
 
     def __init__(self) -> None:
         super().__init__("the player token has expired: get a fresh one, and try again with it")
-
-
-class NotAllowed(Refusal):
-    status, reason = "PERMISSION_DENIED", "NOT_ALLOWED"
 
 
 class GameNotFound(Refusal):

@@ -31,6 +31,11 @@ ROUTES = {
     "ListEvents": ("GET", "/v1/games/{}/events"),
     "Resign": ("POST", "/v1/games/{}/resign"),
     "JoinGame": ("POST", "/v1/games/{}/join"),
+    "GetInvite": ("GET", "/v1/games/{}/invite"),
+    "AssignSeat": ("POST", "/v1/games/{}/seats/{seat}/assign"),
+    "StartGame": ("POST", "/v1/games/{}/start"),
+    "EndGame": ("POST", "/v1/games/{}/end"),
+    "SetAutoplay": ("POST", "/v1/games/{}/autoplay"),
     "ListGames": ("GET", "/v1/games"),
     "DeleteGame": ("DELETE", "/v1/games/{}"),
     "StreamChanges": ("GET", "/v1/changes"),
@@ -188,7 +193,7 @@ class Rest:
         """The verb, target and body."""
         verb, path = ROUTES[rpc]
         fields = json_format.MessageToDict(request)
-        path = path.format(quote(fields.pop("gameId", ""), safe=""))
+        path = path.format(quote(fields.pop("gameId", ""), safe=""), seat=fields.pop("seat", 0))
         if verb == "POST":
             return verb, path, json.dumps(fields)
         query = {k: v if isinstance(v, str) else json.dumps(v) for k, v in fields.items()}

@@ -55,6 +55,7 @@ class Table:
         self.watcher = api.but(token=None, game_id=self.id)
         self.operator = self.watcher.but(token=API_KEY)
         self.guest = self.watcher.but(token=self.created.invite_token)
+        self.host = self.watcher.but(token=self.created.host_token)
         self.tokens = {entry.seat: entry.token for entry in self.created.seat_tokens}
 
     def __getitem__(self, seat):
@@ -64,6 +65,11 @@ class Table:
         joined = self.guest.JoinGame(name=name, **fields)
         self.tokens[joined.seat] = joined.seat_token
         return joined
+
+    def assign(self, seat, occupant, **fields):
+        assigned = self.operator.AssignSeat(seat=seat, occupant=occupant, **fields)
+        self.tokens[seat] = assigned.seat_token
+        return assigned
 
     def swap(self, times=1):
         """Make that many moves in the default game. Returns the last response."""

@@ -20,7 +20,7 @@ class Contract:
 
     def operation(self, rpc):
         verb, path = ROUTES[rpc]
-        return self.document["paths"][path.format("{game_id}")][verb.lower()]
+        return self.document["paths"][path.replace("{}", "{game_id}")][verb.lower()]
 
     def check(self, rpc, response):
         """Holds a response, or a stream's first event, against the document. Returns its JSON."""

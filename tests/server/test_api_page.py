@@ -23,7 +23,9 @@ def test_the_page_lists_every_reason_with_its_status():
 
 def test_the_page_lists_every_route():
     listed = re.findall(r"^\| (\w+) \| `(\w+) (/\S+)` \|", PAGE, re.MULTILINE)
-    assert listed == [(rpc, verb, path.format("{game_id}")) for rpc, (verb, path) in ROUTES.items()]
+    assert listed == [
+        (rpc, verb, path.replace("{}", "{game_id}")) for rpc, (verb, path) in ROUTES.items()
+    ]
 
 
 def test_the_sample_error_is_a_real_one(rest):

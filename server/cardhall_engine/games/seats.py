@@ -4,6 +4,7 @@ from collections.abc import Sequence
 
 from cardhall.v1.game_pb2 import (
     REASON_ABANDONED,
+    REASON_CALLED_OFF,
     REASON_CANCELLED,
     RESULT_DRAW,
     RESULT_LOSS,
@@ -43,7 +44,7 @@ def with_hand(hands: tuple[bytes, ...], seat: int, hand: bytes) -> tuple[bytes, 
 def outcome_for(leaders: Sequence[int], reason: Reason.ValueType, scores: Sequence[int]) -> Outcome:
     """A sole leader wins, several draw, and every other seat loses. A game that was cut short
     has no result."""
-    cut_short = reason in (REASON_ABANDONED, REASON_CANCELLED)
+    cut_short = reason in (REASON_ABANDONED, REASON_CALLED_OFF, REASON_CANCELLED)
     alone = len(leaders) == 1 and not cut_short
     outcome = Outcome(winner=leaders[0] if alone else 0, reason=reason)
     lead = RESULT_WIN if alone else RESULT_DRAW

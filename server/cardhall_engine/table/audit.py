@@ -1,23 +1,23 @@
 """Checks a finished game against its deal and the rules, from what any watcher can read."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from random import Random
 from typing import TypeVar
 
 from google.protobuf.message import Message
+from google.protobuf.timestamp_pb2 import Timestamp
 
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_PLAYER, CAUSE_RESIGNED, CAUSE_TIMEOUT, Event
-from cardhall.v1.game_pb2 import Game
+from cardhall.v1.game_pb2 import ON_TIMEOUT_RESIGN, Game
 from cardhall_engine.errors import Refusal
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import commitment
 from cardhall_engine.records.v1.table_pb2 import Charter
-from cardhall_engine.table import Change, Table, Viewer, replay, show_event, show_game
+from cardhall_engine.table import Change, Table, Viewer, absence, replay, show_event, show_game
 
 _M = TypeVar("_M", bound=Message)
 
-# The store's clock supplies these, so no replay can.
-_TIMES = {"time", "create_time", "update_time", "expire_time"}
+_OF_THE_WHOLE_GAME = {"started", "ended", "erased"}
 # The server picks among at most two forced moves, and this many tries meet both.
 _FORCED_MOVE_TRIES = 16
 
@@ -32,13 +32,18 @@ def audit(game: Game, events: Sequence[Event], noted_commitment: str | None = No
     Both must have been read after the end, with one credential. `noted_commitment` is the one
     that the game showed earlier: without it, a seed and commitment replaced together would pass.
     """
-    _check_commitment(game, noted_commitment)
+    dealt = was_dealt(game)
+    if noted_commitment is not None and noted_commitment != game.deal_commitment:
+        raise Discrepancy("the game's commitment is not the one that you noted")
+    if dealt and not game.preset and commitment(game.deal_seed) != game.deal_commitment:
+        raise Discrepancy("the seed does not match the commitment")
     if [event.version for event in events] != list(range(1, len(events) + 1)):
         raise Discrepancy("the events do not run 1, 2, 3 and so on without a gap")
     if len(events) != game.version or not events:
         raise Discrepancy(f"there are {len(events)} events for {game.version} versions")
 
-    changes = [_deal(game, events[0].created)]
+    first = _deal(game, events[0].created)
+    changes = [first._replace(table=first.table.at(events[0].time.ToMicroseconds()))]
     for event in events[1:]:
         changes.append(_replay(changes[-1].table, event))
     end = changes[-1].table
@@ -48,14 +53,15 @@ def audit(game: Game, events: Sequence[Event], noted_commitment: str | None = No
     viewer = Viewer(game.viewer_seat, operator=True)
     for told, change in zip(events, changes, strict=True):
         _compare(f"event {told.version}", told, show_event(end, change.event, viewer))
-    _compare("the finished game", game, show_game(end, viewer))
+    replayed = show_game(end, viewer)
+    if not dealt:
+        replayed.deal_commitment = game.deal_commitment
+    _compare("the finished game", game, replayed)
 
 
-def _check_commitment(game: Game, noted: str | None) -> None:
-    if noted is not None and noted != game.deal_commitment:
-        raise Discrepancy("the game's commitment is not the one that you noted")
-    if not game.preset and commitment(game.deal_seed) != game.deal_commitment:
-        raise Discrepancy("the seed does not match the commitment")
+def was_dealt(game: Game) -> bool:
+    """A table that was called off before its start never shows its cards or its seed."""
+    return not any(seat.open or seat.reserved for seat in game.seats)
 
 
 def _deal(game: Game, created: Event.Created) -> Change:
@@ -79,7 +85,8 @@ def _deal(game: Game, created: Event.Created) -> Change:
 
 
 def _replay(table: Table, event: Event) -> Change:
-    if not 1 <= event.seat <= len(table.seating.seats):
+    seatless = event.WhichOneof("change") in _OF_THE_WHOLE_GAME
+    if not seatless and not 1 <= event.seat <= len(table.seating.seats):
         raise Discrepancy(f"event {event.version} is by seat {event.seat}, and there is none")
     try:
         change = replay(table, event)
@@ -93,15 +100,21 @@ def _replay(table: Table, event: Event) -> Change:
 def _had_cause(table: Table, event: Event) -> bool:
     """Whether whoever is said to have acted could have, and would have acted so."""
     seating = table.seating
-    if event.cause in (CAUSE_PLAYER, CAUSE_BOT):
-        return event.cause == CAUSE_PLAYER or event.seat in seating.bots
+    if event.cause == CAUSE_PLAYER:
+        return True
+    if event.cause == CAUSE_BOT:
+        return event.seat in seating.automatic and event.WhichOneof("change") == seating.rules.name
     if event.cause == CAUSE_TIMEOUT and table.on_the_clock:
-        force = table.time_out
+        if event.HasField("resigned") and not seating.bank:
+            # In format 1, late seats resign one by one even if that leaves none who was in time.
+            resigns = seating.charter.created.clock.on_timeout == ON_TIMEOUT_RESIGN
+            return resigns and event.seat == min(seating.attended.intersection(table.to_act))
+        force: Callable[[Table, Random], Change] = absence.time_out
     elif event.cause == CAUSE_RESIGNED and table.owes_move:
-        force = table.make_owed_move
+        force = Table.make_owed_move
     else:
         return False
-    return any(force(Random(seed)).event == event for seed in range(_FORCED_MOVE_TRIES))
+    return any(force(table, Random(seed)).event == event for seed in range(_FORCED_MOVE_TRIES))
 
 
 def _compare(what: str, told: _M, replayed: _M) -> None:
@@ -110,11 +123,12 @@ def _compare(what: str, told: _M, replayed: _M) -> None:
 
 
 def _first_difference(told: Message, replayed: Message) -> str | None:
-    """The path of a field in which two messages differ, times apart."""
+    """The path of a field in which two messages differ. Timestamps come from the store's clock,
+    which no replay has."""
     theirs, ours = ({f.name: value for f, value in m.ListFields()} for m in (told, replayed))
     for name in {**ours, **theirs}:
         one, other = theirs.get(name), ours.get(name)
-        if name in _TIMES or one == other:
+        if isinstance(one, Timestamp) or one == other:
             continue
         if not (isinstance(one, Message) and isinstance(other, Message)):
             return name

@@ -15,7 +15,7 @@ def discloses(event: Event, table: Table) -> bool:
         case "created" | "left":  # A deal that is undone takes its game with it.
             return False
         case "joined":  # The last seat to be filled turns up the cards.
-            return not table.seating.open_seats
+            return table.started
         case table.seating.rules.name:
             return table.seating.definition.discloses(event)
         case _:

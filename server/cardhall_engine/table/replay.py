@@ -1,24 +1,57 @@
 """A game's past, worked out again from its events."""
 
-from cardhall.v1.event_pb2 import Event
+from random import Random
+from typing import Final
+
+from cardhall.v1.event_pb2 import CAUSE_TIMEOUT, Event
 from cardhall.v1.game_pb2 import Move
+from cardhall_engine.table import absence, hosting
 from cardhall_engine.table.table import Change, Table
 
+_SOMEONE: Final = b"?"
+"""No event says what a token is made from."""
 
-def replay(table: Table, event: Event) -> Change:
+
+def replay(table: Table, event: Event, time: int | None = None) -> Change:
     """Makes again the change that `event` records. Raises a `Refusal` if the rules forbid it.
 
-    Begin with `Table.create(Charter(created=first_event.created, seed=seed))`. The event must
-    hide nothing. Only its move is used: what came of it is worked out anew, for comparison.
+    Begin with `Table.create(Charter(created=first.created, seed=seed)).table.at(its_time)`. The
+    event must hide nothing. Only what was asked is used: what came of it is worked out anew, for
+    comparison. `time` is for an event that does not carry its own.
     """
-    rules = table.seating.rules
+    change = _make(table, event)
+    if change is None:
+        raise ValueError(f"it changes nothing at version {table.version}")
+    if change.table.banks is None:
+        return change
+    return change._replace(table=change.table.at(time or event.time.ToMicroseconds()))
+
+
+def _make(table: Table, event: Event) -> Change | None:
+    rules, seat = table.seating.rules, event.seat
     match event.WhichOneof("change"):
-        case "joined":
-            return table.join(event.joined.name, event.joined.player_id, occupant=b"")
-        case "left" | "resigned":
-            return table.resign(event.seat, event.cause)
         case rules.name:
             move = Move(**{rules.name: getattr(event, rules.name).move})
-            return table.move(event.seat, rules.parse(move), event.cause)
+            return table.move(seat, rules.parse(move), event.cause)
+        case "joined" if seat in table.seating.reserved:
+            return table.take_reserved(seat)
+        case "joined":
+            return table.join(event.joined.name, event.joined.player_id, _SOMEONE)
+        case "left" | "resigned":
+            return table.resign(seat, event.cause)
+        case "started" | "ended" | "autoplay" if (
+            event.cause == CAUSE_TIMEOUT and table.on_the_clock
+        ):
+            return absence.time_out(table, Random(0))
+        case "assigned":
+            return hosting.assign(table, seat, event.assigned.occupant, _SOMEONE)
+        case "started":
+            return hosting.start(table, event.started.bot)
+        case "ended":
+            return hosting.end(table, event.outcome.winner)
+        case "autoplay":
+            return absence.set_autoplay(table, seat, event.autoplay.bot)
+        case "erased":
+            return table.erase()
         case other:
             raise ValueError(f"a {other} event cannot follow version {table.version}")

@@ -6,7 +6,7 @@ from typing import Any, Self
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
-from cardhall.v1.game_pb2 import Bot, Game, SeatSpec
+from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, Bot, Game, SeatSpec
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import commitment
 from cardhall_engine.records.parsing import TooNew, parse
@@ -25,16 +25,53 @@ class Seating:
         self.definition = GAMES[str(charter.created.WhichOneof("options"))]
         self.rules = self.definition.rules
         self.open_seats = tuple(number for number, seat in self if seat.open)
+        self.reserved = tuple(number for number, seat in self if seat.reserved)
+        self.awaited = tuple(sorted(self.open_seats + self.reserved))
+        """The game starts when there is none."""
         self.bots = frozenset(number for number, seat in self if seat.bot)
         self.resigned = frozenset(number for number, seat in self if seat.resigned)
-        self.people = frozenset(number for number, _ in self) - self.bots - self.resigned
+        in_play = frozenset(number for number, _ in self) - self.resigned
+        self.people = in_play - self.bots
         """The seats that a person still plays."""
-        self.move_time = charter.created.clock.move_time.ToMicroseconds()
-        """In microseconds, or 0 without a clock."""
+        self.attended = frozenset(number for number in self.people if not self[number].autoplay)
+        self.automatic = in_play - self.attended
+        """The seats that a bot plays, as its own or on autoplay."""
+
+        clock = charter.created.clock
+        self.has_clock = charter.created.HasField("clock")
+        # In microseconds, or 0 for none.
+        self.move_time = clock.move_time.ToMicroseconds() if self.has_clock else 0
+        self.bank = clock.bank.ToMicroseconds() if self.has_clock else 0
+        self.increment = clock.increment.ToMicroseconds() if self.bank else 0
+        self.wait = charter.created.wait.time.ToMicroseconds() if self.awaited else 0
 
     @classmethod
     def from_charter(cls, charter: Charter) -> Self:
-        return cls(charter, [_seat_from(spec) for spec in charter.created.seats])
+        created = charter.created
+        return cls(charter, [seat_from(spec, reserve=created.rematch) for spec in created.seats])
+
+    @cached_property
+    def seated(self) -> frozenset[int]:
+        """The seats in which a person sits, resigned or not."""
+        return frozenset(number for number, _ in self).difference(self.bots, self.awaited)
+
+    @property
+    def empty(self) -> bool:
+        return not self.seated
+
+    @property
+    def allows_hints(self) -> bool:
+        """And autoplay by choice. An open seat may yet be another person's."""
+        created = self.charter.created
+        return created.allow_hints or (created.anonymous and len(self.seats) - len(self.bots) <= 1)
+
+    @property
+    def allows_rematch(self) -> bool:
+        return self.charter.created.allow_rematch or self.charter.created.anonymous
+
+    @property
+    def default_bot(self) -> Bot.ValueType:
+        return BOT_GREEDY if BOT_GREEDY in self.definition.bots.values() else BOT_RANDOM
 
     def __iter__(self) -> Iterator[tuple[int, Seat]]:
         return enumerate(self.seats, start=1)
@@ -43,6 +80,8 @@ class Seating:
         return self.seats[number - 1]
 
     def reseat(self, number: int, seat: Seat) -> "Seating":
+        """Takes `seat` for its own."""
+        seat.assigned_version = seat.assigned_version or self[number].assigned_version
         return Seating(self.charter, [seat if n == number else old for n, old in self])
 
     def amend(self, number: int, **fields: Any) -> "Seating":
@@ -72,12 +111,21 @@ class Seating:
             preset=charter.preset,
             deal_commitment="" if charter.preset else commitment(charter.seed),
             visibility=created.visibility,
-            clock=created.clock if self.move_time else None,
+            clock=created.clock if self.has_clock else None,
             max_turns=created.max_turns,
+            allow_hints=self.allows_hints,
+            allow_rematch=self.allows_rematch,
+            wait=created.wait if created.HasField("wait") else None,
         )
         for number, seat in self:
             game.seats.add(
-                seat=number, name=seat.name, open=seat.open, bot=seat.bot, resigned=seat.resigned
+                seat=number,
+                name=seat.name,
+                open=seat.open,
+                bot=seat.bot,
+                resigned=seat.resigned,
+                autoplay=seat.autoplay,
+                reserved=seat.reserved,
             )
         return game
 
@@ -99,8 +147,11 @@ class Seating:
         return seating
 
 
-def _seat_from(spec: SeatSpec) -> Seat:
+def seat_from(spec: SeatSpec, *, reserve: bool = False) -> Seat:
     name = spec.name
     if spec.bot and not name:
         name = Bot.Name(spec.bot).removeprefix("BOT_").capitalize() + " bot"
-    return Seat(name=name, player_id=spec.player_id, open=spec.open, bot=spec.bot)
+    reserved = reserve and not (spec.open or spec.bot)
+    return Seat(
+        name=name, player_id=spec.player_id, open=spec.open, bot=spec.bot, reserved=reserved
+    )

@@ -1,4 +1,4 @@
-"""A game at one version, and every change that leads to the next."""
+"""A game at one version, and what its players can do to it."""
 
 from random import Random
 from typing import Any, Final, NamedTuple
@@ -12,23 +12,20 @@ from cardhall.v1.event_pb2 import (
     Event,
 )
 from cardhall.v1.game_pb2 import (
-    ON_TIMEOUT_RESIGN,
+    BOT_UNSPECIFIED,
     REASON_ABANDONED,
+    REASON_CALLED_OFF,
     REASON_CANCELLED,
-    STATUS_FINISHED,
-    STATUS_PLAYING,
-    STATUS_WAITING,
     Move,
-    Status,
 )
 from cardhall_engine import errors
 from cardhall_engine.records.v1 import table_pb2 as records
 from cardhall_engine.records.v1.table_pb2 import Charter, Seat
+from cardhall_engine.table.banks import Banks
 from cardhall_engine.table.seating import Seating
+from cardhall_engine.table.standing import Standing
 
 TIMEOUTS_TO_ABANDON: Final = 3
-MAX_LOBBY_CHANGES: Final = 500
-"""Joins and leaves. With the turn limit, this bounds the size of a game."""
 
 
 class Change(NamedTuple):
@@ -39,67 +36,41 @@ class Change(NamedTuple):
     """Whoever must act now was already on the clock, which therefore runs on."""
 
 
-class Table:
+class Table(Standing):
     """Never changed once made."""
 
-    __slots__ = (
-        "bot_to_act",
-        "on_the_clock",
-        "outcome",
-        "owes_move",
-        "seating",
-        "state",
-        "status",
-        "to_act",
-        "version",
-    )
-
-    def __init__(self, seating: Seating, version: int, state: Any) -> None:
-        self.seating = seating
-        self.version = version
-        self.state = state
-        """The rules' state. The cards are dealt at creation, and shown from the start of play."""
-        self.outcome = seating.rules.outcome(state)
-        self.status: Status.ValueType
-        self.to_act: tuple[int, ...]
-        if self.outcome is not None:
-            self.status, self.to_act = STATUS_FINISHED, ()
-        elif seating.open_seats:
-            self.status, self.to_act = STATUS_WAITING, ()
-        else:
-            self.status, self.to_act = STATUS_PLAYING, seating.rules.to_act(state)
-
-        to_act, bots, resigned = self.to_act, seating.bots, seating.resigned
-        self.on_the_clock = seating.move_time > 0 and not seating.people.isdisjoint(to_act)
-        self.owes_move = not resigned.isdisjoint(to_act)
-        """A seat that has resigned must still move, so the server does it."""
-        self.bot_to_act = min(bots.intersection(to_act) - resigned, default=0) if bots else 0
-        """The first bot that must move, or 0."""
-
-    @property
-    def cancelled(self) -> bool:
-        return self.outcome is not None and self.outcome.reason == REASON_CANCELLED
-
-    @property
-    def turn_number(self) -> int:
-        return 0 if self.seating.open_seats else self.seating.rules.turn_number(self.state)
+    __slots__ = ()
 
     @staticmethod
     def create(charter: Charter) -> Change:
         seating = Seating.from_charter(charter)
-        table = Table(seating, 1, seating.rules.start(charter.created, charter.seed))
+        banks = Banks((seating.bank,) * len(seating.seats)) if seating.bank else None
+        table = Table(seating, 1, seating.rules.start(charter.created, charter.seed), banks)
         return Change(table, Event(version=1, cause=CAUSE_PLAYER, created=charter.created))
 
+    def at(self, time: int) -> "Table":
+        """This version, now that it is known when it was stored. Only time banks need that."""
+        if self.banks is None:
+            return self
+        banks = self.banks.at(time, self.seating, self.on_bank)
+        return Table(self.seating, self.version, self.state, banks)
+
     def join(self, name: str, player_id: str, occupant: bytes) -> Change:
-        self._check_not_over()
+        self.check_not_over()
         if not self.seating.open_seats:
             raise errors.GameFull("every seat is taken")
-        if self.version > MAX_LOBBY_CHANGES:
-            raise errors.GameFull(f"seats have changed hands {MAX_LOBBY_CHANGES} times: start anew")
+        self.check_lobby_limit()
         seat = self.seating.open_seats[0]
         seating = self.seating.reseat(seat, Seat(name=name, player_id=player_id, occupant=occupant))
-        event = Event(joined=Event.Joined(name=name, player_id=player_id))
-        return self._then(seating, self.state, event, seat, CAUSE_PLAYER)
+        return self._joined(seating, seat)
+
+    def take_reserved(self, seat: int) -> Change | None:
+        """The person for whom a seat is kept sits down. None if it is not being kept."""
+        if seat not in self.seating.reserved:
+            return None
+        self.check_not_over()
+        self.check_lobby_limit()
+        return self._joined(self.seating.amend(seat, reserved=False), seat)
 
     def move(
         self,
@@ -110,47 +81,35 @@ class Table:
     ) -> Change:
         """Plays a clean move. The order of the checks is part of the API."""
         seating = self.seating
-        self._check_not_over()
-        if expected_version is not None and expected_version != self.version:
-            raise errors.VersionConflict(
-                f"the game is at version {self.version}, not {expected_version}: read it again",
-                version=str(self.version),
-            )
-        if seating.open_seats:
-            raise errors.GameNotStarted(f"waiting for someone to join {_name(seating.open_seats)}")
+        self.check_not_over()
+        self.check_version(expected_version)
+        self.check_started()
         if cause != CAUSE_RESIGNED:
-            self._check_not_resigned(seat)
-        if seat not in self.to_act:
-            raise errors.NotYourTurn(
-                f"you are seat {seat}, and the game is waiting for {_name(self.to_act)}"
-            )
+            self.check_not_resigned(seat)
+        self.check_turn(seat)
         state, event = seating.rules.play(self.state, seat, move)
         if cause == CAUSE_TIMEOUT:
             return self._after_timeout(state, event, seat)
-        if seating.move_time and seating[seat].timeouts:
+        if seating.has_clock and seating[seat].timeouts:
             seating = seating.amend(seat, timeouts=0, timeout_turn=0)
-        return self._then(seating, state, event, seat, cause)
+        return self.then(seating, state, event, seat, cause)
 
     def resign(self, seat: int, cause: Cause.ValueType = CAUSE_PLAYER) -> Change:
-        self._check_not_over()
-        if self.status == STATUS_WAITING:
-            seating = self.seating.reseat(seat, Seat(open=True))
-            return self._then(seating, self.state, Event(left=Event.Left()), seat, cause)
-        self._check_not_resigned(seat)
-        seating = self.seating.amend(seat, resigned=True)
+        """Before the start, this is leaving."""
+        self.check_not_over()
+        if not self.started:
+            return self._leave(seat)
+        self.check_not_resigned(seat)
+        timed_out = cause == CAUSE_TIMEOUT and self.banks is not None
+        seating = self.seating.amend(
+            seat, resigned=True, timed_out=timed_out, autoplay=BOT_UNSPECIFIED
+        )
         state = seating.rules.resign(self.state, seat)
-        return self._then(seating, state, Event(resigned=Event.Resigned()), seat, cause)
+        return self.then(seating, state, Event(resigned=Event.Resigned()), seat, cause)
 
     def make_owed_move(self, chance: Random) -> Change:
         seat = min(self.seating.resigned.intersection(self.to_act))
         return self.force(seat, CAUSE_RESIGNED, chance)
-
-    def time_out(self, chance: Random) -> Change:
-        """Acts for the first person on the clock."""
-        seat = min(self.seating.people.intersection(self.to_act))
-        if self.seating.charter.created.clock.on_timeout == ON_TIMEOUT_RESIGN:
-            return self.resign(seat, CAUSE_TIMEOUT)
-        return self.force(seat, CAUSE_TIMEOUT, chance)
 
     def force(self, seat: int, cause: Cause.ValueType, chance: Random) -> Change:
         """Makes the move that reveals nothing, for a seat that has not chosen one."""
@@ -160,59 +119,90 @@ class Table:
         """What open streams are told when an unfinished game is deleted. Never stored."""
         state = self.seating.rules.stop(self.state, REASON_CANCELLED)
         event = Event(cancelled=Event.Cancelled())
-        return self._then(self.seating, state, event, 0, CAUSE_UNSPECIFIED)
+        return self.then(self.seating, state, event, 0, CAUSE_UNSPECIFIED)
+
+    def erase(self) -> Change:
+        """Marks that a player was erased. It alone may follow the outcome."""
+        return self.then(self.seating, self.state, Event(erased=Event.Erased()), 0)
+
+    def then(
+        self,
+        seating: Seating,
+        state: Any,
+        event: Event,
+        seat: int,
+        cause: Cause.ValueType = CAUSE_PLAYER,
+    ) -> Change:
+        """The next version. Every change ends here, which completes its event and its clocks."""
+        table = Table(seating, self.version + 1, state, self.banks)
+        event.version, event.seat, event.cause = table.version, seat, cause
+        if table.outcome is not None and self.outcome is None:
+            event.outcome.CopyFrom(table.outcome)
+        keeps_deadline = self.timed and self._clock_runs_on(table, seat, cause)
+        if self.banks is not None:
+            table.banks = self._banks_after(self.banks, table, event, keeps_deadline)
+        return Change(table, event, keeps_deadline)
 
     def encode(self) -> bytes:
-        rest = records.Table(version=self.version, state=self.seating.rules.encode(self.state))
+        rest = records.Table(
+            version=self.version,
+            state=self.seating.rules.encode(self.state),
+            banks=self.banks and self.banks.encode(),
+        )
         return self.seating.encoded + rest.SerializeToString()
 
     @staticmethod
     def decode(encoded: bytes) -> "Table":
         record = records.Table.FromString(encoded)
         seating = Seating.decode(record.lineup)
-        return Table(seating, record.version, seating.rules.decode(record.state))
+        banks = Banks.decode(record.banks) if seating.bank else None
+        return Table(seating, record.version, seating.rules.decode(record.state), banks)
+
+    def _joined(self, seating: Seating, seat: int) -> Change:
+        joined = Event.Joined(name=seating[seat].name, player_id=seating[seat].player_id)
+        return self.then(seating, self.state, Event(joined=joined), seat)
+
+    def _leave(self, seat: int) -> Change:
+        seating, state, created = self.seating, self.state, self.seating.charter.created
+        if seat in seating.awaited:
+            raise errors.GameNotStarted(f"seat {seat} is empty: nobody is there to leave")
+        if created.rematch and seat in seating.people and not seating[seat].occupant:
+            seating = seating.amend(seat, reserved=True)
+        else:
+            seating = seating.reseat(seat, Seat(open=True))
+        if created.matched and seating.empty:
+            state = seating.rules.stop(state, REASON_CALLED_OFF)
+        return self.then(seating, state, Event(left=Event.Left()), seat)
 
     def _after_timeout(self, state: Any, event: Event, seat: int) -> Change:
         """A timeout uses up the rest of the seat's turn, and counts once for each turn."""
         seating, turn = self.seating, self.turn_number
         if turn != seating[seat].timeout_turn:  # Arranging is turn 0, so it never counts.
             seating = seating.amend(seat, timeouts=seating[seat].timeouts + 1, timeout_turn=turn)
-        change = self._then(seating, state, event, seat, CAUSE_TIMEOUT)
+        change = self.then(seating, state, event, seat, CAUSE_TIMEOUT)
         if change.table.to_act == (seat,) and change.table.turn_number == turn:
-            return change._replace(keeps_deadline=True)
+            return change
         all_away = all(seating[person].timeouts >= TIMEOUTS_TO_ABANDON for person in seating.people)
         if all_away and change.table.outcome is None:
             state = seating.rules.stop(state, REASON_ABANDONED)
-            return self._then(seating, state, event, seat, CAUSE_TIMEOUT)
+            return self.then(seating, state, event, seat, CAUSE_TIMEOUT)
         return change
 
-    def _then(
-        self,
-        seating: Seating,
-        state: Any,
-        event: Event,
-        seat: int,
-        cause: Cause.ValueType,
-    ) -> Change:
-        table = Table(seating, self.version + 1, state)
-        event.version, event.seat, event.cause = table.version, seat, cause
-        if table.outcome is not None:
-            event.outcome.CopyFrom(table.outcome)
-        keeps_deadline = (
-            self.on_the_clock
-            and table.turn_number == self.turn_number
-            and set(table.to_act) - seating.resigned <= set(self.to_act) - {seat}
-        )
-        return Change(table, event, keeps_deadline)
+    def _clock_runs_on(self, after: "Table", seat: int, cause: Cause.ValueType) -> bool:
+        if (after.status, after.turn_number) != (self.status, self.turn_number):
+            return False
+        # Only a move that a seat makes in time, or a resignation, stops its clock.
+        stopped = {seat} if after.state is not self.state and cause != CAUSE_TIMEOUT else set()
+        return set(after.to_act) - after.seating.resigned <= set(self.to_act) - stopped
 
-    def _check_not_over(self) -> None:
-        if self.outcome is not None:
-            raise errors.GameOver(f"the game ended at version {self.version}")
-
-    def _check_not_resigned(self, seat: int) -> None:
-        if seat in self.seating.resigned:
-            raise errors.SeatResigned(f"seat {seat} has resigned")
-
-
-def _name(seats: tuple[int, ...]) -> str:
-    return ("seat " if len(seats) == 1 else "seats ") + ", ".join(map(str, seats))
+    def _banks_after(self, banks: Banks, after: "Table", event: Event, same_move: bool) -> Banks:
+        seating, ran, earned, turn_seat = self.seating, self.on_bank, 0, banks.turn_seat
+        if ran and event.cause == CAUSE_TIMEOUT:
+            banks, ran = banks.charge(ran, banks.left[ran - 1], seating), 0
+        if self.turn_number and event.WhichOneof("change") == seating.rules.name:
+            turn_seat = turn_seat or event.seat
+            if after.turn_number != self.turn_number or after.outcome is not None:
+                earned = turn_seat if turn_seat in seating.people else 0
+        if after.turn_number != self.turn_number:
+            turn_seat = 0
+        return banks._replace(ran=ran, earned=earned, turn_seat=turn_seat, new_move=not same_move)

@@ -6,7 +6,7 @@ Both are built field by field, so a new stored field is secret until it is added
 from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import Game
+from cardhall.v1.game_pb2 import Game, SeatSpec
 from cardhall_engine.games.rules import ALL_SEEING, WATCHER
 from cardhall_engine.table.table import Table
 
@@ -18,7 +18,7 @@ class Viewer(NamedTuple):
 
 
 def is_revealed(table: Table) -> bool:
-    return table.outcome is not None and not table.cancelled
+    return table.outcome is not None and table.started and not table.cancelled
 
 
 def show_game(
@@ -41,7 +41,11 @@ def show_common(table: Table) -> Game:
     game.turn_number = table.turn_number
     if table.outcome is not None:
         game.outcome.CopyFrom(table.outcome)
-    if seating.open_seats:
+    if table.banks is not None:
+        for shown, left in zip(game.seats, table.banks.left, strict=True):
+            if not shown.bot:
+                shown.time_left.FromMicroseconds(left)
+    if seating.awaited:
         seating.rules.show_options(table.state, game)
     else:
         seating.rules.show(table.state, game)
@@ -56,7 +60,7 @@ def show_own(
     into.viewer_seat = seat
     if is_revealed(table):
         into.deal_seed, revealed = seating.charter.seed, True
-    if not seating.open_seats:
+    if not seating.awaited:
         seating.rules.reveal(table.state, ALL_SEEING if revealed else seat, into)
     if legal_moves and seat in table.to_act and seat not in seating.resigned:
         into.legal_moves.extend(seating.rules.legal_moves(table.state, seat))
@@ -86,7 +90,12 @@ def show_event(table: Table, event: Event, viewer: Viewer, into: Event | None = 
         case "joined":
             shown.joined.name = event.joined.name
             shown.joined.player_id = event.joined.player_id if viewer.operator else ""
-        case "left" | "resigned" | "cancelled" as change:
+        case "assigned":
+            shown.assigned.occupant.CopyFrom(_shown_spec(event.assigned.occupant, viewer))
+        case "started" | "autoplay" as change:
+            getattr(shown, change).SetInParent()
+            getattr(shown, change).bot = getattr(event, change).bot
+        case "left" | "resigned" | "cancelled" | "ended" | "erased" as change:
             getattr(shown, change).SetInParent()
     return shown
 
@@ -95,8 +104,18 @@ def _show_created(created: Event.Created, viewer: Viewer, into: Event.Created) -
     into.first_seat = created.first_seat
     into.max_turns = created.max_turns
     into.visibility = created.visibility
+    into.allow_hints = created.allow_hints
+    into.allow_rematch = created.allow_rematch
+    into.anonymous = created.anonymous
+    into.rematch = created.rematch
+    into.matched = created.matched
     if created.HasField("clock"):
         into.clock.CopyFrom(created.clock)
-    for seat in created.seats:
-        player_id = seat.player_id if viewer.operator else ""
-        into.seats.add(name=seat.name, player_id=player_id, open=seat.open, bot=seat.bot)
+    if created.HasField("wait"):
+        into.wait.CopyFrom(created.wait)
+    into.seats.extend(_shown_spec(spec, viewer) for spec in created.seats)
+
+
+def _shown_spec(spec: SeatSpec, viewer: Viewer) -> SeatSpec:
+    player_id = spec.player_id if viewer.operator else ""
+    return SeatSpec(name=spec.name, player_id=player_id, open=spec.open, bot=spec.bot)

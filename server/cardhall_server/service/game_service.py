@@ -12,6 +12,7 @@ from cardhall_server.service.access.admission import Admission, Priority
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.calls.commands import Commands
+from cardhall_server.service.calls.hosting import Hosting
 from cardhall_server.service.calls.listing import Lobby
 from cardhall_server.service.calls.queries import Queries
 from cardhall_server.service.jobs.bot_turns import BotTurns
@@ -63,9 +64,15 @@ class GameService:
         self.changes = Changes(authenticator, pages, indexes, heartbeat)
         self.commands = Commands(authenticator, store, writer, CreateLimits(settings))
         queries = Queries(authenticator, store, history)
+        hosting = Hosting(authenticator, store, writer)
         unary: Mapping[str, tuple[Priority, Unary]] = {
             "SubmitMove": (Priority.MOVE, self.commands.submit_move),
             "Resign": (Priority.MOVE, self.commands.resign),
+            "SetAutoplay": (Priority.MOVE, self.commands.set_autoplay),
+            "GetInvite": (Priority.VIEW, hosting.get_invite),
+            "AssignSeat": (Priority.SETUP, hosting.assign_seat),
+            "StartGame": (Priority.SETUP, hosting.start_game),
+            "EndGame": (Priority.SETUP, hosting.end_game),
             "GetGame": (Priority.VIEW, queries.get_game),
             "CreateGame": (Priority.SETUP, self.commands.create_game),
             "JoinGame": (Priority.SETUP, self.commands.join_game),

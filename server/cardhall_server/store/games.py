@@ -11,6 +11,7 @@ from typing import Any, Final, NamedTuple
 from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_engine.records.v1.table_pb2 import Receipt
 from cardhall_engine.table import Change, Table
+from cardhall_engine.table.deadlines import deadline_after
 from cardhall_engine.table.disclosure import discloses
 from cardhall_server import errors
 from cardhall_server.redis.nodes import Nodes
@@ -142,7 +143,8 @@ class GameStore:
         tag: bytes,
         receipt_write: ReceiptWrite | None,
     ) -> Snapshot | None:
-        table, format = change.table, before.format if before else FIRST_FORMAT
+        table = change.table
+        format = max(before.format if before else FIRST_FORMAT, codec.format_for(change.event))
         game_id = table.seating.game_id
         keys, queued = self._keys.game(game_id), due_at_once(table)
         unindexed, indexed = self._index_moves(before.table if before else None, table)
@@ -153,13 +155,7 @@ class GameStore:
             if receipt_write.replaces is not None:
                 old_receipt = codec.write_receipt(receipt_write.replaces)
 
-        deadline = move_time = 0
-        if table.on_the_clock:
-            if before and change.keeps_deadline:
-                deadline = before.deadline
-            else:
-                move_time = table.seating.move_time
-
+        deadline = deadline_after(change, before.deadline if before else 0)
         finished = table.status == STATUS_FINISHED
         times = await self._run(
             scripts.COMMIT,
@@ -174,8 +170,10 @@ class GameStore:
             old_receipt=old_receipt,
             receipt=receipt,
             created=before.created if before else 0,
-            deadline_at=deadline,
-            deadline_in=move_time,
+            deadline_at=deadline.at,
+            deadline_least=deadline.least,
+            deadline_most=deadline.most,
+            on_the_clock=int(table.on_the_clock),
             keep_for=self._keep_finished if finished else self._keep_unfinished,
             lease=LEASE,
             queued=[keys[queue] for queue in queued],

@@ -30,7 +30,7 @@ class Queue(StrEnum):
     BOTS = "bots"
     """Bot turns that a person is waiting for."""
     EXHIBITIONS = "exhibitions"
-    """Bot turns at tables with no person."""
+    """Bot turns at tables where no person plays for themselves."""
 
 
 def failure_count(queue: Queue, game_id: str) -> str:

@@ -10,6 +10,7 @@ from cardhall_engine.table import Table
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.partitions import partition_of
 from cardhall_server.store import scripts
+from cardhall_server.store.clock import redis_clock
 from cardhall_server.store.keys import Keys, Queue, failure_count
 
 LEASE: Final = 500_000
@@ -24,7 +25,7 @@ def due_at_once(table: Table) -> set[Queue]:
     """The queues that have work at a table as soon as it is stored."""
     queues = {Queue.TIMERS} if table.owes_move else set()
     if table.bot_to_act:
-        queues.add(Queue.BOTS if table.seating.people else Queue.EXHIBITIONS)
+        queues.add(Queue.BOTS if table.seating.attended else Queue.EXHIBITIONS)
     return queues
 
 
@@ -60,7 +61,10 @@ class Queues:
             lease_when_full=_LEASE_WHEN_FULL,
             limits_when_full=[int(kind is Queue.TIMERS) for kind in kinds],
         )
+        asked = redis_clock.now()
         now, until, batches = await self._nodes.run(claim, group[0])
+        if group[0] == 0:
+            redis_clock.correct(int(now), asked)
         leases = [
             Lease(kinds[kind], game_id.decode(), int(now), int(until))
             for kind, game_ids in batches

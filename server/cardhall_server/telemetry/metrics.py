@@ -30,6 +30,11 @@ dropped_connections = Counter(
 )
 
 moves = Counter("cardhall_moves_total", "Moves stored.", ["game", "cause"])
+table_changes = Counter(
+    "cardhall_table_changes_total",
+    "Changes stored, other than creates and moves.",
+    ["change", "cause"],
+)
 games_started = Counter("cardhall_games_started_total", "Games whose seats filled.", ["game"])
 games_finished = Counter("cardhall_games_finished_total", "Games that ended.", ["game", "reason"])
 lost_races = Counter(

@@ -4,6 +4,7 @@ import pytest
 
 from cardhall.v1 import event_pb2, game_pb2, shift_pb2
 from cardhall_engine.games.deal import commitment
+from cardhall_engine.table.absence import time_out
 from cardhall_engine.table.audit import Discrepancy, audit
 from tests.harness.records import Record
 
@@ -34,7 +35,7 @@ def with_timeouts(kind):
     record = Record(kind, clock=MINUTE)
     while record.table.outcome is None:
         if record.table.to_act[0] == 2:
-            record.add(record.table.time_out(record.chance))
+            record.add(time_out(record.table, record.chance))
         else:
             record.step()
     return record
@@ -46,7 +47,7 @@ def timed_out(kind, clock):
     )
     while record.table.outcome is None:
         owed = record.table.owes_move
-        record.step() if owed else record.add(record.table.time_out(record.chance))
+        record.step() if owed else record.add(time_out(record.table, record.chance))
     return record
 
 

@@ -53,8 +53,8 @@ def replace_member(message):
 
 
 BYTES = {
-    "newer": (lambda value: b"02" + value[2:], TOO_NEW),
-    "newer, and laid out otherwise": (lambda _: b"02{}", TOO_NEW),
+    "newer": (lambda value: b"99" + value[2:], TOO_NEW),
+    "newer, and laid out otherwise": (lambda _: b"99{}", TOO_NEW),
     "one bit": (lambda value: value[:-1] + bytes([value[-1] ^ 1]), DAMAGED),
     "tag": (lambda value: value[:5] + b"\xff" + value[6:], DAMAGED),
     "time": (lambda value: value[:20] + b"x" + value[21:], DAMAGED),
@@ -183,7 +183,7 @@ def test_a_missing_key(server, duel, check, key, reason, calls):
 
 def test_an_open_stream_ends_with_the_error(host, server, duel, call, transport, cleanup):
     stream = watch(cleanup, call(host, transport).but(game_id=duel.id))
-    server.client.setrange(keys_of(duel.id)[0], 0, "02")
+    server.client.setrange(keys_of(duel.id)[0], 0, "99")
     with pytest.raises(Refused, match=f"{TOO_NEW}.*format 2.*upgrade"):
         read_until(stream, lambda _: False)
 

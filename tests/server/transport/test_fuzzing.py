@@ -29,7 +29,7 @@ seeded = settings(
 def test_requests_made_from_the_document_get_replies_within_it(rest, contract, rpc, examples):
     verb, path = ROUTES[rpc]
     schema = schemathesis.openapi.from_dict(json.loads(contract.text))
-    operation = schema[path.format("{game_id}")][verb]
+    operation = schema[path.replace("{}", "{game_id}")][verb]
     modes = schemathesis.GenerationMode
 
     @settings(seeded, max_examples=examples)
@@ -37,8 +37,8 @@ def test_requests_made_from_the_document_get_replies_within_it(rest, contract, r
     def send(case):
         # Made-up ids and keys would all be turned away at the door.
         table = Table(rest, seats=[*players(1), OPEN] if rpc == "JoinGame" else players(2))
-        case.path_parameters = {"game_id": table.id} if "{}" in path else {}
-        caller = table[1] if rpc in ("SubmitMove", "Resign") else table.operator
+        case.path_parameters = {"game_id": table.id, "seat": 1} if "{}" in path else {}
+        caller = table[1] if rpc in ("SubmitMove", "Resign", "SetAutoplay") else table.operator
         request = Request(**case.as_transport_kwargs(base_url="http://127.0.0.1")).prepare()
         headers = {name.lower(): value for name, value in request.headers.items()} | caller.headers
         with rest.wire.open(verb, request.path_url, request.body, headers) as response:

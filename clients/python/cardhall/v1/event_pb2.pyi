@@ -79,6 +79,7 @@ class Event(google.protobuf.message.Message):
         ALLOW_REMATCH_FIELD_NUMBER: builtins.int
         ANONYMOUS_FIELD_NUMBER: builtins.int
         REMATCH_FIELD_NUMBER: builtins.int
+        MATCHED_FIELD_NUMBER: builtins.int
         SHIFT_FIELD_NUMBER: builtins.int
         GRIDLOCK_FIELD_NUMBER: builtins.int
         first_seat: builtins.int
@@ -95,6 +96,10 @@ class Event(google.protobuf.message.Message):
         """The creator had no credential."""
         rematch: builtins.bool
         """The game is a rematch: each person's seat is reserved until they take it."""
+        matched: builtins.bool
+        """FindMatch opened the table. It is called off when its last person leaves, and bots never
+        fill it unless a person is seated.
+        """
         @property
         def seats(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[cardhall.v1.game_pb2.SeatSpec]:
             """The seats as the creator gave them."""
@@ -128,11 +133,12 @@ class Event(google.protobuf.message.Message):
             allow_rematch: builtins.bool = ...,
             anonymous: builtins.bool = ...,
             rematch: builtins.bool = ...,
+            matched: builtins.bool = ...,
             shift: cardhall.v1.shift_pb2.ShiftOptions | None = ...,
             gridlock: cardhall.v1.gridlock_pb2.GridlockOptions | None = ...,
         ) -> None: ...
         def HasField(self, field_name: typing.Literal["clock", b"clock", "gridlock", b"gridlock", "options", b"options", "shift", b"shift", "wait", b"wait"]) -> builtins.bool: ...
-        def ClearField(self, field_name: typing.Literal["allow_hints", b"allow_hints", "allow_rematch", b"allow_rematch", "anonymous", b"anonymous", "clock", b"clock", "first_seat", b"first_seat", "gridlock", b"gridlock", "max_turns", b"max_turns", "options", b"options", "rematch", b"rematch", "seats", b"seats", "shift", b"shift", "visibility", b"visibility", "wait", b"wait"]) -> None: ...
+        def ClearField(self, field_name: typing.Literal["allow_hints", b"allow_hints", "allow_rematch", b"allow_rematch", "anonymous", b"anonymous", "clock", b"clock", "first_seat", b"first_seat", "gridlock", b"gridlock", "matched", b"matched", "max_turns", b"max_turns", "options", b"options", "rematch", b"rematch", "seats", b"seats", "shift", b"shift", "visibility", b"visibility", "wait", b"wait"]) -> None: ...
         def WhichOneof(self, oneof_group: typing.Literal["options", b"options"]) -> typing.Literal["shift", "gridlock"] | None: ...
 
     @typing.final

@@ -91,6 +91,12 @@ class Seat(google.protobuf.message.Message):
     RESIGNED_FIELD_NUMBER: builtins.int
     TIMEOUTS_FIELD_NUMBER: builtins.int
     TIMEOUT_TURN_FIELD_NUMBER: builtins.int
+    AUTOPLAY_FIELD_NUMBER: builtins.int
+    AUTOPLAY_TURN_FIELD_NUMBER: builtins.int
+    RESERVED_FIELD_NUMBER: builtins.int
+    TIMED_OUT_FIELD_NUMBER: builtins.int
+    AWARDED_FIELD_NUMBER: builtins.int
+    ASSIGNED_VERSION_FIELD_NUMBER: builtins.int
     name: builtins.str
     """The player's or bot's name."""
     player_id: builtins.str
@@ -107,6 +113,18 @@ class Seat(google.protobuf.message.Message):
     """On how many turns running the seat has timed out."""
     timeout_turn: builtins.int
     """The last of those turns."""
+    autoplay: cardhall.v1.game_pb2.Bot.ValueType
+    """The bot that is playing for the seat's person."""
+    autoplay_turn: builtins.int
+    """The turn on which they last chose that."""
+    reserved: builtins.bool
+    """The seat is kept for this person, who has yet to take it."""
+    timed_out: builtins.bool
+    """In a game with a bank, the clock put the seat out."""
+    awarded: builtins.bool
+    """EndGame named the seat the winner."""
+    assigned_version: builtins.int
+    """The version at which AssignSeat last changed the seat, whoever has sat there since."""
     def __init__(
         self,
         *,
@@ -118,10 +136,68 @@ class Seat(google.protobuf.message.Message):
         resigned: builtins.bool = ...,
         timeouts: builtins.int = ...,
         timeout_turn: builtins.int = ...,
+        autoplay: cardhall.v1.game_pb2.Bot.ValueType = ...,
+        autoplay_turn: builtins.int | None = ...,
+        reserved: builtins.bool = ...,
+        timed_out: builtins.bool = ...,
+        awarded: builtins.bool = ...,
+        assigned_version: builtins.int = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["bot", b"bot", "name", b"name", "occupant", b"occupant", "open", b"open", "player_id", b"player_id", "resigned", b"resigned", "timeout_turn", b"timeout_turn", "timeouts", b"timeouts"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["_autoplay_turn", b"_autoplay_turn", "autoplay_turn", b"autoplay_turn"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["_autoplay_turn", b"_autoplay_turn", "assigned_version", b"assigned_version", "autoplay", b"autoplay", "autoplay_turn", b"autoplay_turn", "awarded", b"awarded", "bot", b"bot", "name", b"name", "occupant", b"occupant", "open", b"open", "player_id", b"player_id", "reserved", b"reserved", "resigned", b"resigned", "timed_out", b"timed_out", "timeout_turn", b"timeout_turn", "timeouts", b"timeouts"]) -> None: ...
+    def WhichOneof(self, oneof_group: typing.Literal["_autoplay_turn", b"_autoplay_turn"]) -> typing.Literal["autoplay_turn"] | None: ...
 
 global___Seat = Seat
+
+@typing.final
+class Banks(google.protobuf.message.Message):
+    """The time banks as they stood at the version before, and what this version's change does to
+    them. The state's `updated` settles that. Times are in microseconds.
+    """
+
+    DESCRIPTOR: google.protobuf.descriptor.Descriptor
+
+    LEFT_FIELD_NUMBER: builtins.int
+    TIME_FIELD_NUMBER: builtins.int
+    EMPTIED_FIELD_NUMBER: builtins.int
+    MOVE_COST_FIELD_NUMBER: builtins.int
+    TURN_SEAT_FIELD_NUMBER: builtins.int
+    RAN_FIELD_NUMBER: builtins.int
+    EARNED_FIELD_NUMBER: builtins.int
+    NEW_MOVE_FIELD_NUMBER: builtins.int
+    time: builtins.int
+    """When they stood so."""
+    emptied: builtins.bytes
+    """The seats whose bank has ever been empty, a byte each."""
+    move_cost: builtins.int
+    """What the move under way had cost by then."""
+    turn_seat: builtins.int
+    """The seat that made the first move of the turn under way, and so earns its increment."""
+    ran: builtins.int
+    """The seat whose bank ran from `time` to this change."""
+    earned: builtins.int
+    """The seat whose turn this change ended."""
+    new_move: builtins.bool
+    """This change set a new deadline."""
+    @property
+    def left(self) -> google.protobuf.internal.containers.RepeatedScalarFieldContainer[builtins.int]:
+        """Each seat's bank, seat 1 first."""
+
+    def __init__(
+        self,
+        *,
+        left: collections.abc.Iterable[builtins.int] | None = ...,
+        time: builtins.int = ...,
+        emptied: builtins.bytes = ...,
+        move_cost: builtins.int = ...,
+        turn_seat: builtins.int = ...,
+        ran: builtins.int = ...,
+        earned: builtins.int = ...,
+        new_move: builtins.bool = ...,
+    ) -> None: ...
+    def ClearField(self, field_name: typing.Literal["earned", b"earned", "emptied", b"emptied", "left", b"left", "move_cost", b"move_cost", "new_move", b"new_move", "ran", b"ran", "time", b"time", "turn_seat", b"turn_seat"]) -> None: ...
+
+global___Banks = Banks
 
 @typing.final
 class Lineup(google.protobuf.message.Message):
@@ -159,20 +235,27 @@ class Table(google.protobuf.message.Message):
     LINEUP_FIELD_NUMBER: builtins.int
     VERSION_FIELD_NUMBER: builtins.int
     STATE_FIELD_NUMBER: builtins.int
+    BANKS_FIELD_NUMBER: builtins.int
     lineup: builtins.bytes
     """A Lineup. It is kept as bytes so that a move need not encode or decode it again."""
     version: builtins.int
     """The version."""
     state: builtins.bytes
     """The cards: the state message of the game that the charter names."""
+    @property
+    def banks(self) -> global___Banks:
+        """Unset in a game with no bank."""
+
     def __init__(
         self,
         *,
         lineup: builtins.bytes = ...,
         version: builtins.int = ...,
         state: builtins.bytes = ...,
+        banks: global___Banks | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["lineup", b"lineup", "state", b"state", "version", b"version"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["banks", b"banks"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["banks", b"banks", "lineup", b"lineup", "state", b"state", "version", b"version"]) -> None: ...
 
 global___Table = Table
 
@@ -192,7 +275,7 @@ class Receipt(google.protobuf.message.Message):
     fingerprint: builtins.bytes
     """A digest of its content."""
     seat: builtins.int
-    """The seat that it acted for."""
+    """The seat that it acted for, or 0 for a request that runs the table."""
     occupant: builtins.bytes
     """Who sat there. The receipt dies when the seat changes hands."""
     tag: builtins.bytes

@@ -125,7 +125,7 @@ class Caller(NamedTuple):
         if not self.seat:
             return host_token(seating) if self.holds_host_token else invite_token(seating)
         seat = self.seat
-        if seat > len(seating.seats) or seat in seating.open_seats or seat in seating.bots:
+        if seat not in seating.seated:
             return ""
         return seat_token(seating, seat, seating.seats[seat - 1].occupant)
 

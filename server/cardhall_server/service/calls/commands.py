@@ -1,6 +1,7 @@
 """The calls that change a game. Each checks in the API's order: shape, credential, then the
 write path's request id, game over, version, turn and rule."""
 
+from collections.abc import Callable
 from secrets import token_bytes
 
 import orjson
@@ -11,6 +12,7 @@ from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import new_seed
 from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Change, Seating, Table, Viewer
+from cardhall_engine.table.absence import set_autoplay
 from cardhall_server import errors
 from cardhall_server.pacing import regroup
 from cardhall_server.service.access.permissions import (
@@ -23,10 +25,9 @@ from cardhall_server.service.access.permissions import (
 from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
 from cardhall_server.service.messages import validation
-from cardhall_server.service.messages.responses import event_for, game_for
-from cardhall_server.service.write.receipts import Request, fingerprint, request_key
-from cardhall_server.service.write.writer import ATTEMPTS, Writer, Written, contended
-from cardhall_server.store.codec import Snapshot
+from cardhall_server.service.messages.responses import event_for, game_and_event, game_for
+from cardhall_server.service.write.receipts import Lifetime, Request, fingerprint, request_key
+from cardhall_server.service.write.writer import ATTEMPTS, Ensured, Writer, Written, contended
 from cardhall_server.store.games import GameStore
 
 
@@ -64,7 +65,9 @@ class Commands:
             fingerprint=fingerprint(extras + created.SerializeToString()),
             labels=request.labels,
         )
-        snapshot = await self._create_once(charter)
+        # No part of the request, so no part of its fingerprint.
+        charter.created.anonymous = caller.anonymous
+        snapshot = await self._writer.create_once(charter)
         seating = snapshot.table.seating
         return api.CreateGameResponse(
             game=game_for(snapshot, Viewer(operator=caller.operator)),
@@ -110,37 +113,31 @@ class Commands:
                 lambda table: table.move(
                     caller.seat_in(table.seating), move, expected_version=expected
                 ),
+                _lifetime(caller),
             )
         )
 
     async def resign(
         self, request: api.ResignRequest, credentials: Credentials
     ) -> api.ResignResponse:
-        request_id = validation.short_text("request_id", request.request_id, validation.MAX_ID)
-        game_id = validation.game_id(request.game_id)
-        caller = await self._authenticator.caller(credentials)
-
-        def resign(table: Table) -> Change:
-            if caller.seat in table.seating.open_seats:
-                raise errors.GameNotStarted(f"seat {caller.seat} is open: nobody is there to leave")
-            return table.resign(caller.seat_in(table.seating))
-
-        snapshot, entry, viewer = await self._writer.write(
-            Request(
-                game_id,
-                request_key(caller.seat_scope, request_id),
-                fingerprint(b"resign"),
-                caller.player,
-                resign,
-                # Only a seat token dies with a leave, so no other retry may leave a second time.
-                outlives_occupant=not caller.token,
-            )
+        snapshot, entry, viewer = await self._for_seat(
+            validation.target(request), credentials, b"resign", Table.resign
         )
-        if entry.event.HasField("left"):
+        if entry and entry.event.HasField("left"):
             viewer = viewer._replace(seat=0)
-        return api.ResignResponse(
-            game=game_for(snapshot, viewer), event=event_for(snapshot, entry, viewer)
-        )
+        return api.ResignResponse(**game_and_event(snapshot, entry, viewer))
+
+    async def set_autoplay(
+        self, request: api.SetAutoplayRequest, credentials: Credentials
+    ) -> api.SetAutoplayResponse:
+        bot, target = validation.bot("bot", request.bot), validation.target(request)
+
+        def switch(table: Table, seat: int) -> Change | None:
+            validation.offered("bot", bot, table.seating.rules.name)
+            return set_autoplay(table, seat, bot)
+
+        ensured = await self._for_seat(target, credentials, b"autoplay %d" % bot, switch)
+        return api.SetAutoplayResponse(**game_and_event(*ensured))
 
     async def join_game(
         self, request: api.JoinGameRequest, credentials: Credentials
@@ -166,6 +163,7 @@ class Commands:
                     caller, seating, request.invite_token.strip()
                 ),
                 lambda table: table.join(name, player_id, occupant),
+                Lifetime.SEATING,
             )
         )
         seating, seat = snapshot.table.seating, entry.event.seat
@@ -195,17 +193,30 @@ class Commands:
             return api.DeleteGameResponse()
         raise contended()
 
-    async def _create_once(self, charter: Charter) -> Snapshot:
-        change = Table.create(charter)
-        for _ in range(ATTEMPTS):
-            if snapshot := await self._writer.commit(None, change):
-                return snapshot
-            if snapshot := (await self._store.load(charter.game_id)).snapshot:
-                if snapshot.table.seating.charter.fingerprint != charter.fingerprint:
-                    raise errors.RequestIdReused("this request_id made another game: use a new one")
-                await self._store.confirm(snapshot)
-                return snapshot
-        raise contended()
+    async def _for_seat(
+        self,
+        target: validation.Target,
+        credentials: Credentials,
+        content: bytes,
+        change: Callable[[Table, int], Change | None],
+    ) -> Ensured:
+        caller = await self._authenticator.caller(credentials)
+
+        def apply(table: Table) -> Change | None:
+            table.check_version(target.expected_version)
+            return change(table, caller.seat_in(table.seating))
+
+        key = request_key(caller.seat_scope, target.request_id)
+        return await self._writer.ensure(
+            Request(
+                target.game_id, key, fingerprint(content), caller.player, apply, _lifetime(caller)
+            )
+        )
+
+
+def _lifetime(caller: Caller) -> Lifetime:
+    """Only a seat token dies with its occupant."""
+    return Lifetime.OCCUPANT if caller.token else Lifetime.SEAT
 
 
 def _seat_creator(created: Event.Created, player_id: str) -> None:

@@ -9,10 +9,15 @@ from cardhall.v1.service_pb2 import (
     ListEventsRequest,
     ListEventsResponse,
 )
-from cardhall_engine.table import Viewer, show_game
+from cardhall_engine.table import Viewer, is_revealed, show_game
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.messages import cursors, validation
-from cardhall_server.service.messages.responses import event_for, game_for, set_times
+from cardhall_server.service.messages.responses import (
+    event_for,
+    game_for,
+    set_server_time,
+    set_times,
+)
 from cardhall_server.service.read.history import History
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.games import GameStore
@@ -33,9 +38,13 @@ class Queries:
         snapshot, viewer = await self._open(validation.game_id(request.game_id), credentials)
         current = snapshot.table.version
         version = validation.within("at_version", request.at_version or current, 1, current)
+        response = GetGameResponse()
         if version < current:
-            return GetGameResponse(game=await self._past(snapshot, version, viewer))
-        return GetGameResponse(game=game_for(snapshot, viewer, request.include_legal_moves))
+            response.game.CopyFrom(await self._past(snapshot, version, viewer))
+        else:
+            game_for(snapshot, viewer, request.include_legal_moves, response.game)
+        set_server_time(response.server_time, snapshot)
+        return response
 
     async def list_events(
         self, request: ListEventsRequest, credentials: Credentials
@@ -64,6 +73,6 @@ class Queries:
 
     async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer) -> Game:
         table, updated = await self._history.table_at(snapshot, version)
-        game = show_game(table, viewer, revealed=snapshot.table.outcome is not None)
+        game = show_game(table, viewer, revealed=is_revealed(snapshot.table))
         set_times(game, snapshot, updated=updated)
         return game

@@ -136,7 +136,8 @@ def _framed(message: bytes) -> bytes:
 
 
 def _bot_of(game: Game) -> Bot.ValueType:
-    return game.seats[game.viewer_seat - 1].bot
+    seat = game.seats[game.viewer_seat - 1]
+    return seat.bot or seat.autoplay
 
 
 def _think() -> None:

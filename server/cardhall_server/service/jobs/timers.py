@@ -1,7 +1,8 @@
-"""Timeouts, owed moves and expiry."""
+"""Timeouts, waits that run out, owed moves and expiry."""
 
 from random import SystemRandom
 
+from cardhall_engine.table.absence import time_out
 from cardhall_server.service.jobs.scheduler import Due
 from cardhall_server.service.write.writer import ATTEMPTS, Writer
 from cardhall_server.store.games import GameStore
@@ -26,8 +27,8 @@ class Timers:
             table, deadline = snapshot.table, snapshot.deadline
             if table.owes_move:
                 snapshot = await self._writer.commit(snapshot, table.make_owed_move(self._chance))
-            elif 0 < deadline <= now:
-                snapshot = await self._writer.commit(snapshot, table.time_out(self._chance))
+            elif table.on_the_clock and deadline <= now:
+                snapshot = await self._writer.commit(snapshot, time_out(table, self._chance))
                 if snapshot is not None:
                     metrics.timer_lag.observe((snapshot.updated - deadline) / 1_000_000)
             else:

@@ -1,10 +1,13 @@
 """Views and events as they are sent: the table's, with the store's times."""
 
+from typing import Any
+
 from google.protobuf.timestamp_pb2 import Timestamp
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
 from cardhall_engine.table import Viewer, show_common, show_event, show_own
+from cardhall_server.store.clock import redis_clock
 from cardhall_server.store.codec import Entry, Snapshot
 
 
@@ -15,7 +18,7 @@ def game_for(
     if snapshot.common is None:
         snapshot.common = show_common(snapshot.table)
         set_times(snapshot.common, snapshot, updated=snapshot.updated)
-        if snapshot.deadline:
+        if snapshot.table.on_the_clock:
             _set_time(snapshot.common.deadline, snapshot.deadline)
     game = Game() if into is None else into
     game.CopyFrom(snapshot.common)
@@ -27,6 +30,18 @@ def event_for(snapshot: Snapshot, entry: Entry, viewer: Viewer, into: Event | No
     event = show_event(snapshot.table, entry.event, viewer, into)
     _set_time(event.time, entry.time)
     return event
+
+
+def game_and_event(snapshot: Snapshot, entry: Entry | None, viewer: Viewer) -> dict[str, Any]:
+    """The fields that a write's response begins with."""
+    return {
+        "game": game_for(snapshot, viewer),
+        "event": entry and event_for(snapshot, entry, viewer),
+    }
+
+
+def set_server_time(field: Timestamp, snapshot: Snapshot) -> None:
+    _set_time(field, max(redis_clock.now(), snapshot.updated))
 
 
 def set_times(game: Game, snapshot: Snapshot, *, updated: int) -> None:

@@ -2,13 +2,14 @@
 
 import re
 import unicodedata
-from typing import Final, NamedTuple
+from typing import Any, Final, NamedTuple, Protocol
 
 from google.protobuf.descriptor import EnumDescriptor
+from google.protobuf.duration_pb2 import Duration
 
 from cardhall.v1 import game_pb2
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import Clock, Move, SeatSpec
+from cardhall.v1.game_pb2 import Bot, Clock, Move, SeatSpec, Wait
 from cardhall.v1.service_pb2 import CreateGameRequest, SubmitMoveRequest
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.rules import ALL_SEEING
@@ -22,7 +23,6 @@ MAX_LABEL_KEY: Final = 64
 MAX_LABEL_VALUE: Final = 256
 DEFAULT_TURNS: Final = 500
 MAX_TURNS: Final = 10_000
-MAX_MOVE_SECONDS: Final = 7 * 24 * 3600
 
 _GAME_ID: Final = re.compile(r"[0-9a-f]{32}")
 _UNSEEN: Final = {"Cc", "Cf", "Me", "Mn", "Zl", "Zp", "Zs"}
@@ -76,6 +76,33 @@ def known(field: str, value: int, enum: EnumDescriptor) -> None:
         raise InvalidRequest(field, f"{value} is no {enum.name}")
 
 
+class _Write(Protocol):
+    game_id: str
+    request_id: str
+    expected_version: int
+
+    def HasField(self, field_name: Any, /) -> bool: ...  # noqa: N802
+
+
+class Target(NamedTuple):
+    """What every call that changes a game names."""
+
+    game_id: str
+    request_id: str
+    expected_version: int | None
+
+
+def target(request: _Write) -> Target:
+    request_id, expected = short_text("request_id", request.request_id, MAX_ID), _expected(request)
+    return Target(game_id(request.game_id), request_id, expected)
+
+
+def _expected(request: _Write) -> int | None:
+    if request.HasField("expected_version"):
+        return at_least("expected_version", request.expected_version, 1)
+    return None
+
+
 class Submission(NamedTuple):
     move: Move
     """In its clean form."""
@@ -86,13 +113,11 @@ class Submission(NamedTuple):
 
 
 def submission(request: SubmitMoveRequest) -> Submission:
-    move, expected = request.move, None
+    move = request.move
     game = move.WhichOneof("game")
     if game is None:
         raise InvalidRequest("move", f"is required, with {_GAME_NAMES} set")
-    clean = GAMES[game].rules.parse(move)
-    if request.HasField("expected_version"):
-        expected = at_least("expected_version", request.expected_version, 1)
+    clean, expected = GAMES[game].rules.parse(move), _expected(request)
     return Submission(clean, game, expected, short_text("request_id", request.request_id, MAX_ID))
 
 
@@ -110,7 +135,7 @@ def created(request: CreateGameRequest) -> Event.Created:
             "seats", f"{game} takes {counts[0]} to {counts[-1]}, not {len(request.seats)}"
         )
     for index, seat in enumerate(request.seats):
-        _check_seat(f"seats[{index}]", seat, game)
+        offered(f"seats[{index}].bot", seat_spec(f"seats[{index}]", seat).bot, game)
     if request.first_seat:
         within("first_seat", request.first_seat, 1, len(request.seats))
     short_text("seed", request.seed, MAX_SEED)
@@ -124,6 +149,9 @@ def created(request: CreateGameRequest) -> Event.Created:
         max_turns=within("max_turns", request.max_turns or DEFAULT_TURNS, 1, MAX_TURNS),
         visibility=request.visibility or game_pb2.VISIBILITY_UNLISTED,
         clock=_clock(request.clock) if request.HasField("clock") else None,
+        wait=_wait(request.wait, game) if request.HasField("wait") else None,
+        allow_hints=request.allow_hints,
+        allow_rematch=request.allow_rematch,
         **{game: getattr(request, game)},
     )
     if rules.has_position(asked):
@@ -137,11 +165,21 @@ def created(request: CreateGameRequest) -> Event.Created:
     return clean
 
 
-def _check_seat(field: str, seat: SeatSpec, game: str) -> None:
-    known(f"{field}.bot", seat.bot, game_pb2.Bot.DESCRIPTOR)
-    if seat.bot and seat.bot not in (offered := GAMES[game].bots.values()):
-        choices = " or ".join(map(game_pb2.Bot.Name, offered))
-        raise InvalidRequest(f"{field}.bot", f"{game} has no such bot: use {choices}")
+def bot(field: str, value: Bot.ValueType) -> Bot.ValueType:
+    known(field, value, Bot.DESCRIPTOR)
+    return value
+
+
+def offered(field: str, value: Bot.ValueType, game: str) -> None:
+    if value and value not in (bots := GAMES[game].bots.values()):
+        raise InvalidRequest(
+            field, f"{game} has no such bot: use {' or '.join(map(Bot.Name, bots))}"
+        )
+
+
+def seat_spec(field: str, seat: SeatSpec) -> SeatSpec:
+    seat.DiscardUnknownFields()
+    bot(f"{field}.bot", seat.bot)
     short_text(f"{field}.name", seat.name, MAX_NAME)
     short_text(f"{field}.player_id", seat.player_id, MAX_ID)
     if seat.open and (seat.bot or seat.player_id):
@@ -154,6 +192,7 @@ def _check_seat(field: str, seat: SeatSpec, game: str) -> None:
             )
         if seat.name.strip():
             raise InvalidRequest(f"{field}.name", "needs a character that shows, or leave it out")
+    return seat
 
 
 def _check_labels(request: CreateGameRequest) -> None:
@@ -169,8 +208,28 @@ def _check_labels(request: CreateGameRequest) -> None:
 
 def _clock(clock: Clock) -> Clock:
     known("clock.on_timeout", clock.on_timeout, game_pb2.OnTimeout.DESCRIPTOR)
-    time = clock.move_time
-    in_range = (1, 0) <= (time.seconds, time.nanos) <= (MAX_MOVE_SECONDS, 0)
+    clean = Clock(on_timeout=clock.on_timeout or game_pb2.ON_TIMEOUT_MOVE)
+    if clock.HasField("bank"):
+        clean.bank.CopyFrom(_duration("clock.bank", clock.bank, seconds=10, days=30))
+    if clock.increment != Duration():
+        if not clock.HasField("bank"):
+            raise InvalidRequest("clock.increment", "is added to a bank, so set clock.bank too")
+        clean.increment.CopyFrom(_duration("clock.increment", clock.increment, seconds=0, days=7))
+    if clock.HasField("move_time") or not clock.HasField("bank"):
+        clean.move_time.CopyFrom(_duration("clock.move_time", clock.move_time, seconds=1, days=7))
+    return clean
+
+
+def _wait(wait: Wait, game: str) -> Wait:
+    _duration("wait.time", wait.time, seconds=1, days=30)
+    offered("wait.bot", bot("wait.bot", wait.bot), game)
+    return wait
+
+
+def _duration(field: str, time: Duration, *, seconds: int, days: int) -> Duration:
+    """From so many `seconds` to so many `days`."""
+    in_range = (seconds, 0) <= (time.seconds, time.nanos) <= (days * 86_400, 0)
     if not in_range or not 0 <= time.nanos < 1_000_000_000:
-        raise InvalidRequest("clock.move_time", 'must be from 1 second to 7 days, such as "30s"')
-    return Clock(move_time=time, on_timeout=clock.on_timeout or game_pb2.ON_TIMEOUT_MOVE)
+        least = "1 second" if seconds == 1 else f"{seconds} seconds"
+        raise InvalidRequest(field, f'must be from {least} to {days} days, such as "30s"')
+    return time

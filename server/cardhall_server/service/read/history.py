@@ -49,7 +49,7 @@ class History:
 
         def take(entry: Entry) -> None:
             nonlocal table, time
-            table, time = replay(table, entry.event).table, entry.time
+            table, time = replay(table, entry.event, entry.time).table, entry.time
             if table.version % _STEP == 0:
                 self._checkpoints[table.seating.game_id, table.version] = table, entry
                 if len(self._checkpoints) > _CHECKPOINTS:
@@ -70,4 +70,4 @@ class History:
                 if stored.tag == made_by.tag:
                     return table, stored.time
                 break
-        return Table.create(seating.charter).table, snapshot.created
+        return Table.create(seating.charter).table.at(snapshot.created), snapshot.created

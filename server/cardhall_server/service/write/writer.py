@@ -2,16 +2,16 @@
 
 import asyncio
 from collections import OrderedDict, deque
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 from functools import cache
-from typing import Final, NamedTuple
+from typing import Final, NamedTuple, cast
 
 from prometheus_client import Counter
 
 from cardhall.v1.event_pb2 import Cause
 from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING, Reason
-from cardhall_engine.records.v1.table_pb2 import Receipt
-from cardhall_engine.table import Change, Viewer
+from cardhall_engine.records.v1.table_pb2 import Charter, Receipt
+from cardhall_engine.table import Change, Table, Viewer
 from cardhall_server import errors
 from cardhall_server.service.streams.hub import Hub
 from cardhall_server.service.write.receipts import Request
@@ -35,6 +35,14 @@ class Written(NamedTuple):
     viewer: Viewer
 
 
+class Ensured(NamedTuple):
+    """As `Written`, but with no `entry` if there was nothing to change."""
+
+    snapshot: Snapshot
+    entry: Entry | None
+    viewer: Viewer
+
+
 class Writer:
     def __init__(self, store: GameStore, hub: Hub) -> None:
         self.after_commit: Callable[[Snapshot], None] = lambda _: None
@@ -54,7 +62,24 @@ class Writer:
             if self._interrupted:
                 await asyncio.sleep(_RETRY)
 
-    async def write(self, request: Request) -> Written:
+    async def create_once(self, charter: Charter) -> Snapshot:
+        """Creates the game, or returns as it now stands the one that an earlier call created."""
+        change = Table.create(charter)
+        for _ in range(ATTEMPTS):
+            if snapshot := await self.commit(None, change):
+                return snapshot
+            if snapshot := (await self._store.load(charter.game_id)).snapshot:
+                if snapshot.table.seating.charter.fingerprint != charter.fingerprint:
+                    raise errors.RequestIdReused("this request_id made another game: use a new one")
+                await self._store.confirm(snapshot)
+                return snapshot
+        raise contended()
+
+    def write(self, request: Request) -> Awaitable[Written]:
+        """`ensure`, for a request that always changes the game unless it is refused."""
+        return cast("Awaitable[Written]", self.ensure(request))
+
+    async def ensure(self, request: Request) -> Ensured:
         """Carries out a request once, however often it is sent."""
         game_id = request.game_id
         guess = self._hub.latest(game_id) or self._cache.get(game_id)
@@ -70,11 +95,16 @@ class Writer:
                 if guessed:
                     continue
                 raise
+            if change is None:
+                if guessed:
+                    continue
+                await self._store.confirm(snapshot)
+                return Ensured(snapshot, None, viewer)
 
             tag = new_tag()
             receipt_write = ReceiptWrite(request.key, request.receipt(change, tag), receipt)
             if stored := await self.commit(snapshot, change, tag, receipt_write):
-                return Written(stored, Entry(change.event, tag, stored.updated), viewer)
+                return Ensured(stored, Entry(change.event, tag, stored.updated), viewer)
         raise contended()
 
     async def commit(
@@ -128,10 +158,10 @@ class Writer:
         loaded = await self._hub.load(request.game_id, request=request.key)
         return loaded.found(), loaded.receipt
 
-    async def _repeat(self, snapshot: Snapshot, receipt: Receipt, viewer: Viewer) -> Written:
+    async def _repeat(self, snapshot: Snapshot, receipt: Receipt, viewer: Viewer) -> Ensured:
         [entry] = await self._store.events(snapshot, receipt.version, 1)
         await self._store.confirm(snapshot)
-        return Written(snapshot, entry, viewer)
+        return Ensured(snapshot, entry, viewer)
 
     def _remember(self, snapshot: Snapshot) -> None:
         game_id = snapshot.table.seating.game_id
@@ -148,15 +178,21 @@ def contended() -> errors.Contended:
 
 def _count(before: Snapshot | None, change: Change) -> None:
     table, game = change.table, change.table.seating.rules.name
-    if change.event.WhichOneof("change") == game:
+    if (kind := change.event.WhichOneof("change")) == game:
         _moves(game, change.event.cause).inc()
+    elif before:
+        metrics.table_changes.labels(kind, _label(change.event.cause)).inc()
     if table.status == STATUS_PLAYING and (not before or before.table.status == STATUS_WAITING):
         metrics.games_started.labels(game).inc()
-    if table.outcome is not None:
-        reason = Reason.Name(table.outcome.reason).removeprefix("REASON_").lower()
+    if change.event.HasField("outcome"):
+        reason = Reason.Name(change.event.outcome.reason).removeprefix("REASON_").lower()
         metrics.games_finished.labels(game, reason).inc()
 
 
 @cache
 def _moves(game: str, cause: Cause.ValueType) -> Counter:
-    return metrics.moves.labels(game, Cause.Name(cause).removeprefix("CAUSE_").lower())
+    return metrics.moves.labels(game, _label(cause))
+
+
+def _label(cause: Cause.ValueType) -> str:
+    return Cause.Name(cause).removeprefix("CAUSE_").lower()

@@ -4,22 +4,23 @@
 -- Scripts do not roll back. So every check comes before the first write, and the first write
 -- is one that a full Redis refuses.
 --
--- A head is a format and a tag. The deadline is the earlier of `deadline_at` and `deadline_in`
--- from now. For those two and `created`, 0 means none. The game enters the `queued` queues under
--- this worker's lease.
+-- A head is a format and a tag. The deadline is `deadline_at`, but from `deadline_least` to
+-- `deadline_most` from now. For those three and `created`, 0 means none. A timer is set for it
+-- only if the game is `on_the_clock`. The game enters the `queued` queues under this worker's lease.
 --
 -- keys: state events receipts counter changes timers *queued *unqueued *indexed *unindexed
 -- args: game_id version old_head head sealed_table sealed_event request old_receipt receipt
--- args: created deadline_at deadline_in keep_for lease
+-- args: created deadline_at deadline_least deadline_most on_the_clock keep_for lease
 
 local function times_at(now)
   local deadline = tonumber(deadline_at)
-  if deadline_in ~= '0' and (deadline == 0 or now + deadline_in < deadline) then
-    deadline = now + deadline_in
+  if deadline_least ~= '0' then deadline = math.max(deadline, now + deadline_least) end
+  if deadline_most ~= '0' and (deadline == 0 or now + deadline_most < deadline) then
+    deadline = now + deadline_most
   end
   if created == '0' then created = now end
   local expires = now + keep_for
-  local due = deadline > 0 and math.min(deadline, expires) or expires
+  local due = on_the_clock == '1' and math.min(deadline, expires) or expires
   return digits(created) .. digits(now) .. digits(deadline) .. digits(expires), due
 end
 

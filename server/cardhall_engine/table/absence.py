@@ -1,0 +1,72 @@
+"""What happens when people do not play: timeouts and autoplay."""
+
+from random import Random
+
+from cardhall.v1.event_pb2 import CAUSE_PLAYER, CAUSE_TIMEOUT, Cause, Event
+from cardhall.v1.game_pb2 import (
+    ON_TIMEOUT_AUTOPLAY,
+    ON_TIMEOUT_RESIGN,
+    REASON_ABANDONED,
+    Bot,
+)
+from cardhall_engine import errors
+from cardhall_engine.table import hosting
+from cardhall_engine.table.table import Change, Table
+
+
+def time_out(table: Table, chance: Random) -> Change:
+    """What the deadline brings to a table that is on the clock. Of several seats that are late,
+    it deals with the first, and the deadline stands for the rest."""
+    seating, created = table.seating, table.seating.charter.created
+    if not table.started:
+        fills = (
+            created.wait.bot and not seating.reserved and not (created.matched and seating.empty)
+        )
+        change = (
+            hosting.start(table, created.wait.bot, CAUSE_TIMEOUT)
+            if fills
+            else hosting.end(table, cause=CAUSE_TIMEOUT)
+        )
+        assert change is not None
+        return change
+
+    late = seating.attended.intersection(table.to_act)
+    if created.clock.on_timeout == ON_TIMEOUT_AUTOPLAY:
+        return _switch(table, min(late), seating.default_bot, CAUSE_TIMEOUT)
+    if created.clock.on_timeout != ON_TIMEOUT_RESIGN:
+        return table.force(min(late), CAUSE_TIMEOUT, chance)
+    if len(late) < len(seating.seats) - len(seating.resigned):
+        return table.resign(min(late), CAUSE_TIMEOUT)
+    # One at a time, they would hand the last of them a win.
+    for seat in late if seating.bank else ():
+        seating = seating.amend(seat, timed_out=True)
+    state = seating.rules.stop(table.state, REASON_ABANDONED)
+    return table.then(seating, state, Event(ended=Event.Ended()), 0, CAUSE_TIMEOUT)
+
+
+def set_autoplay(table: Table, seat: int, bot: Bot.ValueType) -> Change | None:
+    """A person's own choice. No `bot` takes the seat back. None if it is so already."""
+    table.check_not_over()
+    seating = table.seating
+    if seating[seat].autoplay == bot:
+        return None
+    if bot:
+        table.check_started()
+        table.check_not_resigned(seat)
+        if seat in seating.bots:
+            raise errors.NotAllowed(f"seat {seat} is a bot's: autoplay is for a person")
+        if not seating.allows_hints:
+            raise errors.NotAllowed("autoplay takes a game that was created with allow_hints")
+        if (
+            seating[seat].HasField("autoplay_turn")
+            and seating[seat].autoplay_turn == table.turn_number
+        ):
+            raise errors.NotAllowed("autoplay can be switched on once a turn: wait for the next")
+    return _switch(table, seat, bot, CAUSE_PLAYER)
+
+
+def _switch(table: Table, seat: int, bot: Bot.ValueType, cause: Cause.ValueType) -> Change:
+    seating = table.seating.amend(seat, autoplay=bot)
+    if bot and cause == CAUSE_PLAYER:
+        seating = seating.amend(seat, autoplay_turn=table.turn_number)
+    return table.then(seating, table.state, Event(autoplay=Event.Autoplay(bot=bot)), seat, cause)

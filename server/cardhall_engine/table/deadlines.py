@@ -1,0 +1,47 @@
+"""When the next timeout falls, in terms that do not need the time of the change."""
+
+from typing import Final, NamedTuple
+
+from cardhall.v1.game_pb2 import STATUS_WAITING
+from cardhall_engine.table.banks import allowance
+from cardhall_engine.table.table import Change
+
+_ARRANGING: Final = 60_000_000
+"""The limit for a move that costs no bank, in a game with no `move_time`."""
+
+
+class Deadline(NamedTuple):
+    """It falls `at` that time, but no sooner than `least` after the change and no later than
+    `most` after it. All are microseconds, and 0 means none."""
+
+    at: int = 0
+    least: int = 0
+    most: int = 0
+
+    def given(self, now: int) -> int:
+        """The deadline of a change stored at `now`, or 0."""
+        at = self.at and max(self.at, self.least and now + self.least)
+        return min(filter(None, (at, self.most and now + self.most)), default=0)
+
+
+_NONE: Final = Deadline()
+
+
+def deadline_after(change: Change, previous: int) -> Deadline:
+    """`previous` is the deadline of the version before."""
+    table, seating = change.table, change.table.seating
+    if not table.timed:
+        return _NONE
+    if change.keeps_deadline:
+        return Deadline(at=previous)
+    if table.status == STATUS_WAITING:
+        return Deadline(most=seating.wait)
+    banks, seat = table.banks, table.on_bank
+    if banks is None or not seat:
+        return Deadline(most=seating.move_time or _ARRANGING)
+
+    left = allowance(seating) if seat in banks.emptied else banks.left[seat - 1]
+    if seat != banks.ran or seat in banks.emptied:
+        return Deadline(most=min(left, seating.move_time or left))
+    # The seat moves again, and what its last move cost is not yet known.
+    return Deadline(banks.time + left, left - banks.most_cost(seat, seating), seating.move_time)
