@@ -20,7 +20,7 @@ _FORGIVING_INPUT = (
     "and an enum's value in any case and without its prefix, such as `hearts`."
 )
 
-_NEED_A_CREDENTIAL = {"SubmitMove", "Resign", "DeleteGame", "StreamChanges"}
+_NEED_A_CREDENTIAL = {"SubmitMove", "Resign", "DeleteGame", "StreamChanges", "ListChanges"}
 _ACT_FOR_A_SEAT = {"GetGame", "SubmitMove", "StreamState", "ListEvents", "Resign"}
 
 _SEAT_HEADER = {

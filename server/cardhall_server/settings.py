@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass, field
 from datetime import timedelta
+from enum import StrEnum
 from ipaddress import IPv4Network, IPv6Network, ip_address
 from pathlib import Path
 from typing import Any, Literal
@@ -16,6 +17,12 @@ def is_loopback(host: str) -> bool:
         return ip_address(host).is_loopback
     except ValueError:
         return host.removesuffix(".") == "localhost"
+
+
+class WebhookType(StrEnum):
+    CHANGED = "game.changed"
+    FINISHED = "game.finished"
+    DELETED = "game.deleted"
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -76,11 +83,24 @@ class Settings:
     )
     web: bool = setting(True, "Serve the browser table at /.")
 
+    webhook_url: str | None = setting(
+        None, "Where to post a webhook when a game changes, ends or is deleted.", secret=True
+    )
+    webhook_secrets: tuple[bytes, ...] = setting(
+        (),
+        "Secrets that each sign every webhook, separated by commas: whsec_, then 24 or more "
+        "random bytes in base64.",
+        secret=True,
+    )
+    webhook_types: tuple[WebhookType, ...] = setting(
+        (), "Which of game.changed, game.finished and game.deleted to send. By default, all."
+    )
+
     keep_unfinished: timedelta = setting(
         timedelta(days=30), "How long an unfinished game is kept after its last change.", least=1
     )
     keep_finished: timedelta = setting(
-        timedelta(days=7), "How long a finished game is kept.", least=1
+        timedelta(days=7), "How long a finished game is kept, and a deletion remembered.", least=1
     )
     heartbeat: timedelta = setting(
         timedelta(seconds=15),

@@ -72,6 +72,9 @@ CardhallCallsSlow:
     - cardhall_call_duration_seconds_bucket{job="cardhall", le="0.25"}: 0+995x20
       cardhall_call_duration_seconds_bucket{job="cardhall", le="0.5"}: 0+1000x20
       cardhall_call_duration_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
+    # A long poll is meant to take long.
+    - cardhall_call_duration_seconds_bucket{job="cardhall", method="ListChanges", le="5.0"}: 0+5x20
+      cardhall_call_duration_seconds_bucket{job="cardhall", method="ListChanges", le="+Inf"}: 0+9x20
 
 CardhallOverloaded:
   fires:
@@ -105,3 +108,12 @@ CardhallUnreadableGames:
     - cardhall_unreadable_games_total{job="cardhall"}: 0x15 1x4
   quiet:
     - cardhall_unreadable_games_total{job="cardhall"}: 0 1x19
+
+CardhallWebhooksLate:
+  fires:
+    - cardhall_webhook_lag_seconds{job="cardhall", instance="a"}: 0x5 0+60x14
+      cardhall_webhook_lag_seconds{job="cardhall", instance="b"}: 0x20
+  quiet:
+    # The receiver is down for five minutes.
+    - cardhall_webhook_lag_seconds{job="cardhall"}: 0x14 0+60x5
+    - cardhall_webhook_lag_seconds{job="cardhall"}: 2x20

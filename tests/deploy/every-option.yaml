@@ -4,6 +4,7 @@ replicas: 3
 resources: {limits: {cpu: 2}}
 preStopSeconds: 20
 apiKeys: {existingSecret: my-keys}
+webhooks: {existingSecret: my-webhooks}
 settings:
   redisPrefix: hall
   waitReplicas: 0
@@ -15,6 +16,7 @@ settings:
   playerCreates: 10
   corsOrigins: ["https://a.example.com", "https://b.example.com"]
   web: false
+  webhookTypes: [game.finished, game.deleted]
   keepUnfinished: 12h
   keepFinished: 90d
   heartbeat: 500ms

@@ -14,6 +14,7 @@ from tests.harness.certificates import Certificates
 from tests.harness.cluster import Cluster
 from tests.harness.ports import HOST
 from tests.harness.programs import CommandError
+from tests.harness.receiver import Receiver
 from tests.harness.sentinel import SERVICE, Sentinel
 from tests.harness.wait import until
 
@@ -69,10 +70,13 @@ def test_redis_has_a_password_never_evicts_and_survives_a_kill(cleanup):
 def test_a_worker_takes_every_setting_and_any_password(cleanup):
     own = secret("my-keys", {"api-keys": f"{'a' * 32},{'b' * 32}"})
     own += secret("my-password", {"password": "p@ss /#'\"$word"})
+    receiver = cleanup.enter_context(Receiver())
+    own += secret("my-webhooks", {"url": receiver.url, "secrets": receiver.secret})
     node = Node(cleanup, render(*EVERY_OPTION) + own)
     node.start(REDIS)
     node.start(WORKERS)
     assert "Finished" in node.complete(HELM_TEST)
+    assert until(lambda: receiver.attempts)[0].verified(receiver.secret)
 
 
 def test_an_external_sentinel_with_passwords_and_tls(cleanup, tmp_path):

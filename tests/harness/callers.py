@@ -39,6 +39,7 @@ ROUTES = {
     "ListGames": ("GET", "/v1/games"),
     "DeleteGame": ("DELETE", "/v1/games/{}"),
     "StreamChanges": ("GET", "/v1/changes"),
+    "ListChanges": ("GET", "/v1/changes/page"),
 }
 HTTP_STATUSES = {
     "INVALID_ARGUMENT": 400,

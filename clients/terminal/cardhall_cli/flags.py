@@ -27,6 +27,9 @@ _READERS: Final[dict[str, _Reader]] = {
     "jwt_jwks_url": values.http_url,
     "cors_origins": values.origins,
     "trusted_proxies": values.networks,
+    "webhook_url": values.http_url,
+    "webhook_secrets": values.webhook_secrets,
+    "webhook_types": values.webhook_types,
     "log_level": values.log_level,
     **dict.fromkeys(_PASSWORDS, str),
 }

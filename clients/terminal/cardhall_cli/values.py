@@ -5,10 +5,13 @@ Each reader raises `ValueError`, whose message never quotes a secret.
 
 import os
 import re
+from base64 import b64decode
 from contextlib import suppress
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Final
 from urllib.parse import urlsplit
+
+from cardhall_server.settings import WebhookType
 
 SHORT_KEY: Final = 16
 """A key with fewer characters could be guessed, or could be a word of a remark."""
@@ -118,9 +121,13 @@ def http_url(text: str) -> str:
     url = plain(text)
     with suppress(ValueError):
         parts = urlsplit(url)
-        if re.fullmatch(r"(?i)https?://\S+", url) and parts.hostname and parts.port != 0:
+        has_host = (parts.hostname or "").encode("idna") and parts.port != 0
+        if has_host and re.fullmatch(r"(?i)https?://[^\s#]+", url) and url.isprintable():
             return url
-    raise ValueError("takes one whole URL, which starts with https:// or http://")
+    raise ValueError(
+        "takes one whole URL, which starts with https:// or http://; percent-encode any space "
+        "or #, and any / or ? in a password"
+    )
 
 
 def path(text: str) -> str:
@@ -180,3 +187,28 @@ def _origin(text: str) -> str:
 
 def networks(text: str) -> tuple[IPv4Network | IPv6Network, ...]:
     return tuple(ip_network(re.sub(r"^\[(.*)]", r"\1", item), strict=False) for item in items(text))
+
+
+def webhook_secrets(text: str) -> tuple[bytes, ...]:
+    return tuple(map(_webhook_secret, items(text)))
+
+
+def _webhook_secret(text: str) -> bytes:
+    digits = text.removeprefix("whsec_").rstrip("=")
+    try:
+        secret = b64decode(digits + "=" * (-len(digits) % 4), validate=True)
+    except ValueError:
+        secret = b""
+    if len(secret) < 24:
+        raise ValueError(
+            "each is whsec_ and then 24 or more random bytes in base64, as from "
+            "`echo whsec_$(openssl rand -base64 32)`"
+        )
+    return secret
+
+
+def webhook_types(text: str) -> tuple[WebhookType, ...]:
+    try:
+        return tuple(WebhookType(item.lower()) for item in items(text))
+    except ValueError:
+        raise ValueError(f"takes any of {', '.join(WebhookType)}") from None

@@ -27,6 +27,11 @@ jwtSecret:
   # provider, set settings.jwtJwksUrl instead. Both need settings.jwtIssuer and jwtAudience.
   existingSecret: ""
 
+webhooks:
+  # A Secret with the receiver's `url`, and the `secrets` to sign with, separated by commas.
+  # Empty: no webhooks. settings.webhookTypes narrows what is sent.
+  existingSecret: ""
+
 # The server's settings, by the chart's names in docs/settings.md:
 # {allowAnonymous: true, keepFinished: 30d, corsOrigins: [https://play.example.com]}
 settings: {}

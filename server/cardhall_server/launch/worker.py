@@ -23,6 +23,7 @@ from cardhall_server.transport.grpc.server import GrpcServer
 from cardhall_server.transport.http.admin import Admin
 from cardhall_server.transport.http.listener import Listener
 from cardhall_server.transport.http.rest import Api
+from cardhall_server.transport.http.webhooks import Sender
 from cardhall_server.transport.tls import Certificate
 
 log = structlog.get_logger()
@@ -41,7 +42,9 @@ class Addresses(NamedTuple):
 class Worker:
     def __init__(self, settings: Settings, redis: RedisUrl) -> None:
         self._settings = settings
-        self._service = GameService(settings, redis)
+        url = settings.webhook_url
+        self._sender = sender = Sender(url, settings.webhook_secrets) if url else None
+        self._service = GameService(settings, redis, sender.send if sender else None)
         self._stopping = asyncio.Event()
 
     async def run(self, ports: Ports, on_listening: Callable[[Addresses], None]) -> None:
@@ -84,6 +87,8 @@ class Worker:
             for job in jobs:
                 job.cancel()
         await admin.stop(0.1)
+        if self._sender is not None:
+            await self._sender.close()
         if tracer is not None:
             tracer.flush(within=1.0)
 

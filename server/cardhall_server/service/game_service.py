@@ -15,6 +15,7 @@ from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.calls.hosting import Hosting
 from cardhall_server.service.calls.listing import Lobby
 from cardhall_server.service.calls.queries import Queries
+from cardhall_server.service.jobs import webhooks
 from cardhall_server.service.jobs.bot_turns import BotTurns
 from cardhall_server.service.jobs.scheduler import Job, Scheduler
 from cardhall_server.service.jobs.timers import Timers
@@ -25,18 +26,22 @@ from cardhall_server.service.streams.followers import Streams
 from cardhall_server.service.streams.hub import Hub
 from cardhall_server.service.write.writer import Writer
 from cardhall_server.settings import Settings
+from cardhall_server.store.changes import ChangeIndex
 from cardhall_server.store.feed import Feed
 from cardhall_server.store.games import GameStore
 from cardhall_server.store.health import Health
 from cardhall_server.store.indexes import Indexes
 from cardhall_server.store.keys import Keys, Queue
+from cardhall_server.store.outbox import Outbox
 from cardhall_server.store.queues import Queues
 
 Unary = Callable[[Any, Credentials], Awaitable[Message]]
 
 
 class GameService:
-    def __init__(self, settings: Settings, redis: RedisUrl) -> None:
+    def __init__(
+        self, settings: Settings, redis: RedisUrl, send: webhooks.Send | None = None
+    ) -> None:
         self._nodes = nodes = Nodes(redis, settings.wait_replicas)
         keys = Keys(settings.redis_prefix)
         store = GameStore(nodes, keys, settings.keep_unfinished, settings.keep_finished)
@@ -53,7 +58,13 @@ class GameService:
             Queue.BOTS: Job(self._bots.play, at_once=8, batch=2),
             Queue.EXHIBITIONS: Job(self._bots.play, at_once=1, batch=2),
         }
-        self._scheduler = Scheduler(Queues(nodes, keys), jobs)
+        queues = Queues(nodes, keys)
+        self._webhooks = None
+        if send is not None:
+            outbox, types = Outbox(nodes, keys), settings.webhook_types
+            self._webhooks = webhooks.Webhooks(store, queues, outbox, types, send)
+            jobs[Queue.WEBHOOKS] = Job(self._webhooks.deliver, webhooks.AT_ONCE, batch=8)
+        self._scheduler = Scheduler(queues, jobs)
         writer.after_commit = self._scheduler.follow_up
 
         self.health = Health(nodes, keys)
@@ -61,7 +72,8 @@ class GameService:
         history, pages = History(store, self.admission), Pages(store, self.admission)
         heartbeat = settings.heartbeat.total_seconds()
         self.streams = Streams(authenticator, self._hub, history, heartbeat)
-        self.changes = Changes(authenticator, pages, indexes, heartbeat)
+        self._change_index = ChangeIndex(nodes, keys, settings.keep_finished)
+        self.changes = Changes(authenticator, self.admission, pages, self._change_index, heartbeat)
         self.commands = Commands(authenticator, store, writer, CreateLimits(settings))
         queries = Queries(authenticator, store, history)
         hosting = Hosting(authenticator, store, writer)
@@ -78,6 +90,7 @@ class GameService:
             "JoinGame": (Priority.SETUP, self.commands.join_game),
             "DeleteGame": (Priority.SETUP, self.commands.delete_game),
             "ListEvents": (Priority.BULK, queries.list_events),
+            "ListChanges": (Priority.BULK, self.changes.list_changes),
             "ListGames": (Priority.BULK, Lobby(authenticator, pages, indexes).list_games),
         }
         self.unary = {name: answer for name, (_, answer) in unary.items()}
@@ -100,5 +113,8 @@ class GameService:
                 jobs.create_task(self._writer.run())
                 jobs.create_task(self._bots.run())
                 jobs.create_task(self._scheduler.run())
+                jobs.create_task(self._change_index.run())
+                if self._webhooks is not None:
+                    jobs.create_task(self._webhooks.run())
         finally:
             self._nodes.close()

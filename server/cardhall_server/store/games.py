@@ -204,6 +204,7 @@ class GameStore:
     async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
         """False if `snapshot` is out of date. None clears up after a game that has no state."""
         keys = self._keys.game(game_id)
+        queues = [queue for queue in Queue if queue is not Queue.WEBHOOKS]
         deleted = await self._run(
             scripts.DELETE,
             game_id,
@@ -211,8 +212,8 @@ class GameStore:
             head=snapshot.head if snapshot else b"",
             created=snapshot.created if snapshot else 0,
             indexes=self._keys.indexes_of(snapshot.table) if snapshot else (),
-            queues=[keys[queue] for queue in Queue],
-            failure_counts=[failure_count(queue, game_id) for queue in Queue],
+            queues=[keys[queue] for queue in queues],
+            failure_counts=[failure_count(queue, game_id) for queue in queues],
         )
         return bool(deleted)
 

@@ -1,9 +1,9 @@
-"""Finding games across partitions: newest first, or in the order in which they changed."""
+"""Finding games across partitions, newest first."""
 
 import asyncio
 from collections.abc import Sequence
 from itertools import product
-from typing import Final, NamedTuple
+from typing import NamedTuple
 
 from cardhall.v1.game_pb2 import GameKind, Status
 from cardhall_server.redis.nodes import Nodes
@@ -11,21 +11,12 @@ from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.store import scripts
 from cardhall_server.store.keys import Keys
 
-_CHANGES_PER_PARTITION: Final = 3
-
 
 class Listing(NamedTuple):
     """An index entry. Entries sort by age."""
 
     created: int
     game_id: str
-
-
-class Changed(NamedTuple):
-    game_ids: list[str]
-    positions: list[int]
-    """Where to go on from, in each partition."""
-    more: bool
 
 
 class Indexes:
@@ -67,21 +58,3 @@ class Indexes:
                 if len(batch) == share and (len(page) < count or batch[-1] > page[-1])
             }
         return page
-
-    async def changed(self, positions: Sequence[int]) -> Changed:
-        """The next few games that changed after `positions`, one for each partition."""
-        replies = await asyncio.gather(
-            *(
-                self._nodes.run(
-                    scripts.CHANGES(keys, after=at, count=_CHANGES_PER_PARTITION), partition
-                )
-                for partition, (keys, at) in enumerate(
-                    zip(self._keys.partitions, positions, strict=True)
-                )
-            )
-        )
-        return Changed(
-            game_ids=[game_id.decode() for _, games in replies for game_id in games],
-            positions=[int(float(position)) for position, _ in replies],
-            more=any(len(games) == _CHANGES_PER_PARTITION for _, games in replies),
-        )

@@ -3,20 +3,28 @@
 A queue is a sorted set in each partition, of game ids by when they fall due.
 """
 
-from collections.abc import Mapping, Sequence
-from typing import Final, NamedTuple
+import asyncio
+from collections.abc import Awaitable, Mapping, Sequence
+from contextlib import suppress
+from dataclasses import dataclass
+from typing import Final, TypeVar
 
 from cardhall_engine.table import Table
+from cardhall_server import errors
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.partitions import partition_of
 from cardhall_server.store import scripts
 from cardhall_server.store.clock import redis_clock
 from cardhall_server.store.keys import Keys, Queue, failure_count
 
+T = TypeVar("T")
+
 LEASE: Final = 500_000
 """Microseconds for which other workers leave a claimed game alone. A lease only saves work:
 that each timer fires once is the commit's doing."""
 _LEASE_WHEN_FULL: Final = 6 * LEASE
+_RENEWED_LEASE: Final = 3_000_000
+_RENEW_EVERY: Final = 1.0
 _FIRST_PAUSE: Final = 1_000_000
 _LONGEST_PAUSE: Final = 300_000_000
 
@@ -29,7 +37,8 @@ def due_at_once(table: Table) -> set[Queue]:
     return queues
 
 
-class Lease(NamedTuple):
+@dataclass(slots=True)
+class Lease:
     queue: Queue
     game_id: str
     claimed: int
@@ -71,6 +80,32 @@ class Queues:
             for game_id in game_ids
         ]
         return leases, any(len(game_ids) == limits[kinds[kind]] for kind, game_ids in batches)
+
+    async def renew(self, lease: Lease) -> bool:
+        """Extends a lease by a few seconds. False if the game has been claimed again."""
+        partition = partition_of(lease.game_id)
+        renew = scripts.RENEW(
+            {"queue": self._keys.partitions[partition][lease.queue]},
+            game_id=lease.game_id,
+            leased_until=lease.until,
+            lease=_RENEWED_LEASE,
+        )
+        if until := await self._nodes.run(renew, partition):
+            lease.until = int(until)
+        return bool(until)
+
+    async def hold(self, lease: Lease, work: Awaitable[T]) -> T:
+        """Keeps a lease that has just been renewed for as long as `work` takes."""
+        task = asyncio.ensure_future(work)
+        try:
+            while True:
+                await asyncio.wait([task], timeout=_RENEW_EVERY)
+                if task.done():
+                    return task.result()
+                with suppress(errors.Retryable):
+                    await self.renew(lease)
+        finally:
+            task.cancel()
 
     async def back_off(self, lease: Lease) -> None:
         """Puts off work that failed, for longer each time."""

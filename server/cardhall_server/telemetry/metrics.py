@@ -74,4 +74,12 @@ event_loop_lag = Histogram(
     "cardhall_event_loop_lag_seconds", "How late the event loop wakes a task.", buckets=_SECONDS
 )
 
+webhook_attempts = Counter(
+    "cardhall_webhook_attempts_total", "Webhooks posted, by what came of them.", ["result"]
+)
+for _result in "delivered", "refused", "unanswered":
+    webhook_attempts.labels(_result)
+webhooks_pending = Gauge("cardhall_webhooks_pending", "Games that are owed a webhook.")
+webhook_lag = Gauge("cardhall_webhook_lag_seconds", "The age of the oldest undelivered change.")
+
 Info("cardhall_build", "The running release.").info({"version": version("cardhall")})

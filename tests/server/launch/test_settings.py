@@ -26,6 +26,9 @@ CLEAN = {
     "web": "false",
     "cors_origins": "https://a.example,https://b.example",
     "trusted_proxies": "10.0.0.0/8",
+    "webhook_url": "https://hall:p%40ss@example.com/hooks?token=1",
+    "webhook_secrets": f"whsec_{'a' * 32},{'b' * 43}=",
+    "webhook_types": "game.finished,game.deleted",
     "log_format": "json",
     "log_level": "error",
 }

@@ -62,6 +62,10 @@ def _serve(settings: Settings) -> None:
         raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
     if settings.redis_password_file and not settings.redis_url:
         raise CannotStart("--redis-password-file needs a --redis-url")
+    if settings.webhook_url and not settings.webhook_secrets:
+        raise CannotStart("--webhook-url needs --webhook-secrets, to sign what is sent")
+    if (settings.webhook_secrets or settings.webhook_types) and not settings.webhook_url:
+        raise CannotStart("--webhook-secrets and --webhook-types need a --webhook-url")
     open_files.raise_limit(settings)
 
     with ExitStack() as running:

@@ -83,7 +83,8 @@ groups:
       - alert: CardhallCallsSlow
         expr: >-
           histogram_quantile(0.99, sum by (namespace, job, le)
-          (rate(cardhall_call_duration_seconds_bucket{job="cardhall"}[5m]))) > 0.25
+          (rate(cardhall_call_duration_seconds_bucket{job="cardhall", method!="ListChanges"}[5m])))
+          > 0.25
         for: 10m
         labels: {severity: warning}
         annotations:
@@ -137,3 +138,14 @@ groups:
             Other games are unaffected, and this one is left as it is. If the refusals say
             FORMAT_TOO_NEW, a later release wrote it: finish the upgrade. If they say
             GAME_DAMAGED, find out what else writes under the prefix, then delete the game.
+
+      - alert: CardhallWebhooksLate
+        expr: max by (namespace, job) (cardhall_webhook_lag_seconds{job="cardhall"}) > 60
+        for: 10m
+        labels: {severity: warning}
+        annotations:
+          summary: A change has waited over ten minutes for its webhook to be taken.
+          description: >-
+            Nothing is lost while the game is kept. The workers' logs say why attempts fail, and
+            name a game. If few are pending, the receiver refuses just those. If no attempt fails,
+            the receiver is too slow or the workers are too few.

@@ -64,6 +64,14 @@ podAntiAffinity:
   valueFrom:
     secretKeyRef: {name: {{ quote . }}, key: jwt-secret}
 {{- end }}
+{{- with (.Values.webhooks).existingSecret }}
+- name: CARDHALL_WEBHOOK_URL
+  valueFrom:
+    secretKeyRef: {name: {{ quote . }}, key: url}
+- name: CARDHALL_WEBHOOK_SECRETS
+  valueFrom:
+    secretKeyRef: {name: {{ quote . }}, key: secrets}
+{{- end }}
 {{- with .Values.externalRedis.existingSecret }}
 - name: CARDHALL_REDIS_URL
   valueFrom:

@@ -1,6 +1,9 @@
 {{- $selector := include "cardhall.selector" (list . "worker") -}}
 {{- if and .Values.settings.waitReplicas (not .Values.externalRedis.existingSecret) }}
 {{- fail "settings.waitReplicas needs externalRedis: the chart's own Redis has no replica" }}
+{{- end }}
+{{- if and .Values.settings.webhookTypes (not (.Values.webhooks).existingSecret) }}
+{{- fail "settings.webhookTypes needs webhooks.existingSecret, with the url and secrets" }}
 {{- end -}}
 apiVersion: apps/v1
 kind: Deployment

@@ -8,8 +8,8 @@ lane is overloaded, and refuses calls for as long as it takes to keep the wait s
 
 import asyncio
 from collections import deque
-from collections.abc import AsyncIterator, Callable
-from contextlib import asynccontextmanager
+from collections.abc import AsyncIterator, Callable, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from enum import IntEnum
 from math import ceil, inf
 from time import perf_counter
@@ -165,6 +165,17 @@ class Admission:
             yield
         finally:
             self._long_reads.release()
+
+    @contextmanager
+    def long_poll(self) -> Iterator[None]:
+        """Counts a call that only waits as a stream, so that it takes no other call's place."""
+        if self.streams >= self._max_streams:
+            raise self.shed(Priority.BULK, Overloaded(self._no_streams.message))
+        self.calls, self.streams = self.calls - 1, self.streams + 1
+        try:
+            yield
+        finally:
+            self.calls, self.streams = self.calls + 1, self.streams - 1
 
     def _advance(self) -> None:
         self._advancing = any([lane.advance() for lane in self._lanes])  # noqa: C419

@@ -1,7 +1,5 @@
 """ListGames."""
 
-from typing import Final
-
 from cardhall.v1.game_pb2 import GameKind, Status
 from cardhall.v1.service_pb2 import ListGamesRequest, ListGamesResponse
 from cardhall_engine.table import Viewer
@@ -17,9 +15,6 @@ from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.indexes import Indexes
 from cardhall_server.store.keys import EVERY_GAME, LISTED_GAMES, games_of
 
-DEFAULT_PAGE: Final = 50
-MAX_PAGE: Final = 200
-
 
 class Lobby:
     def __init__(self, authenticator: Authenticator, pages: Pages, indexes: Indexes) -> None:
@@ -33,7 +28,7 @@ class Lobby:
         validation.known("kind", request.kind, GameKind.DESCRIPTOR)
         validation.known("status", request.status, Status.DESCRIPTOR)
         player_id = validation.short_text("player_id", request.player_id, validation.MAX_ID)
-        size = validation.within("page_size", request.page_size or DEFAULT_PAGE, 1, MAX_PAGE)
+        size = validation.page_of_games(request.page_size)
         filters = f"{request.kind} {request.status} {player_id}"
         below = cursors.read_games(request.page_token, filters) if request.page_token else None
 

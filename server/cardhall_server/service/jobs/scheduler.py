@@ -1,4 +1,4 @@
-"""Runs the work that no call asks for. Every worker serves every queue.
+"""Runs the work that no call asks for. Any worker may serve any queue.
 
 A new kind of work is a name in `Queue` and a `Job` here.
 """

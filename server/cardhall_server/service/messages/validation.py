@@ -21,6 +21,8 @@ MAX_SEED: Final = 256
 MAX_LABELS: Final = 16
 MAX_LABEL_KEY: Final = 64
 MAX_LABEL_VALUE: Final = 256
+DEFAULT_PAGE: Final = 50
+MAX_PAGE: Final = 200
 DEFAULT_TURNS: Final = 500
 MAX_TURNS: Final = 10_000
 
@@ -63,6 +65,10 @@ def within(field: str, number: int, least: int, most: int) -> int:
     if not least <= number <= most:
         raise InvalidRequest(field, f"must be from {least} to {most}, not {number}")
     return number
+
+
+def page_of_games(size: int) -> int:
+    return within("page_size", size or DEFAULT_PAGE, 1, MAX_PAGE)
 
 
 def at_least(field: str, number: int, least: int) -> int:

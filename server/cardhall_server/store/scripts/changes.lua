@@ -1,10 +1,6 @@
--- Returns the number to resume from, and the first few games that changed after a number.
+-- Returns the partition's counter, and the first few changes after a number.
 --
--- keys: counter changes
+-- keys: counter changes deleted
 -- args: after count
 
-local games = redis.call('ZRANGEBYSCORE', changes, '(' .. after, '+inf', 'LIMIT', 0, count)
-if #games == tonumber(count) then
-  return { redis.call('ZSCORE', changes, games[#games]), games }
-end
-return { redis.call('GET', counter) or '0', games }
+return { redis.call('GET', counter) or '0', changes_after(changes, deleted, after, count) }

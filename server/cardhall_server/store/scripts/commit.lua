@@ -36,8 +36,7 @@ if redis.call('LLEN', events) ~= version - 1 then return DAMAGED end
 
 local now = time_now()
 local times, due = times_at(now)
--- The counter keeps up with the clock, so a failover cannot hand out a number a second time.
-local count = digits(math.max(now, (redis.call('GET', counter) or 0) + 1))
+local count = next_number(counter, now)
 
 local new_event = head .. digits(now) .. sealed_event
 local new_state = head .. times .. sealed_table

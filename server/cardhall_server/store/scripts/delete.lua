@@ -1,7 +1,7 @@
--- Removes every trace of a game, or returns nil if it has changed since the worker read it.
+-- Removes all of a game but its id, or returns nil if it has changed since the worker read it.
 -- The first write is one that a full Redis allows.
 --
--- keys: state events receipts changes failures *queues *indexes
+-- keys: state events receipts counter changes deleted failures *queues *indexes
 -- args: game_id head created *failure_counts
 
 if is_not('string', state) then return DAMAGED end
@@ -12,7 +12,11 @@ if head == '' then -- Nothing was there, and WAIT needs a write that reaches the
   redis.call('SET', state, '')
   redis.call('UNLINK', state)
 end
-redis.call('ZREM', changes, game_id)
+if redis.call('ZREM', changes, game_id) == 1 then
+  local number = next_number(counter, time_now())
+  redis.call('SET', counter, number)
+  redis.call('ZADD', deleted, number, game_id)
+end
 redis.call('HDEL', failures, unpack(failure_counts))
 for _, queue in ipairs(queues) do redis.call('ZREM', queue, game_id) end
 for _, index in ipairs(indexes) do redis.call('ZREM', index, digits(created) .. game_id) end

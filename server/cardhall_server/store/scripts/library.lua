@@ -29,3 +29,27 @@ local function write_nothing(receipts, counter)
   redis.call('HDEL', receipts, '')
   redis.call('SET', counter, redis.call('GET', counter) or 0)
 end
+
+-- The number for a change. It keeps up with the clock, so a failover cannot hand one out twice.
+local function next_number(counter, now)
+  return digits(math.max(now, (redis.call('GET', counter) or 0) + 1))
+end
+
+-- A partition's first few changes after a number, each as { number, game id, 1 if it is gone }.
+-- A deleted game can be created again, and is then in both sets.
+local function changes_after(changes, deleted, after, count)
+  local found = {}
+  for _, set in ipairs({ changes, deleted }) do
+    for _, id in ipairs(redis.call('ZRANGEBYSCORE', set, '(' .. after, '+inf', 'LIMIT', 0, count)) do
+      local gone = set == deleted and not redis.call('ZSCORE', changes, id)
+      found[#found + 1] = { tonumber(redis.call('ZSCORE', set, id)), id, gone and 1 or 0 }
+    end
+  end
+  table.sort(found, function(a, b) return a[1] < b[1] end)
+  return { unpack(found, 1, math.min(#found, tonumber(count))) }
+end
+
+-- The number of a game's last change or of its deletion, or 0 if it is forgotten.
+local function last_change(changes, deleted, id)
+  return tonumber(redis.call('ZSCORE', changes, id) or redis.call('ZSCORE', deleted, id) or 0)
+end

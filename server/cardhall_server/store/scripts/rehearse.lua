@@ -11,7 +11,7 @@ local commands = {
   { 'HSET', hash, 0, 0 }, { 'HGET', hash, 0 }, { 'HINCRBY', hash, 0, 1 }, { 'HDEL', hash, 0 },
   { 'UNLINK', text },
   { 'ZADD', set, 0, 0 }, { 'ZSCORE', set, 0 }, { 'ZRANGEBYSCORE', set, 0, 0 },
-  { 'ZREVRANGEBYLEX', set, '+', '-' }, { 'ZREM', set, 0 },
+  { 'ZREVRANGEBYLEX', set, '+', '-' }, { 'ZCARD', set }, { 'ZREM', set, 0 },
 }
 
 local refused = false

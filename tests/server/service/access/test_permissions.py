@@ -18,6 +18,7 @@ REQUESTS = {
     "CreateGame": {"gridlock": {}, "seats": players(2)},
     "ListGames": {"page_size": 1},
     "StreamChanges": {},
+    "ListChanges": {"from_now": True},
 }
 WATCH = {"GetGame", "StreamState", "ListEvents"}
 PLAY = {"SubmitMove", "Resign"}

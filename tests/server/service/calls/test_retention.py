@@ -1,4 +1,4 @@
-"""A game that is deleted or expires leaves nothing in Redis."""
+"""A game that is deleted or expires leaves only its id in Redis, and that for a time."""
 
 from functools import partial
 
@@ -47,7 +47,7 @@ def test_expiry_ends_streams_and_leaves_nothing(start_worker, connect, redis_ser
     assert not table.operator.ListGames().games
 
 
-def test_a_delete_that_races_moves_joins_and_timers_leaves_nothing(
+def test_a_delete_that_races_moves_joins_and_timers_leaves_only_the_id(
     start_worker, connect, redis_server
 ):
     workers = [w.wait_ready() for w in [start_worker(wait=False) for _ in range(2)]]
@@ -78,4 +78,4 @@ def test_a_delete_that_races_moves_joins_and_timers_leaves_nothing(
         )
         reasons = {result.reason for result in results if isinstance(result, Refused)}
         assert reasons <= {"GAME_NOT_FOUND", "GAME_OVER"}
-    assert left_in(redis_server, workers[0]) == []
+    assert all(key.endswith(b"}:deleted") for key in left_in(redis_server, workers[0]))

@@ -1,11 +1,14 @@
-"""StreamChanges may repeat a game, but skips none."""
+"""The change feed may repeat a game, but skips none."""
 
+from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 
 import pytest
 
 from tests.harness.callers import Grpc, Rest
+from tests.harness.playing import id_in
 from tests.harness.tables import Table, at_once, read_until, secret
+from tests.harness.wait import until
 from tests.harness.worker import API_KEY, Worker
 
 
@@ -34,10 +37,17 @@ def follow(stream, wanted):
 
 
 def cursor_now(operator):
-    marker = Table(operator)
-    with operator.StreamChanges() as stream:
-        follow(stream, {marker.id: 1})
-        return read_until(stream, lambda message: not message.games)[-1].cursor
+    page = operator.ListChanges(from_now=True)
+    assert (page.games, page.deleted_game_ids, page.more) == ([], [], False)
+    return page.cursor
+
+
+def pages(operator, cursor, **fields):
+    """Up to the first that says that there is no more."""
+    read = [operator.ListChanges(cursor=cursor, **fields)]
+    while read[-1].more:
+        read.append(operator.ListChanges(cursor=read[-1].cursor, **fields))
+    return read
 
 
 def test_without_a_cursor_every_kept_game_comes_as_a_key_sees_it(operator):
@@ -92,3 +102,76 @@ def test_an_open_feed_hears_of_changes_made_through_another_worker(api, elsewher
         table.swap()
         games = follow(stream, {table.id: 2})
     assert games[table.id].to_act == [2]
+
+
+def test_from_now_skips_the_past_but_gives_way_to_a_cursor(operator):
+    earlier = Table(operator)
+    with operator.StreamChanges(from_now=True) as stream:
+        first = next(stream)
+        later = Table(operator)
+        assert (first.games, list(follow(stream, {later.id: 1}))) == ([], [later.id])
+    earlier.operator.DeleteGame()
+    with operator.StreamChanges(from_now=True, cursor=first.cursor) as stream:
+        resumed = next(stream)
+    assert (resumed.games[:], resumed.deleted_game_ids) == ([later.operator.game()], [earlier.id])
+
+
+@pytest.mark.parametrize("size", [1, 7, 200])
+def test_pages_hold_each_change_once_and_no_more_than_their_size(operator, size):
+    cursor = cursor_now(operator)
+    tables = [Table(operator) for _ in range(12)]
+    tables += [Table(operator, request_id=id_in(9)) for _ in range(12)]  # Over one's share.
+    for table in tables[::3]:
+        table.operator.DeleteGame()
+
+    read = pages(operator, cursor, page_size=size)
+    assert all(0 < len(page.games) + len(page.deleted_game_ids) <= size for page in read)
+    kept = [game.game_id for page in read for game in page.games]
+    gone = [game_id for page in read for game_id in page.deleted_game_ids]
+    assert sorted(gone) == sorted(table.id for table in tables[::3])
+    assert sorted(kept + gone) == sorted(table.id for table in tables)
+    assert not operator.ListChanges(cursor=read[-1].cursor).games
+
+
+def test_a_game_that_is_created_again_is_not_reported_as_deleted(operator):
+    cursor, request_id = cursor_now(operator), secret()
+    Table(operator, request_id=request_id).operator.DeleteGame()
+    again = Table(operator, request_id=request_id)
+    page = operator.ListChanges(cursor=cursor)
+    assert (page.games[:], page.deleted_game_ids) == ([again.operator.game()], [])
+
+
+def test_an_expiry_is_reported_and_later_forgotten(start_worker, call):
+    api = call(start_worker("--keep-unfinished", "1s", "--keep-finished", "2s"))
+    table = Table(api)
+    assert until(lambda: api.ListChanges().deleted_game_ids, every=0.1) == [table.id]
+    until(lambda: not api.ListChanges().deleted_game_ids, every=0.1)
+
+
+def test_a_wait_runs_out(operator):
+    assert not operator.ListChanges(from_now=True, wait={"nanos": 300_000_000}).games
+
+
+def test_a_wait_takes_no_calls_place_and_ends_with_a_change_or_a_drain(start_worker, call):
+    worker = start_worker("--max-calls", "1", "--max-streams", "1")
+    api = call(worker)
+    table = Table(api)
+
+    def reads():
+        return worker.metric("cardhall_redis_duration_seconds_count", operation="changes") / 64
+
+    def start_waiting(caller):
+        cursor, before = cursor_now(api), reads()
+        waiting = pool.submit(caller.ListChanges, cursor=cursor, wait={"seconds": 29})
+        until(lambda: reads() > before + 1)
+        return waiting
+
+    with ThreadPoolExecutor() as pool:
+        waiting = start_waiting(api)
+        assert api.attempt("ListChanges", from_now=True, wait={"seconds": 1}).reason == "OVERLOADED"
+        table.swap()
+        assert [game.version for game in waiting.result().games] == [2]
+
+        waiting = start_waiting(call(worker, Rest))
+        assert worker.terminate() == 0
+        assert waiting.result().cursor
