@@ -61,12 +61,3 @@ def _channel_credentials(tls: Tls) -> grpc.ChannelCredentials | None:
     if isinstance(tls, bool):
         return grpc.ssl_channel_credentials() if tls else None
     return grpc.ssl_channel_credentials(Path(tls).expanduser().read_bytes())
-
-
-def bearer(credential: str | None) -> Metadata:
-    if credential is None:
-        return ()
-    credential = credential.strip().removeprefix("\ufeff")
-    if not (credential and credential.isascii() and credential.isprintable()):
-        raise ValueError("a credential is one line of ASCII and not empty; pass None to send none")
-    return (("authorization", f"Bearer {credential}"),)

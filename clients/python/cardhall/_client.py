@@ -1,26 +1,23 @@
-"""Every call of the API. `Client` runs these same methods without an event loop."""
+"""The asyncio client. `Client` runs these same methods without an event loop."""
 
-from collections.abc import AsyncGenerator, Iterable, Mapping
-from datetime import timedelta
+from collections.abc import AsyncGenerator
 from typing import TYPE_CHECKING, Self
 
-from cardhall._connection import Connection
+from cardhall._backend import BackendCalls
 from cardhall._player import AsyncPlayer
-from cardhall._requests import id_or_new, move_request, seat_specs
+from cardhall._requests import Level, bot_level, move_request
 from cardhall._streams import Feed
+from cardhall._tables import TableCalls
 from cardhall._wire import AsyncWire
-from cardhall.errors import NotFound
 from cardhall.v1 import game_pb2 as games
 from cardhall.v1 import service_pb2 as api
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.gridlock_pb2 import GridlockOptions
-from cardhall.v1.shift_pb2 import ShiftOptions
 
 if TYPE_CHECKING:
     from cardhall.v1.service_pb2_grpc import GameServiceAsyncStub
 
 
-class AsyncClient(Connection):
+class AsyncClient(TableCalls, BackendCalls):
     """Cardhall for asyncio.
 
     async with AsyncClient("localhost:50051") as client:
@@ -46,71 +43,28 @@ class AsyncClient(Connection):
         stub: GameServiceAsyncStub = self._caller.wire.stub
         return stub
 
-    async def create_game(
-        self,
-        options: ShiftOptions | GridlockOptions,
-        seats: Iterable[str | games.SeatSpec],
-        *,
-        first_seat: int = 0,
-        max_turns: int = 0,
-        seed: str = "",
-        visibility: games.Visibility.ValueType = games.VISIBILITY_UNSPECIFIED,
-        move_time: timedelta | None = None,
-        on_timeout: games.OnTimeout.ValueType = games.ON_TIMEOUT_UNSPECIFIED,
-        labels: Mapping[str, str] | None = None,
-        request_id: str | None = None,
-        timeout: float | None = None,
-    ) -> api.CreateGameResponse:
-        """Creates the game that `options` names. A seat is a name, `bot()` or `open_seat()`."""
-        request = api.CreateGameRequest(
-            seats=seat_specs(seats),
-            first_seat=first_seat,
-            max_turns=max_turns,
-            seed=seed,
-            visibility=visibility,
-            labels=labels,
-            request_id=id_or_new(request_id),
-        )
-        if isinstance(options, ShiftOptions):
-            request.shift.CopyFrom(options)
-        elif isinstance(options, GridlockOptions):
-            request.gridlock.CopyFrom(options)
-        else:
-            raise TypeError(f"options is ShiftOptions() or GridlockOptions(), not {options!r}")
-        if move_time is not None:
-            request.clock.move_time.FromTimedelta(move_time)
-        if on_timeout:
-            request.clock.on_timeout = on_timeout
-        return await self._caller.call("CreateGame", request, api.CreateGameResponse, timeout)
-
-    async def join_game(
-        self,
-        game_id: str,
-        name: str,
-        *,
-        player_id: str = "",
-        request_id: str | None = None,
-        timeout: float | None = None,
-    ) -> api.JoinGameResponse:
-        """Takes the first open seat."""
-        request = api.JoinGameRequest(
-            game_id=game_id, name=name, player_id=player_id, request_id=id_or_new(request_id)
-        )
-        return await self._caller.call("JoinGame", request, api.JoinGameResponse, timeout)
-
     async def get_game(
         self,
         game_id: str,
         *,
         include_legal_moves: bool = False,
         at_version: int | None = None,
+        as_seen: bool = False,
+        viewer_seat: int | None = None,
         timeout: float | None = None,
     ) -> games.Game:
-        """The caller's view of a game, now or as it stood at a past version."""
+        """The caller's view of a game, now or as it stood at a past version.
+
+        With `as_seen`, a finished game shows only what the caller, or `viewer_seat`, knew then.
+        """
         request = api.GetGameRequest(
-            game_id=game_id, include_legal_moves=include_legal_moves, at_version=at_version
+            game_id=game_id,
+            include_legal_moves=include_legal_moves,
+            at_version=at_version,
+            as_seen=as_seen,
+            viewer_seat=viewer_seat,
         )
-        return (await self._caller.call("GetGame", request, api.GetGameResponse, timeout)).game
+        return (await self._caller.call(request, api.GetGameResponse, timeout)).game
 
     async def submit_move(
         self,
@@ -126,24 +80,47 @@ class AsyncClient(Connection):
         Only the id and version are read, so `Game(game_id=..., version=...)` will do.
         """
         request = move_request(game, move, request_id, include_legal_moves)
-        return await self._caller.call("SubmitMove", request, api.SubmitMoveResponse, timeout)
+        return await self._caller.call(request, api.SubmitMoveResponse, timeout)
+
+    async def get_hint(self, game_id: str, *, timeout: float | None = None) -> api.GetHintResponse:
+        """The move that the strong bot would make from the caller's seat."""
+        request = api.GetHintRequest(game_id=game_id)
+        return await self._caller.call(request, api.GetHintResponse, timeout)
+
+    async def set_autoplay(
+        self,
+        game_id: str,
+        bot: Level | None,
+        *,
+        expected_version: int | None = None,
+        request_id: str | None = None,
+        timeout: float | None = None,
+    ) -> api.SetAutoplayResponse:
+        """Has `bot` play for the caller's seat or, with None, takes the seat back."""
+        request = api.SetAutoplayRequest(
+            game_id=game_id,
+            bot=bot_level(bot),
+            expected_version=expected_version,
+            request_id=request_id or "",
+        )
+        return await self._caller.call(request, api.SetAutoplayResponse, timeout)
 
     async def resign(
-        self, game_id: str, *, request_id: str | None = None, timeout: float | None = None
+        self,
+        game_id: str,
+        *,
+        expected_version: int | None = None,
+        request_id: str | None = None,
+        timeout: float | None = None,
     ) -> api.ResignResponse:
-        """Resigns the caller's seat or, before the start, leaves it."""
-        request = api.ResignRequest(game_id=game_id, request_id=id_or_new(request_id))
-        return await self._caller.call("Resign", request, api.ResignResponse, timeout)
+        """Resigns the caller's seat or, before the start, leaves it.
 
-    async def delete_game(self, game_id: str, *, timeout: float | None = None) -> None:
-        """Deletes a game for good."""
-        attempts = self._caller.attempts("DeleteGame", timeout)
-        try:
-            await self._caller.keep_calling(api.DeleteGameRequest(game_id=game_id), attempts)
-        except NotFound:
-            # After a try whose answer was lost, a missing game is the success that went unheard.
-            if not attempts.doubt:
-                raise
+        To leave, give `expected_version`, so that a game which has just started is not resigned.
+        """
+        request = api.ResignRequest(
+            game_id=game_id, expected_version=expected_version, request_id=request_id or ""
+        )
+        return await self._caller.call(request, api.ResignResponse, timeout)
 
     async def list_games(
         self,
@@ -151,13 +128,20 @@ class AsyncClient(Connection):
         kind: games.GameKind.ValueType = games.GAME_KIND_UNSPECIFIED,
         status: games.Status.ValueType = games.STATUS_UNSPECIFIED,
         player_id: str = "",
+        to_act: bool = False,
+        listed: bool = False,
         page_size: int = 0,
     ) -> AsyncGenerator[games.Game, None]:
         """Yields games, newest first, fetching each page when it is reached."""
         request = api.ListGamesRequest(
-            kind=kind, status=status, player_id=player_id, page_size=page_size
+            kind=kind,
+            status=status,
+            player_id=player_id,
+            to_act=to_act,
+            listed=listed,
+            page_size=page_size,
         )
-        async for page in self._caller.pages("ListGames", request):
+        async for page in self._caller.pages(request):
             for game in page.games:
                 yield game
 
@@ -168,7 +152,7 @@ class AsyncClient(Connection):
         request = api.ListEventsRequest(
             game_id=game_id, after_version=after_version, page_size=page_size
         )
-        async for page in self._caller.pages("ListEvents", request):
+        async for page in self._caller.pages(request):
             for event in page.events:
                 yield event
 
@@ -192,13 +176,6 @@ class AsyncClient(Connection):
             include_legal_moves=include_legal_moves,
         )
         return Feed(self._caller, "StreamState", request).messages()
-
-    def stream_changes(
-        self, *, cursor: str = ""
-    ) -> AsyncGenerator[api.StreamChangesResponse, None]:
-        """Yields the games that changed after `cursor`, for ever. It resumes by itself."""
-        request = api.StreamChangesRequest(cursor=cursor)
-        return Feed(self._caller, "StreamChanges", request).messages()
 
     def play(
         self,

@@ -6,7 +6,8 @@ from copy import copy
 from dataclasses import replace
 from typing import ClassVar, Self
 
-from cardhall._channel import Metadata, Tls, bearer, target
+from cardhall._channel import Metadata, Tls, target
+from cardhall._credential import Credential, Source
 from cardhall._retry import Caller
 from cardhall._wire import AsyncWire, BlockingWire
 
@@ -20,7 +21,7 @@ class Connection:
         self,
         address: str = "localhost:50051",
         *,
-        credential: str | None = None,
+        credential: Source = None,
         tls: Tls = False,
         timeout: float = 20.0,
         silence: float = 40.0,
@@ -31,7 +32,8 @@ class Connection:
 
         Args:
             address: `HOST:GRPC_PORT`, or any gRPC target. Calls take turns over all its addresses.
-            credential: An API key, a seat token or an invite token.
+            credential: An API key or a token, or a function that gets a fresh token. That is called
+                at first use, and again whenever the server refuses the last one.
             tls: True to trust the usual authorities, the path of a PEM file to trust that one,
                 or gRPC's own credentials.
             timeout: Seconds that a call may take, retries included. Also how long a stream may
@@ -44,7 +46,7 @@ class Connection:
         if not (0 < timeout < math.inf and 0 < silence < math.inf and max_outage >= 0):
             raise ValueError("timeout and silence must be finite and above 0, max_outage 0 or more")
         self._caller = Caller(
-            metadata=bearer(credential),
+            credential=self._credential(credential),
             wire=self._wire_type(target(address, tls, silence, channel_options or {})),
             timeout=timeout,
             silence=silence,
@@ -54,20 +56,22 @@ class Connection:
 
     @property
     def metadata(self) -> Metadata:
-        """The credential, as gRPC metadata for calls on `stub`."""
-        return self._caller.metadata
+        """The credential, or a function's latest token, as gRPC metadata for calls on `stub`."""
+        return self._caller.credential.latest + self._caller.seat
 
-    def using(self, credential: str | None) -> Self:
+    def using(self, credential: Source) -> Self:
         """A client with another credential, or none, that shares this one's connections."""
-        return self._sending(bearer(credential))
+        return self._calling_as(self._credential(credential), ())
 
     def acting_for(self, seat: int) -> Self:
         """A client whose API key sees and plays a seat, sharing this one's connections."""
-        others = (pair for pair in self.metadata if pair[0] != _SEAT_HEADER)
-        return self._sending((*others, (_SEAT_HEADER, f"{seat:d}")))
+        return self._calling_as(self._caller.credential, ((_SEAT_HEADER, f"{seat:d}"),))
 
-    def _sending(self, metadata: Metadata) -> Self:
+    def _credential(self, source: Source) -> Credential:
+        return Credential(source, may_await=self._wire_type is AsyncWire)
+
+    def _calling_as(self, credential: Credential, seat: Metadata) -> Self:
         other = copy(self)
-        other._caller = replace(self._caller, metadata=metadata)
+        other._caller = replace(self._caller, credential=credential, seat=seat)
         other._owns_wire = False
         return other

@@ -15,6 +15,7 @@ from cardhall.errors import (
     NotYourTurn,
     OutcomeUnknown,
     SeatResigned,
+    Unauthenticated,
     VersionConflict,
 )
 from cardhall.v1.game_pb2 import Game, Move
@@ -72,9 +73,7 @@ class AsyncPlayer:
         await self._attach()
         while True:
             self._unread = None
-            seat = self.game.viewer_seat
-            # A seat that has resigned may still be due a move, which the server makes for it.
-            if seat in self.game.to_act and not self.game.seats[seat - 1].resigned:
+            if _may_move(self.game):
                 yield self.game
             elif not await self._read():
                 return
@@ -134,8 +133,9 @@ class AsyncPlayer:
                         return int(message.move_version)
                 return None
             except CardhallError as error:
-                if isinstance(error, OutcomeUnknown):
-                    self._feed.hang_up()  # This worker has lost Redis, or is leaving: try the next.
+                # This worker has lost Redis or is leaving, or the stream's token is no good.
+                if isinstance(error, OutcomeUnknown | Unauthenticated):
+                    self._feed.hang_up()
                 await attempts.failed(error)
 
     async def _attach(self) -> None:
@@ -158,6 +158,8 @@ class AsyncPlayer:
         self._unread.game.CopyFrom(message.game)
         self._unread.events.extend(message.events)
         self._unread.cursor = message.cursor
+        if message.HasField("server_time"):
+            self._unread.server_time.CopyFrom(message.server_time)
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
@@ -170,3 +172,11 @@ class AsyncPlayer:
             yield
         finally:
             self._busy.release()
+
+
+def _may_move(game: Game) -> bool:
+    """The server moves for a seat that is on autoplay, or has resigned and is still due a move."""
+    if game.viewer_seat not in game.to_act:
+        return False
+    seat = game.seats[game.viewer_seat - 1]
+    return not (seat.resigned or seat.autoplay)

@@ -1,16 +1,26 @@
 """Building requests from what is convenient to type."""
 
 from collections.abc import Iterable
-from typing import Any, Literal
+from datetime import timedelta
+from typing import Any, Literal, TypeAlias
 from uuid import uuid4
 
-from cardhall.v1.game_pb2 import Bot, Game, Move, SeatSpec
+from google.protobuf.duration_pb2 import Duration
+
+from cardhall.v1.game_pb2 import Bot, Clock, Game, Move, OnTimeout, SeatSpec, Wait
+from cardhall.v1.gridlock_pb2 import GridlockOptions
 from cardhall.v1.service_pb2 import SubmitMoveRequest
+from cardhall.v1.shift_pb2 import ShiftOptions
+
+Level: TypeAlias = Literal["random", "greedy", "strong"] | Bot.ValueType
+Options = ShiftOptions | GridlockOptions
+
+_OPTIONS_FIELDS = {ShiftOptions: "shift", GridlockOptions: "gridlock"}
 
 
-def bot(level: Literal["random", "greedy", "strong"] | Bot.ValueType = "strong") -> SeatSpec:
+def bot(level: Level = "strong") -> SeatSpec:
     """A seat that the server plays."""
-    return SeatSpec(bot=enum_value(Bot, level))
+    return SeatSpec(bot=bot_level(level))
 
 
 def open_seat() -> SeatSpec:
@@ -30,10 +40,53 @@ def enum_value(enum: Any, value: str | int) -> Any:
         raise ValueError(f"unknown {kind} {value!r}: choose from {choices}") from None
 
 
+def bot_level(level: Level | None) -> Bot.ValueType:
+    return Bot.ValueType(enum_value(Bot, Bot.BOT_UNSPECIFIED if level is None else level))
+
+
+def seat_spec(seat: str | SeatSpec) -> SeatSpec:
+    return SeatSpec(name=seat) if isinstance(seat, str) else seat
+
+
 def seat_specs(seats: Iterable[str | SeatSpec]) -> list[SeatSpec]:
     if isinstance(seats, str):
         raise TypeError('seats takes one item for each seat, such as ["North", "South"]')
-    return [SeatSpec(name=seat) if isinstance(seat, str) else seat for seat in seats]
+    return [seat_spec(seat) for seat in seats]
+
+
+def duration(time: timedelta | None) -> Duration | None:
+    if time is None:
+        return None
+    if not isinstance(time, timedelta):
+        raise TypeError(f"a length of time is a timedelta, not {time!r}")
+    spelled = Duration()
+    spelled.FromTimedelta(time)
+    return spelled
+
+
+def terms(
+    options: Options,
+    move_time: timedelta | None,
+    bank: timedelta | None,
+    increment: timedelta | None,
+    on_timeout: OnTimeout.ValueType,
+    wait: timedelta | None,
+    wait_bot: Level | None,
+) -> dict[str, Any]:
+    """The fields that CreateGame and FindMatch share."""
+    if type(options) not in _OPTIONS_FIELDS:
+        raise TypeError(f"options is ShiftOptions() or GridlockOptions(), not {options!r}")
+    parts = {
+        "clock": Clock(
+            move_time=duration(move_time),
+            bank=duration(bank),
+            increment=duration(increment),
+            on_timeout=on_timeout,
+        ),
+        "wait": Wait(time=duration(wait), bot=bot_level(wait_bot)),
+    }
+    given = {name: part for name, part in parts.items() if part.ListFields()}
+    return {_OPTIONS_FIELDS[type(options)]: options, **given}
 
 
 def id_or_new(request_id: str | None) -> str:

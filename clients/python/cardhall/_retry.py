@@ -3,15 +3,17 @@
 import logging
 import random
 from collections.abc import AsyncIterator
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from time import monotonic
 from typing import Any, TypeVar
 
 from google.protobuf.message import Message
 
 from cardhall._channel import Metadata
+from cardhall._credential import Credential
+from cardhall._requests import id_or_new
 from cardhall._wire import Wire
-from cardhall.errors import CardhallError, OutcomeUnknown
+from cardhall.errors import CardhallError, OutcomeUnknown, Unauthenticated
 from cardhall.v1.service_pb2 import ListEventsRequest, ListGamesRequest
 
 M = TypeVar("M", bound=Message)
@@ -24,14 +26,20 @@ _LEAST_PATIENCE = 5.0
 
 
 class Attempts:
-    """The tries that one call, or one outage of a stream, may take within `timeout` seconds."""
+    """The tries that one call, or one outage of a stream, may take within `timeout` seconds.
 
-    def __init__(self, wire: Wire, rpc: str, timeout: float) -> None:
-        self._wire = wire
+    `held` is how long the call asks the server to hold its answer back, which comes on top.
+    """
+
+    def __init__(self, caller: "Caller", rpc: str, timeout: float, held: float) -> None:
+        self._wire = caller.wire
+        self._credential = caller.credential
         self.rpc = rpc
-        self._deadline = monotonic() + timeout
+        self._held = held
+        self._deadline = monotonic() + timeout + held
         self._patience = max(_LEAST_PATIENCE, timeout / 4)
         self._pause = _FIRST_PAUSE
+        self._just_renewed = False
         self.doubt: OutcomeUnknown | None = None
         """The last failure after which the call may have taken effect."""
 
@@ -42,10 +50,14 @@ class Attempts:
     @property
     def patience(self) -> float:
         """How long to wait for one answer, so that a stalled worker leaves time to try another."""
-        return min(self._patience, self.time_left)
+        return min(self._patience, self.time_left) + self._held
 
     async def failed(self, error: CardhallError) -> None:
         """Returns when it is time for the next try, or raises if there is to be none."""
+        may_renew = isinstance(error, Unauthenticated) and not self._just_renewed
+        self._just_renewed = may_renew and self._credential.renew()
+        if self._just_renewed:
+            return
         if isinstance(error, OutcomeUnknown):
             self.doubt = error
             await self._wire.recover(error)
@@ -65,23 +77,29 @@ class Caller:
     """Who calls, over which wire, and how patiently."""
 
     wire: Wire
-    metadata: Metadata = field(repr=False)
+    credential: Credential
+    seat: Metadata = ()
+    """The header with which an API key acts as a seat."""
     timeout: float
     silence: float
     max_outage: float
 
-    def attempts(self, rpc: str, timeout: float | None = None) -> Attempts:
-        return Attempts(self.wire, rpc, self.timeout if timeout is None else timeout)
+    async def metadata(self) -> Metadata:
+        return await self.credential.metadata() + self.seat
 
-    async def call(self, rpc: str, request: Message, _: type[M], timeout: float | None) -> M:
-        response: M = await self.keep_calling(request, self.attempts(rpc, timeout))
+    def attempts(self, rpc: str, timeout: float | None = None, held: float = 0.0) -> Attempts:
+        return Attempts(self, rpc, self.timeout if timeout is None else timeout, held)
+
+    async def call(self, request: Any, _: type[M], timeout: float | None, held: float = 0.0) -> M:
+        """Makes the call that `request` is for. A write gets a request id if it has none."""
+        if hasattr(request, "request_id"):
+            request.request_id = id_or_new(request.request_id)
+        response: M = await self.keep_calling(request, self.attempts(_rpc(request), timeout, held))
         return response
 
-    async def pages(
-        self, rpc: str, request: ListGamesRequest | ListEventsRequest
-    ) -> AsyncIterator[Any]:
+    async def pages(self, request: ListGamesRequest | ListEventsRequest) -> AsyncIterator[Any]:
         while True:
-            yield (page := await self.keep_calling(request, self.attempts(rpc)))
+            yield (page := await self.keep_calling(request, self.attempts(_rpc(request))))
             if not page.next_page_token:
                 return
             request.page_token = page.next_page_token
@@ -91,10 +109,15 @@ class Caller:
         rpc = attempts.rpc
         try:
             while True:
+                metadata = await self.metadata()
                 try:
-                    return await self.wire.call(rpc, request, self.metadata, attempts.patience)
+                    return await self.wire.call(rpc, request, metadata, attempts.patience)
                 except CardhallError as error:
                     await attempts.failed(error)
         except CardhallError as error:
             error.request_id = getattr(request, "request_id", "")
             raise
+
+
+def _rpc(request: Message) -> str:
+    return str(request.DESCRIPTOR.name).removesuffix("Request")

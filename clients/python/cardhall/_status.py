@@ -19,6 +19,7 @@ _BY_REASON: dict[str, type[errors.CardhallError]] = {
     "GAME_NOT_STARTED": errors.GameNotStarted,
     "GAME_OVER": errors.GameOver,
     "GAME_FULL": errors.GameFull,
+    "TOKEN_EXPIRED": errors.TokenExpired,
 }
 
 _BY_CODE: dict[StatusCode, type[errors.CardhallError]] = {

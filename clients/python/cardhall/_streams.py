@@ -64,7 +64,7 @@ class Feed:
             return None
         try:
             longest = _FAREWELL if self._complete else self._caller.silence
-            message = await self._open().read(min(timeout, longest))
+            message = await (self._stream or await self._open()).read(min(timeout, longest))
             if message is None:
                 raise closed_early()
         except BaseException as error:
@@ -85,12 +85,11 @@ class Feed:
             self._stream.cancel()
             self._stream = None
 
-    def _open(self) -> Stream:
-        if not self._stream:
-            request: Message = self._request
-            if self._rpc == "Play" and isinstance(request, StreamStateRequest):
-                request = PlayRequest(attach=request)
-            self._stream = self._caller.wire.open(self._rpc, request, self._caller.metadata)
+    async def _open(self) -> Stream:
+        request: Message = self._request
+        if self._rpc == "Play" and isinstance(request, StreamStateRequest):
+            request = PlayRequest(attach=request)
+        self._stream = self._caller.wire.open(self._rpc, request, await self._caller.metadata())
         return self._stream
 
     def _note(self, message: Any) -> None:
@@ -100,6 +99,8 @@ class Feed:
             if isinstance(self._request, StreamStateRequest):
                 self._request.ClearField("after_version")
                 self._complete = self._complete or _is_last(message)
+            else:
+                self._request.from_now = False
 
 
 def _is_last(message: StreamStateResponse | PlayResponse) -> bool:

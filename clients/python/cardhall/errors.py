@@ -60,7 +60,7 @@ class SeatResigned(FailedPrecondition):
 
 
 class GameNotStarted(FailedPrecondition):
-    """A seat is still open."""
+    """A seat is still open or reserved."""
 
 
 class GameOver(FailedPrecondition):
@@ -83,6 +83,10 @@ class Unauthenticated(CardhallError):
     """The credential is missing or wrong."""
 
 
+class TokenExpired(Unauthenticated):
+    """The player token has expired. Give the client a function that gets a fresh one."""
+
+
 class PermissionDenied(CardhallError):
     """The credential is good, but does not allow this."""
 
@@ -100,7 +104,7 @@ class OutcomeUnknown(CardhallError):
 
 
 class Unavailable(OutcomeUnknown):
-    """No worker could be reached, or none could reach Redis."""
+    """No worker could be reached, or none could reach Redis or the identity provider."""
 
 
 class DeadlineExceeded(OutcomeUnknown):
