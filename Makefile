@@ -4,12 +4,14 @@ PYTHON ?= python3
 export PATH := $(CURDIR)/.venv/bin:$(CURDIR)/.tools/bin:$(PATH):/usr/sbin
 BIN := .venv/bin
 COMPILE := $(BIN)/uv pip compile -q --no-header --no-annotate --universal --python-version 3.11
-DEPLOY_TOOLS := redis-server helm kubectl kube-apiserver etcd haproxy prometheus promtool docker-compose curl
+DEPLOY_TOOLS := redis-server helm helm-3.14 kubectl kube-apiserver etcd haproxy prometheus promtool docker-compose curl
 ENGINE ?= docker
+ARCHIVE ?= cardhall.tar
 IMAGE ?= cardhall:$(shell sed -n 's/^appVersion: //p' deploy/helm/cardhall/Chart.yaml)
 
 .DEFAULT_GOAL := help
-.PHONY: help run demo test test-slow test-web deploy-check deploy-test chaos bench image web \
+.PHONY: help run demo test test-slow test-web deploy-check deploy-test cluster-test chaos bench \
+	image image-archive web \
 	settings lint proto proto-check proto-release lock redis
 
 help: ## List the targets
@@ -41,6 +43,10 @@ deploy-test: .venv/dev ## The same, and build and run the image (as root)
 	@.ci/need $(DEPLOY_TOOLS) buildah mmdebstrap
 	$(BIN)/pytest -m deploy $(ARGS)
 
+cluster-test: ## Upgrade and restore the chart on a real kubelet, in an emulated guest (as root)
+	tests/cluster/build.sh
+	trap tests/cluster/down.sh EXIT; tests/cluster/up.sh && tests/cluster/check.sh $(ARGS)
+
 chaos: .venv/dev redis ## Play 100,000 moves under faults on each Redis set-up, and check them
 	$(BIN)/python -m tests.chaos $(ARGS)
 
@@ -50,6 +56,11 @@ bench: .venv/dev redis ## Measure speed and size, against boardgame.io and Colys
 
 image: ## Build the container image; ENGINE=podman, IMAGE=name:tag and BASE=image are optional
 	$(ENGINE) build -f deploy/Dockerfile $(if $(BASE),--build-arg BASE=$(BASE)) -t $(IMAGE) $(ARGS) .
+
+# Podman and buildah call the image localhost/cardhall. In the file it has the chart's name for it.
+image-archive: image ## The same, saved as cardhall.tar, or as ARCHIVE=file
+	rm -f $(ARCHIVE)
+	$(ENGINE) $(if $(filter %docker,$(ENGINE)),save -o $(ARCHIVE) $(IMAGE),push $(IMAGE) docker-archive:$(ARCHIVE):$(IMAGE))
 
 web: .venv/dev ## Regenerate the TypeScript types and rebuild the browser table
 	@.ci/need node npm

@@ -27,17 +27,24 @@ CardhallWorkerRestarting:
 
 CardhallRedisUnavailable:
   fires:
-    - cardhall_redis_up{job="cardhall", instance="a"}: 1x17 0x2
-      cardhall_redis_up{job="cardhall", instance="b"}: 1x20
+    - cardhall_redis_partitions_down{job="cardhall", instance="a"}: 0x17 64x2
+      cardhall_redis_partitions_down{job="cardhall", instance="b"}: 0x20
   quiet:
-    - cardhall_redis_up{job="cardhall"}: 1x19 0
+    - cardhall_redis_partitions_down{job="cardhall"}: 0x19 64
+    - cardhall_redis_partitions_down{job="cardhall"}: 21x20
+
+CardhallRedisShardDown:
+  fires:
+    - cardhall_redis_partitions_down{job="cardhall"}: 0x17 21x2
+  quiet:
+    - cardhall_redis_partitions_down{job="cardhall"}: 0x19 21
+    - cardhall_redis_partitions_down{job="cardhall"}: 64x20
 
 CardhallRedisFull:
   fires:
-    - cardhall_redis_errors_total{job="cardhall", kind="full"}: 0x18 3 3
+    - cardhall_redis_full{job="cardhall"}: 0x18 1 0
   quiet:
-    - cardhall_redis_errors_total{job="cardhall", kind="full"}: 0 9x19
-      cardhall_redis_errors_total{job="cardhall", kind="connection"}: 0+9x20
+    - cardhall_redis_full{job="cardhall"}: 1x10 0x9
 
 CardhallRedisSlow:
   fires:

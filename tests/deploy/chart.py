@@ -8,15 +8,16 @@ from tests.harness.programs import CHART, run
 
 EVERY_OPTION = ("-f", Path(__file__).with_name("every-option.yaml"))
 EXTERNAL_REDIS = ("--set", "externalRedis.existingSecret=my-redis")
+OWN_TLS = ("--set", "tls.existingSecret=my-tls,externalRedis.rotatingPassword=true")
 VARIANTS = {
     "defaults": (),
     "every option": EVERY_OPTION,
-    "external Redis": (*EVERY_OPTION, *EXTERNAL_REDIS),
+    "external Redis": (*EVERY_OPTION, *EXTERNAL_REDIS, *OWN_TLS),
 }
 
 
-def render(*flags, release="cardhall"):
-    return run("helm", "template", release, CHART, *flags)
+def render(*flags, release="cardhall", helm="helm"):
+    return run(helm, "template", release, CHART, *flags)
 
 
 def parse(text):

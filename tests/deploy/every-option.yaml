@@ -1,8 +1,10 @@
-# Every value but externalRedis, which would leave the chart's own Redis out, and jwtSecret.
+# Every value but those that name a Secret of their own, which the tests add where they need them.
 image: {repository: registry.example.com/cardhall, tag: "7", pullPolicy: Always, pullSecrets: [pull]}
 replicas: 3
 resources: {limits: {cpu: 2}}
 preStopSeconds: 20
+minReadySeconds: 0
+fixedUser: false
 apiKeys: {existingSecret: my-keys}
 webhooks: {existingSecret: my-webhooks}
 settings:
@@ -37,8 +39,14 @@ redis:
     appendfsync everysec
   resources: {limits: {memory: 1Gi}}
   storage: {size: 1Gi, className: fast}
-service: {type: LoadBalancer, annotations: {example.com/internal: "true"}}
+service: {type: LoadBalancer, ipFamilyPolicy: PreferDualStack, annotations: {example.com/internal: "true"}}
 autoscaling: {enabled: true, minReplicas: 3, maxReplicas: 30, targetCPU: 700m}
+gateway:
+  enabled: true
+  parentRefs: [{name: public, namespace: gateways, sectionName: https}]
+  host: cards.example.com
+  grpcHost: grpc.cards.example.com
+  annotations: {example.com/team: games}
 ingress:
   enabled: true
   className: nginx
@@ -46,6 +54,7 @@ ingress:
   grpcHost: grpc.cards.example.com
   tlsSecret: cards-tls
   annotations: {cert-manager.io/cluster-issuer: public}
+  grpcAnnotations: {example.com/protocol: h2}
 networkPolicy:
   enabled: true
   clients: [{namespaceSelector: {matchLabels: {kubernetes.io/metadata.name: ingress}}}]

@@ -20,7 +20,7 @@ class Node:
         self.places = {port: claim_port() for port in ("50051", "8080", "9090", "6379")}
         for port in self.places.values():
             cleanup.callback(release_port, port)
-        self.places |= {"0.0.0.0": HOST, "0.0.0.0 -::*": HOST}
+        self.places |= {'"::"': HOST, "0.0.0.0 -::*": HOST}
         self.objects = parse(relocate(manifests, self.places))
         self._routes = {}
 

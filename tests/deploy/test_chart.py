@@ -21,6 +21,9 @@ from tests.harness.project import ROOT
 
 pytestmark = pytest.mark.deploy
 
+PORTS = "http", "grpc"
+WORKLOADS = "Deployment/cardhall", "StatefulSet/cardhall-redis", "Pod/cardhall-test"
+
 
 @pytest.fixture(scope="module")
 def everything():
@@ -28,9 +31,10 @@ def everything():
 
 
 @pytest.mark.parametrize("flags", VARIANTS.values(), ids=VARIANTS)
-def test_it_fits_the_schemas_of_the_oldest_kubernetes_that_it_claims(flags, tmp_path):
+def test_it_works_with_the_oldest_helm_and_kubernetes_that_it_claims(flags, tmp_path):
     oldest = yaml.safe_load((CHART / "Chart.yaml").read_text())["kubeVersion"][2:6]
-    built_in = [each for each in parse(render(*flags)).values() if not _is_custom(each)]
+    rendered = parse(render(*flags, helm="helm-3.14"))
+    built_in = [each for each in rendered.values() if not _is_custom(each)]
     (tmp_path / "chart.yaml").write_text(yaml.safe_dump_all(built_in))
     report = run("kubernetes-validate", "--strict", "-k", oldest, tmp_path / "chart.yaml")
     assert report.count(" passed ") == len(built_in)
@@ -38,7 +42,7 @@ def test_it_fits_the_schemas_of_the_oldest_kubernetes_that_it_claims(flags, tmp_
 
 
 def _is_custom(resource):
-    return resource["apiVersion"].startswith("monitoring.coreos.com/")
+    return resource["apiVersion"].startswith(("monitoring.coreos.com/", "gateway.networking"))
 
 
 def test_the_default_image_is_the_one_that_make_builds():
@@ -60,6 +64,8 @@ def test_the_default_image_is_the_one_that_make_builds():
         ("resources.limits.mem=1Gi", "mem"),
         ("service.type=Loadbalancer", "service/type"),
         ("ingress.enabled=true", "ingress.host"),
+        ("gateway.enabled=true", "gateway.parentRefs"),
+        ("gateway.enabled=true,gateway.parentRefs[0].name=public", "gateway.host"),
         ("settings.waitReplicas=1", "externalRedis"),
     ],
 )
@@ -89,7 +95,7 @@ def test_the_admin_port_is_only_on_the_headless_service(everything):
     assert carriers == ["None"]
 
 
-@pytest.mark.parametrize("port", ["http", "grpc"])
+@pytest.mark.parametrize("port", PORTS)
 def test_an_ingress_leads_to_its_own_port_and_streams_pass_at_once(everything, port):
     ingress = everything[f"Ingress/cardhall-{port}"]
     ((path,),) = [rule["http"]["paths"] for rule in ingress["spec"]["rules"]]
@@ -98,10 +104,63 @@ def test_an_ingress_leads_to_its_own_port_and_streams_pass_at_once(everything, p
     assert ingress["metadata"]["annotations"][f"nginx.ingress.kubernetes.io/{key}"] == value
 
 
-@pytest.mark.parametrize("port", ["http", "grpc"])
+@pytest.mark.parametrize("port", PORTS)
 def test_a_certificate_made_for_either_ingress_covers_both_hosts(everything, port):
     (tls,) = everything[f"Ingress/cardhall-{port}"]["spec"]["tls"]
     assert tls["hosts"] == ["cards.example.com", "grpc.cards.example.com"]
+
+
+def test_each_ingress_has_its_own_annotations_and_shares_them_only_by_default(everything):
+    def has_issuer(objects):
+        ingresses = [objects[f"Ingress/cardhall-{port}"]["metadata"] for port in PORTS]
+        return ["cert-manager.io/cluster-issuer" in each["annotations"] for each in ingresses]
+
+    assert has_issuer(everything) == [True, False]
+    assert "example.com/protocol" in everything["Ingress/cardhall-grpc"]["metadata"]["annotations"]
+    shared = parse(render(*EVERY_OPTION, "--set", "ingress.grpcAnnotations=null"))
+    assert has_issuer(shared) == [True, True]
+
+
+def test_each_route_leads_to_a_port_of_its_protocol_and_no_stream_times_out(everything):
+    ports = {port["port"]: port for port in everything["Service/cardhall"]["spec"]["ports"]}
+
+    def backend(rule):
+        (reference,) = rule["backendRefs"]
+        assert reference["name"] == "cardhall"
+        return ports[reference["port"]]["targetPort"], ports[reference["port"]]["appProtocol"]
+
+    http = everything["HTTPRoute/cardhall"]["spec"]["rules"]
+    assert {rule["matches"][0]["path"]["value"]: backend(rule) for rule in http} == {
+        "/v1/play": ("http", "kubernetes.io/ws"),
+        "/": ("http", "http"),
+    }
+    assert {rule["timeouts"]["request"] for rule in http} == {"0s"}
+    (grpc,) = everything["GRPCRoute/cardhall"]["spec"]["rules"]
+    assert backend(grpc) == ("grpc", "kubernetes.io/h2c")
+
+
+def test_the_cluster_may_choose_the_user(everything):
+    def ids(objects):
+        contexts = [pod_of(objects[name])["spec"]["securityContext"] for name in WORKLOADS]
+        return [len({"runAsUser", "runAsGroup", "fsGroup"} & set(each)) for each in contexts]
+
+    assert ids(everything) == [0, 0, 0]
+    assert ids(parse(render())) == [3, 3, 3]
+
+
+@pytest.mark.parametrize(
+    ("values", "memory"),
+    [
+        ("redis.maxMemory=1gb", "1280Mi"),
+        ("redis.maxMemory=100mb", "125Mi"),
+        ("redis.maxMemory=4gb,redis.resources.limits.memory=8Gi", "5120Mi"),
+        ("redis.resources.limits.memory=1.1G", "1.1G"),
+        ("redis.resources.requests.memory=256Mi", "256Mi"),
+    ],
+)
+def test_redis_requests_the_memory_that_it_may_fill(values, memory):
+    redis = container_of(parse(render("--set", values))["StatefulSet/cardhall-redis"])
+    assert redis["resources"]["requests"] == {"cpu": "100m", "memory": memory}
 
 
 def test_workers_keep_to_different_nodes_with_no_zones_and_beside_a_given_affinity(everything):
@@ -114,7 +173,7 @@ def test_workers_keep_to_different_nodes_with_no_zones_and_beside_a_given_affini
 
 
 def test_each_selector_finds_its_own_pods_and_no_others(everything):
-    workers, redis, test = "Deployment/cardhall", "StatefulSet/cardhall-redis", "Pod/cardhall-test"
+    workers, redis, test = WORKLOADS
 
     def found(selector):
         labels = selector.get("matchLabels", selector)

@@ -12,6 +12,10 @@ from tests.harness.programs import CHART, CommandError, relocate
 
 pytestmark = pytest.mark.deploy
 
+OTHERS_KINDS = {
+    **dict.fromkeys(["ServiceMonitor", "PrometheusRule"], "monitoring.coreos.com"),
+    **dict.fromkeys(["HTTPRoute", "GRPCRoute"], "gateway.networking.k8s.io"),
+}
 STRICTLY = ("apply", "--dry-run=server", "--validate=strict", "--warnings-as-errors", "-f", "-")
 
 
@@ -19,20 +23,20 @@ STRICTLY = ("apply", "--dry-run=server", "--validate=strict", "--warnings-as-err
 def cluster():
     with api_server() as env:
         setup = Namespace(env)
-        for kind in ("ServiceMonitor", "PrometheusRule"):
-            setup.kubectl("create", "-f", "-", input=json.dumps(_stand_in_for(kind)))
+        for kind, group in OTHERS_KINDS.items():
+            setup.kubectl("create", "-f", "-", input=json.dumps(_stand_in_for(kind, group)))
         setup.kubectl("wait", "--for=condition=Established", "crd", "--all")
         yield env
 
 
-def _stand_in_for(kind):
-    """Lets the server take one of the Prometheus Operator's kinds. It checks only the metadata."""
-    group, plural = "monitoring.coreos.com", f"{kind.lower()}s"
+def _stand_in_for(kind, group):
+    """Lets the server take a kind that another project defines. It checks only the metadata."""
+    plural, approval = f"{kind.lower()}s", {"api-approved.kubernetes.io": "unapproved"}
     schema = {"openAPIV3Schema": {"type": "object", "x-kubernetes-preserve-unknown-fields": True}}
     return {
         "apiVersion": "apiextensions.k8s.io/v1",
         "kind": "CustomResourceDefinition",
-        "metadata": {"name": f"{plural}.{group}"},
+        "metadata": {"name": f"{plural}.{group}", "annotations": approval},
         "spec": {
             "group": group,
             "scope": "Namespaced",

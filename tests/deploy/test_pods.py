@@ -7,13 +7,14 @@ from urllib.error import HTTPError
 import pytest
 import redis
 
-from tests.deploy.chart import EVERY_OPTION, EXTERNAL_REDIS, render
+from cardhall import Client, GridlockOptions
+from tests.deploy.chart import EVERY_OPTION, EXTERNAL_REDIS, OWN_TLS, render
 from tests.deploy.node import Node
 from tests.harness.access import Access
 from tests.harness.certificates import Certificates
 from tests.harness.cluster import Cluster
 from tests.harness.ports import HOST
-from tests.harness.programs import CommandError
+from tests.harness.programs import CommandError, fetch
 from tests.harness.receiver import Receiver
 from tests.harness.sentinel import SERVICE, Sentinel
 from tests.harness.wait import until
@@ -37,13 +38,14 @@ def test_with_no_values_the_probes_answer_and_helm_test_passes(cleanup):
 
     store.kill()
     with pytest.raises(HTTPError, match="503"):
-        until(lambda: not node.probe(worker, "readinessProbe"))
+        fetch(f"http://{HOST}:{node.places['8080']}/v1/games/{'0' * 32}")
+    assert node.probe(worker, "readinessProbe")
     assert node.probe(worker, "livenessProbe")
     with pytest.raises(CommandError):
         node.probe(store, "readinessProbe")
 
     store.start()
-    until(worker.ready, ignoring=HTTPError)
+    assert "Finished" in node.complete(HELM_TEST)
     assert worker.terminate() == 0
 
 
@@ -99,6 +101,18 @@ def test_an_external_sentinel_with_passwords_and_tls(cleanup, tmp_path):
 
 def test_an_external_cluster_from_a_url_alone(cleanup):
     _plays_with(cleanup, {"url": cleanup.enter_context(Cluster(replicas=0)).url})
+
+
+def test_workers_serve_tls_and_read_a_rotating_password(cleanup, start_redis, tmp_path):
+    tls, outside = Certificates(tmp_path), start_redis(access=Access(password="for now"))
+    own = secret("my-redis", {"url": f"redis://{outside.address}", "password": "for now"})
+    own += secret("my-tls", {"tls.crt": tls.cert.read_text(), "tls.key": tls.key.read_text()})
+    node = Node(cleanup, render(*EXTERNAL_REDIS, *OWN_TLS) + own)
+    worker = node.start(WORKERS)
+    assert "CARDHALL_REDIS_PASSWORD" not in worker.env
+    address, key = f"{HOST}:{node.places['50051']}", worker.env["CARDHALL_API_KEYS"]
+    with Client(address, credential=key, tls=tls.ca) as client:
+        assert client.create_game(GridlockOptions(), ["North", "South"]).game.version == 1
 
 
 def _plays_with(cleanup, external):

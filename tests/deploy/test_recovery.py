@@ -22,10 +22,17 @@ def store(cleanup, tmp_path):
     config.write_text(relocate(config.read_text(), {"6379": port, "0.0.0.0 -::*": HOST}))
 
     def follow(script):
-        """As the guide's `in_redis` does, runs commands where Redis's container would."""
+        """Runs commands with the guide's three functions defined for this Redis."""
         script = script.replace("redis-cli", f"redis-cli -p {port}")
-        in_redis = f'in_redis() {{ (cd "{store.folder}" && "$@"); }}\n'
-        return run("bash", "-ec", in_redis + script, env=store.env, cwd=tmp_path)
+        functions = f"""
+            in_redis() {{ (cd "{store.folder}" && "$@"); }}
+            beside_redis() {{ in_redis "$@"; }}
+            restart_redis() {{ echo restart; }}
+        """
+        printed = run("bash", "-ec", functions + script, env=store.env, cwd=tmp_path)
+        if "restart" in printed.split():
+            store.restart()
+        return printed
 
     store.follow = follow
     store.command = ["sh", files / "start.sh"]
@@ -63,8 +70,6 @@ def test_a_restore_brings_games_back_in_mid_play(store, start_worker, cleanup):
     assert next(stream).game.version == undone.version
 
     store.follow(commands("docs/operations.md", "restore.rdb"))
-    store.wait()
-    store.start()
 
     assert first_seats_views() == saved
     assert next(update for update in stream if update.events).history_lost
@@ -77,6 +82,22 @@ def test_a_restore_brings_games_back_in_mid_play(store, start_worker, cleanup):
     store.restart()
     assert first_seats_views() == finished
     assert list(store.folder.glob("replaced-*/appendonlydir/*.aof"))
+
+
+def test_a_backup_is_private_and_revives_a_redis_that_cannot_start(store, tmp_path):
+    store.follow("in_redis redis-cli set kept before")
+    store.follow(commands("docs/operations.md", "--rdb"))
+    assert not list(store.folder.glob("*.rdb"))
+    store.kill()
+    for file in store.folder.glob("appendonlydir/*.incr.aof"):
+        file.write_text("damaged\n" * 9)
+    with pytest.raises(CommandError):
+        run(*store.command, env=store.env, cwd=store.folder)
+
+    store.follow(commands("docs/operations.md", "restore.rdb"))
+    assert store.follow("in_redis redis-cli get kept") == "before\n"
+    secrets = [tmp_path / "cardhall.rdb", *store.folder.glob("appendonlydir/*")]
+    assert {file.stat().st_mode & 0o077 for file in secrets} == {0}
 
 
 def test_a_damaged_backup_is_refused_and_changes_nothing(store, tmp_path):
@@ -99,7 +120,8 @@ def test_a_full_redis_is_cured_as_the_guide_says(store, start_worker):
         games = [client.create_game(GridlockOptions(), ["North", "South"]).game for _ in range(2)]
         kept, deleted = (game.game_id for game in games)
         store.follow("in_redis redis-cli config set maxmemory 1")
-        until(lambda: not worker.ready)
+        until(lambda: worker.metric("cardhall_redis_full"))
+        assert worker.ready
         assert worker.metric("cardhall_redis_errors_total", kind="full")
         assert client.get_game(kept).version == 1
         client.delete_game(deleted)

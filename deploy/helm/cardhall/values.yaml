@@ -18,6 +18,19 @@ resources:
 # The grace period is 10 s longer.
 preStopSeconds: 5
 
+# How long a new worker serves before a rollout stops an old one. gRPC clients look the headless
+# Service up again only when they lose a worker, so by then DNS caches, which last 30 s, must have
+# the new one.
+minReadySeconds: 35
+
+# Run every pod as user and group 10001. On OpenShift, set false: the cluster then chooses.
+fixedUser: true
+
+tls:
+  # A TLS Secret with which the workers themselves serve REST and gRPC. They pick up a renewed
+  # certificate unaided. Empty: no TLS inside the cluster.
+  existingSecret: ""
+
 apiKeys:
   # A Secret whose `api-keys` holds the keys, separated by commas. Empty: one key is generated.
   existingSecret: ""
@@ -48,8 +61,9 @@ redis:
   maxMemory: 1gb
   # More lines for redis.conf.
   extraConfig: ""
+  # Unless you set it, the memory request is maxMemory and a quarter, or the limit if that is less.
   resources:
-    requests: {cpu: 100m, memory: 256Mi}
+    requests: {cpu: 100m}
     limits: {memory: 2Gi}
   # Kubernetes lets neither change after the install. An empty className is the cluster's default.
   storage: {size: 8Gi, className: ""}
@@ -58,10 +72,15 @@ externalRedis:
   # A Secret with the `url` of a Redis, Sentinel or Cluster, and if need be `password` and
   # `sentinel-password`. It is also mounted at /etc/cardhall/redis, for certificates.
   existingSecret: ""
+  # Read `password` from its mounted file for each new connection, so that it can change without
+  # a restart.
+  rotatingPassword: false
 
 # Carries REST on 8080 and gRPC on 50051, and never the admin port.
 service:
   type: ClusterIP
+  # For the headless Service too. PreferDualStack gives both an address of each family.
+  ipFamilyPolicy: ""
   annotations: {}
 
 autoscaling:
@@ -71,6 +90,17 @@ autoscaling:
   # Add workers when they average more CPU than this.
   targetCPU: 600m
 
+# Gateway API routes for REST, WebSocket and gRPC. The Gateway is yours, and ends TLS.
+gateway:
+  enabled: false
+  # Such as [{name: public, namespace: gateways}].
+  parentRefs: []
+  # The host for REST, WebSocket and the browser table, and the host for gRPC. Set either or both.
+  host: ""
+  grpcHost: ""
+  annotations: {}
+
+# The same as Ingresses, for a cluster with no Gateway.
 ingress:
   enabled: false
   className: ""
@@ -80,6 +110,8 @@ ingress:
   # A TLS Secret for those hosts. Most controllers carry gRPC only over TLS.
   tlsSecret: ""
   annotations: {}
+  # If set, the gRPC Ingress has these in place of `annotations`.
+  grpcAnnotations: {}
 
 # Lets only workers reach the chart's Redis, and only these peers reach the workers.
 networkPolicy:

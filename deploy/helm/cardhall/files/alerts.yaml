@@ -33,26 +33,33 @@ groups:
             lower max-streams.
 
       - alert: CardhallRedisUnavailable
-        expr: min by (namespace, job) (cardhall_redis_up{job="cardhall"}) == 0
+        expr: max by (namespace, job) (cardhall_redis_partitions_down{job="cardhall"}) == 64
         for: 1m
         labels: {severity: critical}
         annotations:
           summary: Workers cannot write to Redis.
           description: >-
-            Their logs give the cause. Check that Redis is up, is a primary, has memory and disk
-            space, and takes the password. Leave the workers: they reconnect by themselves.
+            Their logs give the cause. Check that Redis is up, is a primary, has disk space and its
+            replicas, and takes the password. Leave the workers: they reconnect by themselves.
+
+      - alert: CardhallRedisShardDown
+        expr: max by (namespace, job) (cardhall_redis_partitions_down{job="cardhall"}) > 0 < 64
+        for: 1m
+        labels: {severity: critical}
+        annotations:
+          summary: The games in {{ $value }} of 64 partitions cannot be played.
+          description: >-
+            One shard has no primary, or lacks its replicas. The workers' logs give the cause.
+            Other games go on, but listings and the change feed fail until it is back.
 
       - alert: CardhallRedisFull
-        expr: >-
-          sum by (namespace, job)
-          (rate(cardhall_redis_errors_total{job="cardhall", kind="full"}[5m])) > 0
+        expr: max by (namespace, job) (max_over_time(cardhall_redis_full{job="cardhall"}[5m])) == 1
         labels: {severity: critical}
         annotations:
           summary: Redis is out of memory, and moves are refused.
           description: >-
-            No game is lost, but workers are unready until there is room. Raise maxmemory with
-            CONFIG SET, then for good, with the memory limit. Or call a worker directly and delete
-            games. Never turn eviction on: it drops games.
+            No game is lost. Raise maxmemory with CONFIG SET, then for good, with the memory limit.
+            Or delete games, which still works. Never turn eviction on: it drops games.
 
       - alert: CardhallRedisSlow
         expr: >-
@@ -100,8 +107,8 @@ groups:
         annotations:
           summary: Worker {{ $labels.instance }} is turning callers away.
           description: >-
-            It has reached max-calls or max-streams. Add workers, or raise the limit if it has
-            CPU and memory to spare. If the others are idle, callers are not balancing their load.
+            Calls wait too long, or it has reached max-calls or max-streams: its log says which. Add
+            workers. If the others are idle, callers are not balancing their load.
 
       - alert: CardhallEventLoopLagging
         expr: >-

@@ -5,9 +5,11 @@ automountServiceAccountToken: false
 enableServiceLinks: false
 securityContext:
   runAsNonRoot: true
+  {{- if ne (toString .Values.fixedUser) "false" }}
   runAsUser: 10001
   runAsGroup: 10001
   fsGroup: 10001
+  {{- end }}
   seccompProfile: {type: RuntimeDefault}
 {{- with .Values.image.pullSecrets }}
 imagePullSecrets:
@@ -44,7 +46,10 @@ podAntiAffinity:
 
 {{/* The workers' variables. */}}
 {{- define "cardhall.env" -}}
-{{- $listen := dict "host" "0.0.0.0" "grpcPort" 50051 "httpPort" 8080 "adminPort" 9090 -}}
+{{- $listen := dict "host" "::" "grpcPort" 50051 "httpPort" 8080 "adminPort" 9090 -}}
+{{- if (.Values.tls).existingSecret }}
+{{- $listen = merge $listen (dict "tlsCert" "/etc/cardhall/tls/tls.crt" "tlsKey" "/etc/cardhall/tls/tls.key") }}
+{{- end }}
 {{- range $name, $value := mergeOverwrite (dict "logFormat" "json") .Values.settings $listen -}}
 - name: CARDHALL_{{ snakecase $name | upper }}
   {{- if kindIs "slice" $value }}
@@ -76,9 +81,14 @@ podAntiAffinity:
 - name: CARDHALL_REDIS_URL
   valueFrom:
     secretKeyRef: {name: {{ quote . }}, key: url}
+{{- if $.Values.externalRedis.rotatingPassword }}
+- name: CARDHALL_REDIS_PASSWORD_FILE
+  value: /etc/cardhall/redis/password
+{{- else }}
 - name: CARDHALL_REDIS_PASSWORD
   valueFrom:
     secretKeyRef: {name: {{ quote . }}, key: password, optional: true}
+{{- end }}
 - name: CARDHALL_REDIS_SENTINEL_PASSWORD
   valueFrom:
     secretKeyRef: {name: {{ quote . }}, key: sentinel-password, optional: true}

@@ -7,15 +7,20 @@
 {{- range $port, $host := dict "http" .host "grpc" .grpcHost }}
 {{- if $host }}
 {{- $annotations := dict "nginx.ingress.kubernetes.io/proxy-buffering" "off" }}
+{{- $given := $.Values.ingress.annotations }}
 {{- if eq $port "grpc" }}
+{{- $given = $.Values.ingress.grpcAnnotations | default $given }}
 {{- /* A Play stream is one request, whose body grows for as long as the game lasts. */}}
 {{- $annotations = dict "nginx.ingress.kubernetes.io/backend-protocol" "GRPC" "nginx.ingress.kubernetes.io/proxy-body-size" "0" }}
+{{- end }}
+{{- if ($.Values.tls).existingSecret }}
+{{- $_ := set $annotations "nginx.ingress.kubernetes.io/backend-protocol" (print (upper $port) "S") }}
 {{- end }}
 ---
 apiVersion: networking.k8s.io/v1
 kind: Ingress
 {{ include "cardhall.metadata" (list $ (print "-" $port) "api") }}
-  annotations: {{- mergeOverwrite $annotations $.Values.ingress.annotations | toYaml | nindent 4 }}
+  annotations: {{- mergeOverwrite $annotations $given | toYaml | nindent 4 }}
 spec:
   {{- with $.Values.ingress.className }}
   ingressClassName: {{ quote . }}

@@ -48,12 +48,14 @@ spec:
           {{- /* Redis listens while it loads its file, so a long load is never taken for death. */}}
           livenessProbe:
             tcpSocket: {port: redis}
+            timeoutSeconds: 5
+            failureThreshold: 6
           readinessProbe:
             exec:
               command: [sh, -c, redis-cli -p 6379 ping | grep -q PONG]
             periodSeconds: 2
             timeoutSeconds: 2
-          resources: {{- toYaml .Values.redis.resources | nindent 12 }}
+          resources: {{- include "cardhall.redisResources" . | nindent 12 }}
           {{- include "cardhall.confined" . | nindent 10 }}
           volumeMounts:
             - {name: data, mountPath: /data}

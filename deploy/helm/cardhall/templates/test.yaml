@@ -1,4 +1,6 @@
-{{- $name := include "cardhall.name" . -}}
+{{- /* A certificate of the workers' own need not be for the Service's name. */}}
+{{- if not (.Values.tls).existingSecret }}
+{{- $name := include "cardhall.name" . }}
 apiVersion: v1
 kind: Pod
 {{ include "cardhall.metadata" (list . "-test" "test") }}
@@ -26,3 +28,4 @@ spec:
         requests: {cpu: 50m, memory: 64Mi}
         limits: {memory: 256Mi}
       {{- include "cardhall.confined" . | nindent 6 }}
+{{- end }}

@@ -1,4 +1,7 @@
 {{- $selector := include "cardhall.selector" (list . "worker") -}}
+{{- $secrets := dict }}
+{{- with .Values.externalRedis.existingSecret }}{{ $_ := set $secrets "redis" . }}{{ end }}
+{{- with (.Values.tls).existingSecret }}{{ $_ := set $secrets "tls" . }}{{ end }}
 {{- if and .Values.settings.waitReplicas (not .Values.externalRedis.existingSecret) }}
 {{- fail "settings.waitReplicas needs externalRedis: the chart's own Redis has no replica" }}
 {{- end }}
@@ -12,6 +15,7 @@ spec:
   {{- if not .Values.autoscaling.enabled }}
   replicas: {{ .Values.replicas }}
   {{- end }}
+  minReadySeconds: {{ hasKey .Values "minReadySeconds" | ternary .Values.minReadySeconds 35 }}
   strategy:
     rollingUpdate: {maxUnavailable: 0, maxSurge: 25%}
   selector:
@@ -45,11 +49,12 @@ spec:
             - {name: grpc, containerPort: 50051}
             - {name: http, containerPort: 8080}
             - {name: admin, containerPort: 9090}
-          {{- /* Only readiness depends on Redis: restarting workers would not bring it back. */}}
+          {{- /* Only the first readiness depends on Redis: a restart would not bring it back. */}}
           startupProbe:
             httpGet: {path: /healthz, port: admin}
-            periodSeconds: 1
-            failureThreshold: 60
+            periodSeconds: 2
+            timeoutSeconds: 5
+            failureThreshold: 150
           livenessProbe:
             httpGet: {path: /healthz, port: admin}
             timeoutSeconds: 5
@@ -59,15 +64,23 @@ spec:
             timeoutSeconds: 2
           lifecycle:
             preStop:
+              {{- if semverCompare ">=1.30.0-0" .Capabilities.KubeVersion.Version }}
               sleep: {seconds: {{ .Values.preStopSeconds }}}
+              {{- else }}
+              exec: {command: [sleep, {{ quote .Values.preStopSeconds }}]}
+              {{- end }}
           resources: {{- toYaml .Values.resources | nindent 12 }}
           {{- include "cardhall.confined" . | nindent 10 }}
-      {{- with .Values.externalRedis.existingSecret }}
+      {{- with $secrets }}
           volumeMounts:
-            - {name: redis, mountPath: /etc/cardhall/redis, readOnly: true}
+            {{- range $name, $_ := . }}
+            - {name: {{ $name }}, mountPath: /etc/cardhall/{{ $name }}, readOnly: true}
+            {{- end }}
       volumes:
-        - name: redis
-          secret: {secretName: {{ quote . }}}
+        {{- range $name, $secret := . }}
+        - name: {{ $name }}
+          secret: {secretName: {{ quote $secret }}}
+        {{- end }}
       {{- end }}
 ---
 apiVersion: policy/v1
@@ -75,7 +88,7 @@ kind: PodDisruptionBudget
 {{ include "cardhall.metadata" (list . "" "worker") }}
 spec:
   maxUnavailable: 1
-  {{- /* Workers that are unready for want of Redis must not hold up a node's drain. */}}
+  {{- /* Workers that never became ready must not hold up a node's drain. */}}
   unhealthyPodEvictionPolicy: AlwaysAllow
   selector:
     matchLabels: {{- $selector | nindent 6 }}

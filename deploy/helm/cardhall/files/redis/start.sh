@@ -2,6 +2,7 @@
 # Starts Redis on the current directory, with the password in REDISCLI_AUTH. If a backup waits
 # there as restore.rdb, it replaces the data, which is set aside rather than deleted.
 set -eu
+umask 077 # The files hold every hidden card.
 
 if [ -f restore.rdb ]; then
   if [ -d appendonlydir ]; then mv appendonlydir "$(mktemp -d replaced-XXXXXX)"; fi

@@ -1,0 +1,46 @@
+{{- with .Values.gateway }}
+{{- if .enabled }}
+{{- if not .parentRefs }}
+{{- fail "set gateway.parentRefs to the Gateway that is to carry the routes" }}
+{{- end }}
+{{- /* A Gateway accepts only one of an HTTPRoute and a GRPCRoute for the same host. */}}
+{{- if eq (.host | default "") (.grpcHost | default "") }}
+{{- fail "set gateway.host, gateway.grpcHost or both, and give them different names" }}
+{{- end }}
+{{- $service := include "cardhall.name" $ }}
+{{- if .host }}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: HTTPRoute
+{{ include "cardhall.metadata" (list $ "" "api") }}
+  {{- with .annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  parentRefs: {{- toYaml .parentRefs | nindent 4 }}
+  hostnames: [{{ quote .host }}]
+  {{- /* A stream lasts as long as its game, and some gateways end a request after 15 s. */}}
+  rules:
+    - matches: [{path: {type: Exact, value: /v1/play}}]
+      backendRefs: [{name: {{ $service }}, port: 8081}]
+      timeouts: {request: 0s}
+    - matches: [{path: {type: PathPrefix, value: /}}]
+      backendRefs: [{name: {{ $service }}, port: 8080}]
+      timeouts: {request: 0s}
+{{- end }}
+{{- if .grpcHost }}
+---
+apiVersion: gateway.networking.k8s.io/v1
+kind: GRPCRoute
+{{ include "cardhall.metadata" (list $ "" "api") }}
+  {{- with .annotations }}
+  annotations: {{- toYaml . | nindent 4 }}
+  {{- end }}
+spec:
+  parentRefs: {{- toYaml .parentRefs | nindent 4 }}
+  hostnames: [{{ quote .grpcHost }}]
+  rules:
+    - backendRefs: [{name: {{ $service }}, port: 50051}]
+{{- end }}
+{{- end }}
+{{- end }}

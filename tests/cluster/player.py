@@ -1,0 +1,122 @@
+"""Plays bots from inside the cluster, three ways at once, until SIGUSR1. Then it checks that
+every acknowledged move is in its game's history. It prints each failure that a caller sees."""
+
+import json
+import logging
+import os
+import signal
+import sys
+import threading
+import time
+import uuid
+from http.client import HTTPException
+from urllib.error import HTTPError
+from urllib.request import Request, urlopen
+
+from google.protobuf.json_format import ParseDict
+
+from cardhall import Client, Event, GridlockOptions, bot, errors
+
+logging.basicConfig(level="INFO", format="%(asctime)s %(threadName)s %(message)s", datefmt="%X")
+log = logging.getLogger("player").info
+KEY = os.environ["KEY"].split(",")[0]
+PAUSE = 1
+stop = threading.Event()
+acknowledged = []
+
+
+def note(game_id, event):
+    acknowledged.append((game_id, event.version, event.seat, event.time.ToNanoseconds()))
+    log("moved %s %d", game_id, event.version)
+    stop.wait(PAUSE)
+
+
+def rest(path, body=None):
+    data = None if body is None else json.dumps({**body, "requestId": str(uuid.uuid4())}).encode()
+    headers = {"authorization": f"Bearer {KEY}"}
+    if path:
+        headers["cardhall-seat"] = "1"
+    while True:
+        try:
+            with urlopen(
+                Request(f"http://cardhall:8080/v1/games{path}", data, headers), timeout=20
+            ) as reply:
+                return json.load(reply)
+        except HTTPError as error:
+            log("FAILED %d %s", error.code, error.read().decode()[:120])
+            if error.code not in (429, 503):
+                raise
+        except (OSError, HTTPException) as error:
+            log("FAILED %r", error)
+        time.sleep(PAUSE)
+
+
+def over_rest():
+    while not stop.is_set():
+        seats = [{"name": "North"}, {"bot": "BOT_RANDOM"}]
+        game_id = rest("", {"gridlock": {}, "seats": seats})["game"]["gameId"]
+        while not stop.is_set():
+            game = rest(f"/{game_id}?includeLegalMoves=true")["game"]
+            if game["status"] == "STATUS_FINISHED":
+                break
+            if not game["legalMoves"]:
+                stop.wait(PAUSE)
+                continue
+            move = {"move": game["legalMoves"][0], "expectedVersion": game["version"]}
+            note(game_id, ParseDict(rest(f"/{game_id}/moves", move)["event"], Event()))
+
+
+def over_grpc(address):
+    with Client(address, credential=KEY) as client:
+        while not stop.is_set():
+            try:
+                created = client.create_game(GridlockOptions(), ["North", bot("random")])
+            except errors.OutcomeUnknown as error:
+                log("FAILED %r", error)
+                continue
+            game_id = created.game.game_id
+            while not (stop.is_set() or play(client.acting_for(1), game_id)):
+                pass
+
+
+def play(seat, game_id):
+    """Whether the game was played to its end."""
+    try:
+        with seat.play(game_id) as player:
+            for game in player.turns():
+                note(game_id, player.submit(game.legal_moves[0]).event)
+                if stop.is_set():
+                    return False
+    except errors.OutcomeUnknown as error:
+        log("FAILED %r", error)
+        return False
+    return True
+
+
+def crash(failure):
+    threading.__excepthook__(failure)
+    os._exit(1)
+
+
+threading.excepthook = crash
+signal.signal(signal.SIGUSR1, lambda *_: stop.set())
+lanes = [
+    threading.Thread(name="rest", target=over_rest),
+    threading.Thread(name="grpc", target=over_grpc, args=["cardhall:50051"]),
+    threading.Thread(name="headless", target=over_grpc, args=["dns:///cardhall-headless:50051"]),
+]
+for lane in lanes:
+    lane.start()
+for lane in lanes:
+    lane.join()
+
+games = {game_id for game_id, *_ in acknowledged}
+with Client("cardhall:50051", credential=KEY, timeout=60) as client:
+    kept = {
+        (game_id, event.version, event.seat, event.time.ToNanoseconds())
+        for game_id in games
+        for event in client.list_events(game_id)
+    }
+lost = set(acknowledged) - kept
+log("%d moves acknowledged in %d games; lost: %s", len(acknowledged), len(games), sorted(lost))
+sys.exit(bool(lost))
