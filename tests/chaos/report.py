@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 from rich.table import Table
 
 from cardhall.v1.event_pb2 import Cause
+from tests.chaos import webhooks
 from tests.chaos.faults import FAULTS
 from tests.chaos.match import TRANSPORTS
 
@@ -26,6 +27,7 @@ _FIGURES = (
     "robbed joins",
     "late endings",
     *FAULTS,
+    *webhooks.FIGURES,
 )
 _MAY_BE_ZERO = {"refused calls", "history_lost notices"}
 

@@ -14,6 +14,7 @@ from tests.chaos.probes import Probes
 from tests.chaos.report import Report
 from tests.chaos.stage import set_stage
 from tests.chaos.stored import read_stored
+from tests.chaos.webhooks import FaultyReceiver
 from tests.harness.wait import until
 
 
@@ -23,7 +24,7 @@ def run(topology, *, seed, moves, games, console, logs=None):
     faults = TextColumn("{task.fields[faults]}", style="red")
     progress = Progress(*columns, faults, console=console, auto_refresh=False)
     with progress:
-        with set_stage(topology, logs) as stage:
+        with FaultyReceiver() as receiver, set_stage(topology, logs, receiver.flags) as stage:
             crowd = Crowd(stage.addresses, games=games, seed=seed)
             with ExitStack() as stack:
                 probes = Probes(stage, stack)
@@ -35,6 +36,7 @@ def run(topology, *, seed, moves, games, console, logs=None):
             report.violations += stage.tracebacks()
             for history in crowd.histories + probes.histories:
                 read_stored(history, lambda key: stage.redis.primary_for(key).client)
+            receiver.check(crowd.histories + probes.histories, report)
 
         report.counts += saboteur.dealt
         report.resumes = saboteur.resumes

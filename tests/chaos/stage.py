@@ -39,11 +39,11 @@ class Stage(NamedTuple):
 
 
 @contextmanager
-def set_stage(topology, logs=None):
+def set_stage(topology, logs=None, more_flags=()):
     make_redis, flags = TOPOLOGIES[topology]
     with ExitStack() as stack:
         redis = stack.enter_context(make_redis())
-        workers = [Worker(redis.url, *flags) for _ in range(WORKERS)]
+        workers = [Worker(redis.url, *flags, *more_flags) for _ in range(WORKERS)]
         for worker in workers:
             stack.callback(worker.close)
             worker.start(wait=False)
