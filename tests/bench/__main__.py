@@ -9,9 +9,9 @@ import uvloop
 from rich.console import Console
 from rich.progress import Progress
 
-from tests.bench import compare, measure, overload, report, scale, timing
+from tests.bench import compare, measure, overload, report, scale, timing, webhooks
 
-CHECKS = [*scale.CHECKS, *timing.CHECKS, *overload.CHECKS]
+CHECKS = [*scale.CHECKS, *timing.CHECKS, *overload.CHECKS, *webhooks.CHECKS]
 
 
 @click.command()
