@@ -36,8 +36,10 @@ class TokenExpired(Refusal):
 class GameNotFound(Refusal):
     status, reason = "NOT_FOUND", "GAME_NOT_FOUND"
 
-    def __init__(self) -> None:
-        super().__init__("no such game: check the id, and for a private game, the credential")
+    def __init__(
+        self, message: str = "no such game: check the id, and for a private game, the credential"
+    ) -> None:
+        super().__init__(message)
 
 
 class Unreadable(Refusal):

@@ -36,6 +36,9 @@ ROUTES = {
     "StartGame": ("POST", "/v1/games/{}/start"),
     "EndGame": ("POST", "/v1/games/{}/end"),
     "SetAutoplay": ("POST", "/v1/games/{}/autoplay"),
+    "Rematch": ("POST", "/v1/games/{}/rematch"),
+    "GetRematch": ("GET", "/v1/games/{}/rematch"),
+    "FindMatch": ("POST", "/v1/matches"),
     "ListGames": ("GET", "/v1/games"),
     "DeleteGame": ("DELETE", "/v1/games/{}"),
     "StreamChanges": ("GET", "/v1/changes"),
@@ -71,6 +74,7 @@ STATUSES = {
     "RATE_LIMITED": "RESOURCE_EXHAUSTED",
     "NOT_ALLOWED": "PERMISSION_DENIED",
     "GAME_NOT_FOUND": "NOT_FOUND",
+    "GAME_DAMAGED": "DATA_LOSS",
 }
 
 

@@ -7,6 +7,7 @@ All of it is pure. A change returns a new table and its event, or raises a `Refu
     table       what players do: join, move, resign
     hosting     what a host does: assign, start, end
     absence     timeouts and autoplay
+    rematch     the game that follows a finished one
     banks, deadlines, results
     views, disclosure   who may know what, and when
     replay, audit       the past, worked out again

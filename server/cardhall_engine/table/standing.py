@@ -90,8 +90,13 @@ class Standing:
             raise errors.GameOver(f"the game ended at version {self.version}")
 
     def check_version(self, expected: int | None) -> None:
+        """For a change to this game, so if it is over, that is said first."""
         if expected is not None and expected != self.version:
             self.check_not_over()
+            self.check_at(expected)
+
+    def check_at(self, expected: int | None) -> None:
+        if expected is not None and expected != self.version:
             raise errors.VersionConflict(
                 f"the game is at version {self.version}, not {expected}: read it again",
                 version=str(self.version),

@@ -14,9 +14,12 @@ from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.calls.hosting import Hosting
 from cardhall_server.service.calls.listing import Lobby
+from cardhall_server.service.calls.matching import Matching
 from cardhall_server.service.calls.queries import Queries
+from cardhall_server.service.calls.rematches import Rematches
 from cardhall_server.service.jobs import webhooks
 from cardhall_server.service.jobs.bot_turns import BotTurns
+from cardhall_server.service.jobs.pointer_expiry import PointerExpiry
 from cardhall_server.service.jobs.scheduler import Job, Scheduler
 from cardhall_server.service.jobs.timers import Timers
 from cardhall_server.service.read.history import History
@@ -24,6 +27,7 @@ from cardhall_server.service.read.pages import Pages
 from cardhall_server.service.streams.changes import Changes
 from cardhall_server.service.streams.followers import Streams
 from cardhall_server.service.streams.hub import Hub
+from cardhall_server.service.write.pools import Pools
 from cardhall_server.service.write.writer import Writer
 from cardhall_server.settings import Settings
 from cardhall_server.store.changes import ChangeIndex
@@ -33,6 +37,7 @@ from cardhall_server.store.health import Health
 from cardhall_server.store.indexes import Indexes
 from cardhall_server.store.keys import Keys, Queue
 from cardhall_server.store.outbox import Outbox
+from cardhall_server.store.pointers import Pointers
 from cardhall_server.store.queues import Queues
 
 Unary = Callable[[Any, Credentials], Awaitable[Message]]
@@ -46,6 +51,7 @@ class GameService:
         keys = Keys(settings.redis_prefix)
         store = GameStore(nodes, keys, settings.keep_unfinished, settings.keep_finished)
         indexes = Indexes(nodes, keys)
+        pointers = Pointers(nodes, keys, min(settings.keep_unfinished, settings.keep_finished))
         self._authenticator = authenticator = Authenticator(settings)
 
         self._feed = Feed(nodes, keys)
@@ -57,6 +63,7 @@ class GameService:
             # The bot process serves these in turn, so tables of bots alone get one share in nine.
             Queue.BOTS: Job(self._bots.play, at_once=8, batch=2),
             Queue.EXHIBITIONS: Job(self._bots.play, at_once=1, batch=2),
+            Queue.POINTERS: Job(PointerExpiry(store, pointers).check, at_once=16, batch=2),
         }
         queues = Queues(nodes, keys)
         self._webhooks = None
@@ -74,7 +81,10 @@ class GameService:
         self.streams = Streams(authenticator, self._hub, history, heartbeat)
         self._change_index = ChangeIndex(nodes, keys, settings.keep_finished)
         self.changes = Changes(authenticator, self.admission, pages, self._change_index, heartbeat)
-        self.commands = Commands(authenticator, store, writer, CreateLimits(settings))
+        limits = CreateLimits(settings)
+        self.commands = Commands(authenticator, store, writer, limits)
+        matching = Matching(authenticator, Pools(store, writer, pointers), limits)
+        rematches = Rematches(authenticator, store, writer)
         queries = Queries(authenticator, store, history)
         hosting = Hosting(authenticator, store, writer)
         unary: Mapping[str, tuple[Priority, Unary]] = {
@@ -88,6 +98,9 @@ class GameService:
             "GetGame": (Priority.VIEW, queries.get_game),
             "CreateGame": (Priority.SETUP, self.commands.create_game),
             "JoinGame": (Priority.SETUP, self.commands.join_game),
+            "FindMatch": (Priority.SETUP, matching.find_match),
+            "Rematch": (Priority.SETUP, rematches.rematch),
+            "GetRematch": (Priority.VIEW, rematches.get_rematch),
             "DeleteGame": (Priority.SETUP, self.commands.delete_game),
             "ListEvents": (Priority.BULK, queries.list_events),
             "ListChanges": (Priority.BULK, self.changes.list_changes),

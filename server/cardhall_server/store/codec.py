@@ -3,6 +3,7 @@
     state    format tag created updated deadline expires crc Table
     event    format tag time                             crc Event
     receipt  format                                      crc Receipt
+    pointer  format                                      crc Pointer
 
 The format is 2 digits, a tag 16 hex digits, and a time 16 digits of microseconds since 1970 by
 Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, big-endian.
@@ -21,12 +22,14 @@ from google.protobuf.message import DecodeError
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import ON_TIMEOUT_AUTOPLAY, Game
 from cardhall_engine.records.parsing import TooNew, parse
+from cardhall_engine.records.v1.pointer_pb2 import Pointer
 from cardhall_engine.records.v1.table_pb2 import Receipt
 from cardhall_engine.table import Table
 from cardhall_server import errors
 from cardhall_server.telemetry import metrics
 
 T = TypeVar("T")
+Record = TypeVar("Record", Receipt, Pointer)
 
 FIRST_FORMAT: Final = b"01"
 NEWEST_FORMAT: Final = b"02"
@@ -106,12 +109,12 @@ def read_entry(stored: bytes) -> Entry:
     return Entry(event, stored[_TAG], int(stored[_EVENT_TIME]))
 
 
-def write_receipt(receipt: Receipt) -> bytes:
-    return FIRST_FORMAT + seal(receipt.SerializeToString())
+def write_record(record: Receipt | Pointer) -> bytes:
+    return FIRST_FORMAT + seal(record.SerializeToString())
 
 
-def read_receipt(stored: bytes) -> Receipt:
-    return _unseal(stored, len(FIRST_FORMAT), Receipt.FromString)
+def read_record(kind: type[Record], stored: bytes) -> Record:
+    return _unseal(stored, len(FIRST_FORMAT), kind.FromString)
 
 
 def damaged() -> errors.GameDamaged:

@@ -49,6 +49,8 @@ class ReceiptWrite(NamedTuple):
     receipt: Receipt
     replaces: Receipt | None
     """The dead receipt, if any, that was found under the same request id."""
+    keeper: Snapshot | None = None
+    """Another game of the partition that is to keep the receipt, and must not have changed."""
 
 
 class HistoryChanged(errors.StoreUnavailable):
@@ -97,7 +99,7 @@ class GameStore:
         version = snapshot.table.version
         return Loaded(
             snapshot,
-            None if receipt is None else codec.read_receipt(receipt),
+            None if receipt is None else codec.read_record(Receipt, receipt),
             _read_log(events, range(max(version - tail, 0) + 1, version + 1)),
         )
 
@@ -149,11 +151,15 @@ class GameStore:
         keys, queued = self._keys.game(game_id), due_at_once(table)
         unindexed, indexed = self._index_moves(before.table if before else None, table)
 
-        request = old_receipt = receipt = b""
+        request = old_receipt = receipt = keeper_head = b""
+        keeper_keys: Sequence[str] = ()
         if receipt_write is not None:
-            request, receipt = receipt_write.request, codec.write_receipt(receipt_write.receipt)
+            request, receipt = receipt_write.request, codec.write_record(receipt_write.receipt)
             if receipt_write.replaces is not None:
-                old_receipt = codec.write_receipt(receipt_write.replaces)
+                old_receipt = codec.write_record(receipt_write.replaces)
+            if keeper := receipt_write.keeper:
+                its_keys = self._keys.game(keeper.table.seating.game_id)
+                keeper_keys, keeper_head = (its_keys["state"], its_keys["receipts"]), keeper.head
 
         deadline = deadline_after(change, before.deadline if before else 0)
         finished = table.status == STATUS_FINISHED
@@ -169,6 +175,8 @@ class GameStore:
             request=request,
             old_receipt=old_receipt,
             receipt=receipt,
+            keeper=keeper_keys,
+            keeper_head=keeper_head,
             created=before.created if before else 0,
             deadline_at=deadline.at,
             deadline_least=deadline.least,

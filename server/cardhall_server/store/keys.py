@@ -33,6 +33,8 @@ class Queue(StrEnum):
     """Bot turns at tables where no person plays for themselves."""
     WEBHOOKS = "webhooks"
     """Games that the operator's receiver has yet to hear of. A deleted game stays in it."""
+    POINTERS = "pointers"
+    """Not games, but the names of pointers, by when to see whether their game is gone."""
 
 
 def failure_count(queue: Queue, game_id: str) -> str:
@@ -45,7 +47,7 @@ class Keys:
 
     def __init__(self, prefix: str) -> None:
         self._roots = [f"{prefix}:{{{partition}}}:" for partition in range(PARTITIONS)]
-        names = ["format", "counter", "changes", "deleted", "failures", *Queue]
+        names = ["format", "counter", "changes", "deleted", "failures", "pointer_values", *Queue]
         names += "collected", "undelivered"
         self.partitions = [{name: root + name for name in names} for root in self._roots]
         self.game = lru_cache(maxsize=4096)(self._game)

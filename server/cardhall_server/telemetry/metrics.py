@@ -37,6 +37,12 @@ table_changes = Counter(
 )
 games_started = Counter("cardhall_games_started_total", "Games whose seats filled.", ["game"])
 games_finished = Counter("cardhall_games_finished_total", "Games that ended.", ["game", "reason"])
+matches = Counter(
+    "cardhall_matches_total",
+    "Tables that FindMatch or Rematch opened, and what became of them.",
+    ["game", "kind", "stage"],
+)
+match_queue = Gauge("cardhall_match_queue", "FindMatch calls waiting behind others of their pool.")
 lost_races = Counter(
     "cardhall_lost_races_total", "Commits that were tried again because another came first."
 )

@@ -24,6 +24,7 @@ from cardhall_server.service.access.permissions import (
 )
 from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
+from cardhall_server.service.calls.seats import seat_taken
 from cardhall_server.service.messages import validation
 from cardhall_server.service.messages.responses import event_for, game_and_event, game_for
 from cardhall_server.service.write.receipts import Lifetime, Request, fingerprint, request_key
@@ -154,7 +155,7 @@ class Commands:
             )
 
         occupant = token_bytes(8)
-        snapshot, entry, viewer = await self._writer.write(
+        snapshot, entry, _ = await self._writer.write(
             Request(
                 game_id,
                 request_key(f"join {caller.scope}", request_id),
@@ -166,14 +167,7 @@ class Commands:
                 Lifetime.SEATING,
             )
         )
-        seating, seat = snapshot.table.seating, entry.event.seat
-        return api.JoinGameResponse(
-            game=game_for(snapshot, viewer._replace(seat=seat)),
-            seat=seat,
-            seat_token=""
-            if caller.player_id
-            else seat_token(seating, seat, seating[seat].occupant),
-        )
+        return api.JoinGameResponse(**seat_taken(snapshot, entry.event.seat, caller))
 
     async def delete_game(
         self, request: api.DeleteGameRequest, credentials: Credentials

@@ -10,7 +10,7 @@ from google.protobuf.duration_pb2 import Duration
 from cardhall.v1 import game_pb2
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Bot, Clock, Move, SeatSpec, Wait
-from cardhall.v1.service_pb2 import CreateGameRequest, SubmitMoveRequest
+from cardhall.v1.service_pb2 import CreateGameRequest, FindMatchRequest, SubmitMoveRequest
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.rules import ALL_SEEING
 from cardhall_server.errors import GameNotFound, InvalidRequest
@@ -25,6 +25,7 @@ DEFAULT_PAGE: Final = 50
 MAX_PAGE: Final = 200
 DEFAULT_TURNS: Final = 500
 MAX_TURNS: Final = 10_000
+DEFAULT_MATCH_WAIT: Final = Wait(time=Duration(seconds=600))
 
 _GAME_ID: Final = re.compile(r"[0-9a-f]{32}")
 _UNSEEN: Final = {"Cc", "Cf", "Me", "Mn", "Zl", "Zp", "Zs"}
@@ -129,10 +130,7 @@ def submission(request: SubmitMoveRequest) -> Submission:
 
 def created(request: CreateGameRequest) -> Event.Created:
     """What a create asks for, in its clean form and with the defaults filled in."""
-    request.DiscardUnknownFields()
-    game = request.WhichOneof("options")
-    if game is None:
-        raise InvalidRequest("options", f'set {_GAME_NAMES}; "{next(iter(GAMES))}": {{}} will do')
+    game = _game_of(request)
     rules = GAMES[game].rules
 
     counts = rules.seat_counts
@@ -169,6 +167,34 @@ def created(request: CreateGameRequest) -> Event.Created:
     clean.ClearField("options")
     rules.show_created(asked, ALL_SEEING, clean)
     return clean
+
+
+def match_terms(request: FindMatchRequest) -> Event.Created:
+    """The table that a FindMatch asks for, with every seat open."""
+    game = _game_of(request)
+    rules, options = GAMES[game].rules, {game: getattr(request, game)}
+    if rules.has_position(Event.Created(**options)):
+        raise InvalidRequest(f"{game}.position", "cannot be set: a match is always dealt")
+    counts = rules.seat_counts
+    count = within("seat_count", request.seat_count or counts[0], counts[0], counts[-1])
+    table = CreateGameRequest(
+        seats=[SeatSpec(open=True)] * count,
+        clock=request.clock if request.HasField("clock") else None,
+        wait=request.wait if request.HasField("wait") else DEFAULT_MATCH_WAIT,
+        allow_rematch=request.allow_rematch,
+        **options,
+    )
+    terms = created(table)
+    terms.matched = True
+    return terms
+
+
+def _game_of(request: CreateGameRequest | FindMatchRequest) -> str:
+    request.DiscardUnknownFields()
+    game = request.WhichOneof("options")
+    if game is None:
+        raise InvalidRequest("options", f'set {_GAME_NAMES}; "{next(iter(GAMES))}": {{}} will do')
+    return game
 
 
 def bot(field: str, value: Bot.ValueType) -> Bot.ValueType:

@@ -54,10 +54,12 @@ class Request(NamedTuple):
                 raise errors.NotAllowed("the seat that this request took has been reassigned")
             return same and self.lifetime is Lifetime.SEAT
         if not same:
-            raise errors.RequestIdReused(
-                "this request_id was used for something else: make a new one"
-            )
+            raise request_id_reused()
         return True
+
+
+def request_id_reused() -> errors.RequestIdReused:
+    return errors.RequestIdReused("this request_id was used for something else: make a new one")
 
 
 def request_key(scope: str, request_id: str) -> bytes:

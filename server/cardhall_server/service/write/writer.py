@@ -9,7 +9,7 @@ from typing import Final, NamedTuple, cast
 from prometheus_client import Counter
 
 from cardhall.v1.event_pb2 import Cause
-from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING, Reason
+from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_PLAYING, STATUS_WAITING, Reason
 from cardhall_engine.records.v1.table_pb2 import Charter, Receipt
 from cardhall_engine.table import Change, Table, Viewer
 from cardhall_server import errors
@@ -26,6 +26,7 @@ _CACHED_GAMES: Final = 4096
 _INTERRUPTED: Final = 1024
 """Commits of unknown outcome kept through an outage. The timers take up what older ones left."""
 _RETRY: Final = 0.25
+_MATCH_STAGES: Final = {STATUS_PLAYING: "started", STATUS_FINISHED: "called_off"}
 
 
 class Written(NamedTuple):
@@ -187,6 +188,13 @@ def _count(before: Snapshot | None, change: Change) -> None:
     if change.event.HasField("outcome"):
         reason = Reason.Name(change.event.outcome.reason).removeprefix("REASON_").lower()
         metrics.games_finished.labels(game, reason).inc()
+    created = table.seating.charter.created
+    if (not before or before.table.status == STATUS_WAITING) and (
+        created.matched or created.rematch
+    ):
+        stage = _MATCH_STAGES.get(table.status) if before else "opened"
+        if stage:
+            metrics.matches.labels(game, "match" if created.matched else "rematch", stage).inc()
 
 
 @cache

@@ -8,6 +8,10 @@
 -- `deadline_most` from now. For those three and `created`, 0 means none. A timer is set for it
 -- only if the game is `on_the_clock`. The game enters the `queued` queues under this worker's lease.
 --
+-- A `keeper` is the state and receipts of another game, which keeps the receipt instead.
+--
+-- keys: *keeper
+-- args: keeper_head
 -- keys: state events receipts counter changes timers *queued *unqueued *indexed *unindexed
 -- args: game_id version old_head head sealed_table sealed_event request old_receipt receipt
 -- args: created deadline_at deadline_least deadline_most on_the_clock keep_for lease
@@ -30,6 +34,10 @@ if redis.call('GETRANGE', state, 0, #head - 1) ~= old_head then
   if string.sub(event, 1, #head) ~= head then return false end
   write_nothing(receipts, counter)
   return (times_at(tonumber(string.sub(event, #head + 1, #head + 16))))
+end
+if keeper[1] then
+  if redis.call('GETRANGE', keeper[1], 0, #head - 1) ~= keeper_head then return false end
+  receipts = keeper[2]
 end
 if request ~= '' and (redis.call('HGET', receipts, request) or '') ~= old_receipt then return false end
 if redis.call('LLEN', events) ~= version - 1 then return DAMAGED end

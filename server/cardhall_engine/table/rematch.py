@@ -1,0 +1,52 @@
+"""The game that follows a finished one."""
+
+from typing import Final
+
+from google.protobuf.duration_pb2 import Duration
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import SeatSpec, Wait
+from cardhall_engine import errors
+from cardhall_engine.games.deal import first_seat
+from cardhall_engine.table.table import Change, Table
+
+_OFFER_LASTS: Final = Duration(seconds=3600)
+
+
+def check_may_ask(finished: Table, seat: int) -> None:
+    if not finished.seating.allows_rematch:
+        raise errors.NotAllowed("a rematch takes a game that was created with allow_rematch")
+    if finished.outcome is None:
+        raise errors.NotAllowed("a rematch follows a finished game, and this one is not over")
+    if not finished.started:
+        raise errors.GameNotStarted("the table was called off before its start: create a game")
+    if seat in finished.seating.bots:
+        raise errors.NotAllowed(f"seat {seat} is a bot's: a rematch is for a person")
+
+
+def next_game(finished: Table) -> Event.Created:
+    """The same terms and whoever sat there at the end, with the first move passed on."""
+    seating, charter = finished.seating, finished.seating.charter
+    created = Event.Created()
+    created.CopyFrom(charter.created)
+    if seating.rules.has_position(created):
+        first = created.first_seat or 1
+        getattr(created, seating.rules.name).ClearField("position")
+    else:
+        first = first_seat(created, charter.seed)
+    created.first_seat = first % len(seating.seats) + 1
+    created.rematch, created.matched = True, False
+    created.wait.CopyFrom(Wait(time=_OFFER_LASTS))
+    del created.seats[:]
+    created.seats.extend(
+        SeatSpec(name=seat.name, player_id=seat.player_id, bot=seat.bot) for seat in seating.seats
+    )
+    return created
+
+
+def accept(table: Table, seat: int) -> Change | None:
+    """Seats the person for whom `seat` of the next game was kept. None if they have it already."""
+    kept = table.seating[seat]
+    if kept.open or kept.bot or kept.occupant:
+        raise errors.NotAllowed(f"seat {seat} of the next game has been assigned anew")
+    return table.take_reserved(seat)

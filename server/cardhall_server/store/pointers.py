@@ -1,0 +1,56 @@
+"""Finding a game by something other than its id: a pool, or a FindMatch's request id.
+
+A pointer's name is a digest, which also picks its partition. Its game lies in another, so no
+script can remove both. Instead each pointer waits in a queue, to be dropped once its game is gone.
+"""
+
+from datetime import timedelta
+from typing import Final
+
+from cardhall_engine.records.v1.pointer_pb2 import Pointer
+from cardhall_server.redis.nodes import Nodes
+from cardhall_server.redis.partitions import partition_of
+from cardhall_server.store import codec, scripts
+from cardhall_server.store.keys import Keys, Queue, failure_count
+
+_SOONEST_CHECK: Final = timedelta(seconds=5)
+"""A pointer is written before its game is, and must not be dropped in between."""
+_LATEST_CHECK: Final = timedelta(days=1)
+_NO_POINTER_IS: Final = b"-"
+
+
+class Pointers:
+    """Whatever these return has reached the replicas, so no failover takes it back."""
+
+    def __init__(self, nodes: Nodes, keys: Keys, shortest_keep: timedelta) -> None:
+        self._nodes = nodes
+        self._keys = keys
+        interval = min(max(shortest_keep, _SOONEST_CHECK), _LATEST_CHECK)
+        self.check_interval = interval // timedelta(microseconds=1)
+        """A game cannot change and then expire within this, so each expiry is seen coming."""
+
+    async def read(self, name: str) -> Pointer | None:
+        return await self._run(name, _NO_POINTER_IS, b"", 0)
+
+    async def swap(
+        self, name: str, old: Pointer | None, new: Pointer | None, check_in: int = 0
+    ) -> Pointer | None:
+        """Compare and set. Returns what the pointer is afterwards, whoever set it."""
+        return await self._run(name, _encode(old), _encode(new), check_in or self.check_interval)
+
+    async def _run(self, name: str, old: bytes, new: bytes, check_in: int) -> Pointer | None:
+        partition = partition_of(name)
+        point = scripts.POINT(
+            self._keys.partitions[partition],
+            name=name,
+            old=old,
+            new=new,
+            check_in=check_in,
+            failure=failure_count(Queue.POINTERS, name),
+        )
+        found = await self._nodes.run(point, partition, durable=True)
+        return codec.read_record(Pointer, found) if found else None
+
+
+def _encode(pointer: Pointer | None) -> bytes:
+    return codec.write_record(pointer) if pointer else b""
