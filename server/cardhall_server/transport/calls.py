@@ -53,8 +53,12 @@ class Method:
         worker does, so it raises nothing, and the refusal is the same each time."""
         refusal = self.calls.admission.refusal(self.priority, stream=self.open is not None)
         if refusal is not None:
-            Call(self, headers).record(refusal.status, refusal.reason)
+            self.note_shed(refusal, headers)
         return refusal
+
+    def note_shed(self, refusal: errors.Overloaded, headers: Mapping[str, str]) -> None:
+        """It is left out of the calls' durations, which it would make look short."""
+        Call(self, headers).record(refusal.status, refusal.reason, timed=False)
 
 
 class Call:
@@ -94,9 +98,9 @@ class Call:
             self.record(errors.Internal.status, errors.Internal.reason)
             raise errors.Internal from error
 
-    def record(self, code: str, reason: str = "") -> None:
+    def record(self, code: str, reason: str = "", *, timed: bool = True) -> None:
         method, seconds = self._method, perf_counter() - self._began
-        if method.duration is not None:
+        if timed and method.duration is not None:
             method.duration.observe(seconds)
         method.ended(code).inc()
         if reason:

@@ -16,7 +16,7 @@ from grpc._cython import cygrpc  # type: ignore[attr-defined]
 
 from cardhall_server.errors import Overloaded
 from cardhall_server.telemetry import logs
-from cardhall_server.transport.calls import Call, Method
+from cardhall_server.transport.calls import Method
 from cardhall_server.transport.grpc.backlog import Backlog
 from cardhall_server.transport.grpc.wire import details
 
@@ -74,4 +74,4 @@ class BulkRefusal:
             self._backlog.refused_markers -= 1
         else:
             self._method.calls.admission.shed(self._method.priority, refusal)
-            Call(self._method, _UNREAD).record(refusal.status, refusal.reason)
+            self._method.note_shed(refusal, _UNREAD)

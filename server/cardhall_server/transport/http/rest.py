@@ -3,8 +3,6 @@
 import asyncio
 import re
 from collections.abc import Mapping
-from functools import lru_cache
-from typing import Final
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
@@ -16,18 +14,16 @@ from cardhall_server.pacing import regroup
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.game_service import GameService
 from cardhall_server.settings import Settings
-from cardhall_server.transport import status
 from cardhall_server.transport.calls import MAX_REQUEST_BYTES, REQUEST_WITHIN, Call, Calls, Method
 from cardhall_server.transport.http import websocket
 from cardhall_server.transport.http.cors import Cors
 from cardhall_server.transport.http.pages import load_pages
+from cardhall_server.transport.http.refusals import JSON_HEADERS, refuse, shed
 from cardhall_server.transport.http.sse import EventStream
 from cardhall_server.transport.json.decode import decode_request
 from cardhall_server.transport.json.encode import encode
 from cardhall_server.transport.json.routes import ROUTES, Route
 from cardhall_server.transport.origin import client_address
-
-_JSON: Final = {"Content-Type": "application/json", "Cache-Control": "no-store"}
 
 
 class _NoSuchRoute(Refusal):
@@ -66,14 +62,14 @@ class Api:
                 self._cors.check_origin(request)  # No browser does that for a WebSocket.
                 return await self._sockets.serve(request, self._credentials(request))
             except Refusal as refusal:
-                return _refuse(refusal, cors)
+                return refuse(refusal, cors)
         for route, pattern, method in self._routes:
             if route.verb == routed and (match := pattern.fullmatch(path)):
                 answer = self._stream if route.streams else self._unary
                 try:
                     return await answer(request, route, match.groupdict(), method, cors)
                 except Refusal as refusal:
-                    return _refuse(refusal, cors)
+                    return refuse(refusal, cors)
 
         verbs = [route.verb for route, pattern, _ in self._routes if pattern.fullmatch(path)]
         if not verbs and (page := self._pages.get(request.path)):
@@ -88,8 +84,8 @@ class Api:
                 return web.Response(
                     status=204, headers={"Allow": allowed, **self._cors.preflight(request, verbs)}
                 )
-            return _refuse(_WrongVerb(f"this path takes {allowed}"), {**cors, "Allow": allowed})
-        return _refuse(_NoSuchRoute("no such path: /openapi.json lists them"), cors)
+            return refuse(_WrongVerb(f"this path takes {allowed}"), {**cors, "Allow": allowed})
+        return refuse(_NoSuchRoute("no such path: /openapi.json lists them"), cors)
 
     async def _unary(
         self,
@@ -100,7 +96,7 @@ class Api:
         cors: Mapping[str, str],
     ) -> web.StreamResponse:
         if overloaded := method.turn_away(request.headers):
-            return _refuse(overloaded, cors)
+            return shed(request, overloaded, cors)
         # The body is read before the call is counted, so a half-sent one takes nobody's place.
         body = await _read_body(request) if route.has_body else b""
         async with Call(method, request.headers):
@@ -114,7 +110,7 @@ class Api:
             await regroup()
             encoded = encode(answer)
         await regroup()
-        return web.Response(body=encoded, headers={**_JSON, **cors})
+        return web.Response(body=encoded, headers={**JSON_HEADERS, **cors})
 
     async def _stream(
         self,
@@ -168,15 +164,3 @@ async def _read_body(request: web.BaseRequest) -> bytes | Refusal:
     if max(len(body), request.content_length or 0) > MAX_REQUEST_BYTES:
         return InvalidRequest("body", f"is over the limit of {MAX_REQUEST_BYTES} bytes")
     return bytes(body)
-
-
-def _refuse(refusal: Refusal, headers: Mapping[str, str]) -> web.Response:
-    code, body, own_headers = _encode_refusal(refusal)
-    return web.Response(status=code, body=body, headers={**own_headers, **headers})
-
-
-@lru_cache(maxsize=1)
-def _encode_refusal(refusal: Refusal) -> tuple[int, bytes, Mapping[str, str]]:
-    """Under overload, one refusal is sent over and over."""
-    headers = {**_JSON, **status.http_headers(refusal)}
-    return status.http_status(refusal), status.http_body(refusal), headers
