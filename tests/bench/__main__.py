@@ -15,8 +15,8 @@ CHECKS = [*scale.CHECKS, *timing.CHECKS, *overload.CHECKS, *webhooks.CHECKS]
 
 
 @click.command()
-@click.option("--passes", type=click.IntRange(1, 20), default=5, show_default=True)
-@click.option("--seconds", type=click.IntRange(1, 30), default=2, show_default=True)
+@click.option("--passes", type=click.IntRange(1, 50), default=7, show_default=True)
+@click.option("--seconds", type=click.FloatRange(0.1, 30), default=0.6, show_default=True)
 @click.option("--only", multiple=True, help="Run only this contender or check. May be repeated.")
 @click.option("--chart", type=click.Path(path_type=Path), help="Write an SVG chart here.")
 def main(passes, seconds, only, chart):
@@ -28,11 +28,14 @@ def main(passes, seconds, only, chart):
     if not hasattr(os, "sched_getaffinity") or not cores <= os.sched_getaffinity(0):
         raise click.ClickException("the benchmark needs Linux, and cores 0 and 1")
     os.sched_setaffinity(0, {measure.LOAD_CORE})
-    compare.install_peers()
     contenders = [name for name in compare.CONTENDERS if name in (only or names)]
     checks = [check for check in CHECKS if check.__name__ in (only or names)]
+    if contenders:
+        compare.install_peers()
 
-    results, figures = uvloop.run(_run(contenders * passes, checks, seconds))
+    contest = compare.Contest(contenders, seconds)
+    figures = uvloop.run(_run(contest, passes if contenders else 0, checks))
+    results = contest.results
     if results:
         click.echo(report.tables(results) + "\n")
     if figures:
@@ -41,20 +44,25 @@ def main(passes, seconds, only, chart):
         chart.write_text(report.chart(results))
 
 
-async def _run(contenders, checks, seconds):
-    results, figures = {}, {}
+async def _run(contest, passes, checks):
+    figures = {}
     gc.disable()  # The load's own pauses would count as latency, so it collects between steps.
     with Progress(console=Console(stderr=True), auto_refresh=False) as progress:
-        bar = progress.add_task("", total=len(contenders) + len(checks))
-        for step in [*contenders, *checks]:
-            progress.update(bar, description=getattr(step, "__name__", step), refresh=True)
-            if step in checks:
-                figures |= await step()
-            else:
-                results.setdefault(step, []).append(await compare.one_pass(step, seconds))
+        bar = progress.add_task("", total=passes + len(checks))
+
+        async def step(work):
+            progress.update(bar, description=work.__name__, refresh=True)
+            result = await work()
             gc.collect()
             progress.advance(bar)
-    return results, figures
+            return result
+
+        async with contest:
+            for _ in range(passes):
+                await step(contest.one_pass)
+        for check in checks:
+            figures |= await step(check)
+    return figures
 
 
 main(prog_name="python -m tests.bench")

@@ -1,20 +1,65 @@
-"""The cost of a move, here and on the peers, taking turns within each pass."""
+"""The cost of a move, here and on the peers.
+
+A shared machine's speed drifts within seconds. So every server is started once and kept warm, and
+they take short turns, with the baseline between every few.
+"""
 
 import asyncio
 import json
-import os
 import shutil
 import subprocess
-from functools import partial
+from contextlib import AsyncExitStack
 from pathlib import Path
+from statistics import mean
+from typing import NamedTuple
 
 from tests.bench import measure
-from tests.bench.seats import PlaySeat, RestSeat, UnarySeat
+from tests.bench.seats import JsonSeat, PlaySeat, ProtobufSeat, RestSeat, UnarySeat
 from tests.bench.workload import tables
 
 PEERS = Path(__file__).with_name("peers")
 BASELINE = "boardgame.io with Redis"
+REALLY_PLAYED = "As really played"
+WITH_LEGAL_MOVES = ", with legal moves"
 RATE = 500
+
+
+class Peer(NamedTuple):
+    script: tuple[str, ...]
+    paced: bool = True
+    """Whether its latency is measured too."""
+
+
+class Ours:
+    def __init__(self, way, *, paced=False, workers=1, **options):
+        self.way, self.paced, self.workers, self.options = way, paced, workers, options
+
+
+_BETWEEN_BASELINES = [
+    {
+        "WebSocket, protobuf": Ours(ProtobufSeat, paced=True),
+        f"WebSocket, protobuf{WITH_LEGAL_MOVES}": Ours(ProtobufSeat, legal_moves=True),
+        REALLY_PLAYED: Ours(ProtobufSeat, workers=2, legal_moves=True, max_turns=30),
+    },
+    {
+        "WebSocket, JSON": Ours(JsonSeat, paced=True),
+        f"WebSocket, JSON{WITH_LEGAL_MOVES}": Ours(JsonSeat, legal_moves=True),
+        "REST POST and SSE": Ours(RestSeat, paced=True),
+    },
+    {
+        "gRPC Play": Ours(PlaySeat, paced=True),
+        f"gRPC Play{WITH_LEGAL_MOVES}": Ours(PlaySeat, legal_moves=True),
+        "Unary gRPC and StreamState": Ours(UnarySeat),
+    },
+    {
+        "WebSocket, protobuf, Shift": Ours(ProtobufSeat, kind="shift"),
+        "boardgame.io, Redis calls pipelined": Peer(("bgio.js", "pipelined"), paced=False),
+        "Colyseus, memory only": Peer(("colyseus.js",)),
+    },
+]
+CONTENDERS = {BASELINE: Peer(("bgio.js", "redis"))} | {
+    name: contender for group in _BETWEEN_BASELINES for name, contender in group.items()
+}
 
 
 def install_peers():
@@ -23,40 +68,57 @@ def install_peers():
         shutil.rmtree(PEERS / "node_modules/@pm2", ignore_errors=True)  # A metrics agent.
 
 
-async def peer(*script, seconds, rate, **switches):
-    load = {"WARM": 4, "SECS": seconds, "REPEATS": 1, "RATE": rate}  # The JIT needs the 4 s.
-    env = os.environ | {name: str(value) for name, value in (load | switches).items()}
-    run = partial(subprocess.run, cwd=PEERS, env=env, check=True, stdout=subprocess.PIPE)
-    return json.loads((await asyncio.to_thread(run, ["node", *script])).stdout.splitlines()[-1])
+class Contest(AsyncExitStack):
+    """The servers of the contenders named, and their results, pass by pass."""
 
+    def __init__(self, names, seconds):
+        super().__init__()
+        self.results = {name: [] for name in CONTENDERS if name in names}
+        self._seconds = seconds
+        self._servers = {}
+        self._warm = set()
 
-async def ours(way, *, seconds, rate, workers=1, **options):
-    with measure.deployment(workers) as (redis, started):
-        async with tables(started, way, **options) as room:
-            return await measure.play(redis, started, room, warm=2, seconds=seconds, rate=rate)
+    async def one_pass(self):
+        """A share is of the mean of the baseline's turns just before and just after."""
+        baselines = [await self._turn(BASELINE)] if BASELINE in self.results else []
+        for group in _BETWEEN_BASELINES:
+            turns = {name: await self._turn(name) for name in group if name in self.results}
+            if turns and baselines:
+                baselines.append(await self._turn(BASELINE))
+            for name, result in turns.items():
+                self.results[name].append(result)
+                if baselines:
+                    around = mean(each["server_us"] for each in baselines[-2:])
+                    result["share"] = result["server_us"] / around
+        if baselines:
+            means = {key: mean(each[key] for each in baselines) for key in baselines[0]}
+            self.results[BASELINE].append(means)
+        for name, results in self.results.items():
+            if CONTENDERS[name].paced:
+                paced = await self._turn(name, RATE)
+                results[-1] |= {f"paced_{key}": value for key, value in paced.items()}
 
+    async def _turn(self, name, rate=0):
+        contender = CONTENDERS[name]
+        # Paced, a turn is longer, to give its 99th percentile enough moves.
+        seconds = self._seconds * (2 if rate else 1)
+        warm = 0.25 if name in self._warm else 4 if isinstance(contender, Peer) else 1  # The JIT.
+        self._warm.add(name)
+        run = self._run_peer if isinstance(contender, Peer) else self._run_ours
+        return await run(contender, warm=warm, seconds=seconds, rate=rate)
 
-# Each contender, and whether its latency is measured too.
-CONTENDERS = {
-    BASELINE: (partial(peer, "bgio.js", "redis"), True),
-    "boardgame.io, Redis calls pipelined": (partial(peer, "bgio.js", "redis", AUTOPIPE=1), False),
-    "Play": (partial(ours, PlaySeat), True),
-    "REST POST and SSE": (partial(ours, RestSeat), True),
-    "Unary gRPC and StreamState": (partial(ours, UnarySeat), True),
-    "Colyseus, memory only": (partial(peer, "colyseus.js"), True),
-    "Play, with legal moves": (partial(ours, PlaySeat, legal_moves=True), False),
-    "Play, Shift, three seats": (partial(ours, PlaySeat, kind="shift"), False),
-    "Play, games of 30 moves": (partial(ours, PlaySeat, max_turns=30), False),
-    "Play, 4 workers": (partial(ours, PlaySeat, workers=4), False),
-}
+    async def _run_ours(self, ours, **load):
+        if ours.workers not in self._servers:
+            self._servers[ours.workers] = self.enter_context(measure.deployment(ours.workers))
+        redis, workers = self._servers[ours.workers]
+        async with tables(workers, ours.way, **ours.options) as room:
+            return await measure.play(redis, workers, room, **load)
 
-
-async def one_pass(name, seconds):
-    run, paced_too = CONTENDERS[name]
-    flat_out = await run(seconds=seconds, rate=0)
-    result = {key: flat_out[key] for key in ("server_us", "redis_us", "ops_s") if key in flat_out}
-    if paced_too:
-        paced = await run(seconds=seconds, rate=RATE)
-        result |= {key: paced[key] for key in ("p50_ms", "p99_ms")}
-        result |= {"paced_us": paced["server_us"], "paced_ops_s": paced["ops_s"]}
-    return result
+    async def _run_peer(self, peer, **load):
+        if peer not in self._servers:
+            pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE}
+            started = subprocess.Popen(["node", *peer.script], cwd=PEERS, text=True, **pipes)  # noqa: ASYNC220
+            self._servers[peer] = self.enter_context(started)  # It ends when its input does.
+        node = self._servers[peer]
+        print(json.dumps(load), file=node.stdin, flush=True)
+        return json.loads(await asyncio.to_thread(node.stdout.readline))

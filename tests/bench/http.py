@@ -1,4 +1,4 @@
-"""Just enough HTTP for the load to cost less than the server does: it has one core, with Redis."""
+"""Just enough HTTP and WebSocket for the load to cost less than the server: it shares a core."""
 
 import asyncio
 import re
@@ -8,6 +8,7 @@ import orjson
 
 from tests.harness.ports import HOST
 
+TEXT, BINARY, CLOSE = 1, 2, 8
 _LENGTH = re.compile(rb"Content-Length: (\d+)")
 
 
@@ -51,6 +52,33 @@ class Http:
             event = await self._reader.readexactly(size + 2)
             assert event.startswith(b"id: "), event
             yield event.partition(b"\ndata: ")[2]
+
+    async def upgrade(self, subprotocol):
+        lines = ["GET /v1/play HTTP/1.1", f"Host: {HOST}", "Connection: Upgrade"]
+        lines += ["Upgrade: websocket", f"Sec-WebSocket-Protocol: {subprotocol}"]
+        lines += ["Sec-WebSocket-Version: 13", f"Sec-WebSocket-Key: {'A' * 22}=="]
+        self._writer.write("\r\n".join(lines).encode() + b"\r\n\r\n")
+        head = await self._reader.readuntil(b"\r\n\r\n")
+        assert head.startswith(b"HTTP/1.1 101"), head
+
+    def send_frame(self, opcode, data):
+        """The mask is zeros, which costs the server as much as any other."""
+        size = len(data)
+        length = bytes([0x80 | size]) if size < 126 else b"\xfe" + size.to_bytes(2)
+        self._writer.write(bytes([0x80 | opcode]) + length + bytes(4) + data)
+
+    async def frames(self):
+        """Each message, until the server closes after the outcome."""
+        while True:
+            first, size = await self._reader.readexactly(2)
+            if size >= 126:
+                size = int.from_bytes(await self._reader.readexactly(2 if size == 126 else 8))
+            data = await self._reader.readexactly(size)
+            if first == 0x80 | CLOSE:
+                assert int.from_bytes(data[:2]) == 1000, data
+                self.send_frame(CLOSE, data)
+                return
+            yield data
 
     def close(self):
         self._writer.close()

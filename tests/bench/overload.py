@@ -13,7 +13,7 @@ from cardhall.v1.service_pb2 import CreateGameRequest, GetGameRequest, ListEvent
 from cardhall.v1.service_pb2_grpc import GameServiceStub
 from tests.bench import measure
 from tests.bench.scale import sit_all
-from tests.bench.seats import PlaySeat, RestSeat, UnarySeat, own_channel
+from tests.bench.seats import FOLLOWERS, ProtobufSeat, own_channel
 from tests.bench.workload import tables
 from tests.harness.flood import GrpcFlood, RestFlood, Tally, offer
 from tests.harness.tables import SWAP, gridlock_position
@@ -27,25 +27,23 @@ ROUNDS = 3
 
 
 async def overload():
-    """Creates offered at a multiple of capacity, which is what 64 callers in a loop get."""
+    """Creates offered at three times capacity, which is what 64 callers in a loop get."""
     figures = {}
     for name, kind in FLOODS.items():
         with measure.deployment() as (_, [worker]):
-            for multiple in 1, 2, 3:
-                rounds = [await _overload(kind, worker, multiple) for _ in range(ROUNDS)]
-                for what in rounds[0]:
-                    step = f"{name} creates at {multiple} × capacity: {what}"
-                    figures[step] = median(each[what] for each in rounds)
+            rounds = [await _overload(kind, worker) for _ in range(ROUNDS)]
+        for what in rounds[0]:
+            figures[f"{name} creates at 3 × capacity: {what}"] = median(r[what] for r in rounds)
     return figures
 
 
-async def _overload(kind, worker, multiple):
+async def _overload(kind, worker):
     """Capacity is measured anew each time, because a shared machine's speed drifts."""
     async with _looping(kind, worker, "CreateGame", [CREATE]) as tally:
         capacity = await _successes(tally, 0.3, 1.5)
     tally = Tally(DEADLINE)
     with closing(await kind.to(worker, tally, "CreateGame", CREATE)) as flood:
-        offering = asyncio.create_task(offer(flood, multiple * capacity, 4))
+        offering = asyncio.create_task(offer(flood, 3 * capacity, 4))
         successes = await _successes(tally, 2, 2)
         await offering
     await asyncio.sleep(1.5)  # A worker stays wary for a second after its last refusal.
@@ -79,18 +77,18 @@ async def history_readers():
                     ("1,000 events", "ListEvents", pages),
                 ):
                     async with _looping(kind, worker, rpc, requests):
-                        times = await _time(bystander, seconds=4)
+                        times = await _time(bystander, seconds=2)
                     step = f"ms for a bystander's call, beside 64 reading {what} over {name}"
                     figures |= {f"{step}, median": median(times), f"{step}, worst": max(times)}
     return figures
 
 
 async def idle_after_history():
-    """Resident memory for each of 1,000 streams that began with a game's 1,000 events."""
+    """Resident memory for each of 400 streams that began with a game's 1,000 events."""
     figures = {}
-    for name, way in ("SSE", RestSeat), ("StreamState", UnarySeat), ("Play", PlaySeat):
+    for name, way in FOLLOWERS.items():
         with measure.deployment() as (_, [worker]):
-            places = [(await _long_game(worker, 999), None)] * 1000
+            places = [(await _long_game(worker, 999), None)] * 400
             before = worker.rss
             async with AsyncExitStack() as stack:
                 await sit_all(stack, worker, way, places, after_version=0)
@@ -145,7 +143,7 @@ async def _time(call, seconds):
 async def _long_game(worker, moves):
     """From a position on which one swap is always legal."""
     game = {"gridlock": gridlock_position(), "choose": lambda *_: Move(**SWAP)}
-    async with tables([worker], PlaySeat, count=1, **game) as [table]:
+    async with tables([worker], ProtobufSeat, count=1, **game) as [table]:
         for _ in range(moves):
             await table.move()
         return table.seats[0].game_id

@@ -2,28 +2,29 @@
 
 from statistics import median
 
-from tests.bench.compare import BASELINE
+from tests.bench.compare import REALLY_PLAYED, WITH_LEGAL_MOVES
 
 _COLUMNS = {
     "server_us": ("Server µs", ",.0f"),
     "share": ("Share of boardgame.io", ".2f"),
+    "legal": ("Over no legal moves", ".2f"),
     "redis_us": ("Redis µs", ",.0f"),
     "ops_s": ("Moves a second", ",.0f"),
 }
 _PACED = {
-    "p50_ms": ("p50 ms", ".2f"),
-    "p99_ms": ("p99 ms", ".2f"),
-    "paced_us": ("Server µs", ",.0f"),
+    "paced_p50_ms": ("p50 ms", ".2f"),
+    "paced_p99_ms": ("p99 ms", ".2f"),
+    "paced_server_us": ("Server µs", ",.0f"),
     "paced_ops_s": ("Rate reached", ",.0f"),
 }
 
 
 def tables(passes):
-    """`passes` has each contender's results, pass by pass. A share compares within one pass."""
-    for results in passes.values():
-        for result, baseline in zip(results, passes.get(BASELINE, ()), strict=False):
-            result["share"] = result["server_us"] / baseline["server_us"]
-    paced = {name: results for name, results in passes.items() if "p99_ms" in results[0]}
+    """`passes` has each contender's results, pass by pass. A ratio compares within one pass."""
+    for name, plain in passes.items():
+        for without, result in zip(plain, passes.get(name + WITH_LEGAL_MOVES, ()), strict=False):
+            result["legal"] = result["server_us"] / without["server_us"]
+    paced = {name: results for name, results in passes.items() if "paced_p99_ms" in results[0]}
     return (
         f"{_table('Flat out', _COLUMNS, passes)}\n\n{_table('500 moves a second', _PACED, paced)}"
     )
@@ -47,11 +48,11 @@ def _spread(results, key, form):
 
 
 def chart(passes):
-    """Median server CPU per move, for the contenders that play the main workload."""
+    """Median server CPU per move, for each way to play and for the headline."""
     bars = sorted(
         (median(result["server_us"] for result in results), name)
         for name, results in passes.items()
-        if "p99_ms" in results[0]
+        if "paced_p99_ms" in results[0] or name == REALLY_PLAYED
     )
     height = 48 + 34 * len(bars)
     lines = [

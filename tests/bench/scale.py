@@ -9,17 +9,17 @@ from time import perf_counter
 
 from tests.bench import measure
 from tests.bench.http import Http
-from tests.bench.seats import PlaySeat, RestSeat, UnarySeat, own_channel
+from tests.bench.seats import FOLLOWERS, GrpcSeat, ProtobufSeat, own_channel
 from tests.bench.workload import create, gridlock_move, tables
 
-ROUNDS = 7
+ROUNDS = 5
 STREAMS_PER_CHANNEL = 100
 
 
 async def idle_streams():
     """Resident memory for each of 10,000 streams, two to a game, cached games included."""
     figures = {}
-    for name, way in ("SSE", RestSeat), ("StreamState", UnarySeat), ("Play", PlaySeat):
+    for name, way in FOLLOWERS.items():
         with measure.deployment() as (_, [worker]):
             before = worker.rss
             games = await _fill(worker, 5000)
@@ -34,9 +34,9 @@ async def idle_streams():
 async def spectators():
     """From sending a move until the last of 1,000 watchers has it; the median and the worst."""
     figures = {}
-    for name, way in ("SSE", RestSeat), ("StreamState", UnarySeat):
+    for name, way in FOLLOWERS.items():
         with measure.deployment() as (_, workers):
-            async with tables(workers, PlaySeat, count=1) as [table], AsyncExitStack() as stack:
+            async with tables(workers, ProtobufSeat, count=1) as [table], AsyncExitStack() as stack:
                 places = [(table.seats[0].game_id, None)] * 1000
                 crowd, times = await sit_all(stack, workers[0], way, places), []
                 for _ in range(30):
@@ -54,21 +54,21 @@ async def stored_games():
     """Server plus Redis CPU with 100,000 games stored, over the same with 1,000."""
 
     async def moves(redis, workers):
-        async with tables(workers, PlaySeat) as room:
-            return await measure.cost(redis, workers, _play(room, 50))
+        async with tables(workers, ProtobufSeat) as room:
+            return await measure.cost(redis, workers, _play(room, 25))
 
     async def pages(redis, workers):
         async def read(http):
-            for _ in range(100):
+            for _ in range(50):
                 assert len((await http.call("/v1/games", workers[0].api_key)).games) == 50
             http.close()
-            return 100
+            return 50
 
         return await measure.cost(redis, workers, read(await Http.to(workers[0])))
 
     async def ticks(redis, workers):
         """All that an idle worker does in a tick, its health probes included."""
-        return await measure.cost(redis, workers, asyncio.sleep(2, result=10))
+        return await measure.cost(redis, workers, asyncio.sleep(1, result=5))
 
     with measure.deployment() as few, measure.deployment() as many:
         await _fill(few[1][0], 1000)
@@ -86,17 +86,17 @@ async def stored_games():
 
 
 async def long_games():
-    """Server plus Redis CPU for moves 5,000 on, over moves 1 to 100, in 16 games at once.
+    """Server plus Redis CPU for moves 5,000 on, over moves 1 to 100, in 8 games at once.
     Old games can only swap, so young ones do the same."""
     swaps = partial(gridlock_move, replacing=False)
     with measure.deployment() as (redis, workers):
-        async with tables(workers, PlaySeat, count=20, choose=swaps) as room:
+        async with tables(workers, ProtobufSeat, count=10, choose=swaps) as room:
             await _play(room, 5000)
-            old = [table for table in room if table.games == 1][:16]
-            assert len(old) == 16, "too many games ended early"
+            old = [table for table in room if table.games == 1][:8]
+            assert len(old) == 8, "too many games ended early"
             pairs = []
             for _ in range(ROUNDS):
-                async with tables(workers, PlaySeat, count=16, choose=swaps) as young:
+                async with tables(workers, ProtobufSeat, count=8, choose=swaps) as young:
                     early = await measure.cost(redis, workers, _play(young, 100))
                 pairs.append((early, await measure.cost(redis, workers, _play(old, 100))))
     return {"Move 5,000 over move 50": _ratio(pairs)}
@@ -106,7 +106,7 @@ async def redis_memory():
     """The growth of used_memory over 1,280 finished games of 30 moves."""
     with measure.deployment() as (redis, workers):
         before = redis.client.info("memory")["used_memory"]
-        async with tables(workers, PlaySeat, max_turns=30) as room:
+        async with tables(workers, ProtobufSeat, max_turns=30) as room:
             await _play(room, 20 * 30)
             games = sum(table.games for table in room)
         grown = redis.client.info("memory")["used_memory"] - before
@@ -140,12 +140,12 @@ async def _fill(worker, count):
 
 
 async def sit_all(stack, worker, way, places, **options):
-    """An SSE stream has a connection of its own; gRPC streams share, as a back end's would."""
+    """An HTTP stream has a connection of its own; gRPC streams share, as a back end's would."""
     _, most = resource.getrlimit(resource.RLIMIT_NOFILE)
     resource.setrlimit(resource.RLIMIT_NOFILE, (most, most))
     seats = []
     for start in range(0, len(places), STREAMS_PER_CHANNEL):
-        shared = {} if way is RestSeat else {"channel": own_channel(worker)}
+        shared = {"channel": own_channel(worker)} if issubclass(way, GrpcSeat) else {}
         batch = [(way(worker, **shared), at) for at in places[start : start + STREAMS_PER_CHANNEL]]
         for seat, _ in batch:
             stack.push_async_callback(seat.close)

@@ -1,4 +1,4 @@
-"""A player's own connection to a worker, in each of the three ways to play.
+"""A player's own connection to a worker, in each of the ways to play.
 
 Every answer and every update is checked, so that an error or a gap can never count as a move.
 """
@@ -14,7 +14,7 @@ from google.protobuf.json_format import MessageToDict
 from cardhall.v1 import service_pb2 as api
 from cardhall.v1.game_pb2 import Move
 from cardhall.v1.service_pb2_grpc import GameServiceStub
-from tests.bench.http import Http, Json
+from tests.bench.http import BINARY, TEXT, Http, Json
 
 
 def own_channel(worker):
@@ -50,6 +50,28 @@ class Seat:
         if self._listener:
             self._listener.cancel()
 
+    def _attach(self):
+        return api.StreamStateRequest(
+            game_id=self.game_id,
+            include_legal_moves=self.legal_moves,
+            after_version=self.after_version,
+        )
+
+    def _request(self, move):
+        return api.SubmitMoveRequest(
+            game_id=self.game_id,
+            move=move,
+            expected_version=self.version,
+            request_id=urandom(16).hex(),
+        )
+
+    def _json_request(self, move):
+        return {
+            "move": _as_json(move.SerializeToString()),
+            "expectedVersion": self.version,
+            "requestId": urandom(16).hex(),
+        }
+
     def _take(self, message):
         self.game, version = message.game, message.game.version
         has_events = self.version or self.after_version == 0
@@ -73,21 +95,6 @@ class GrpcSeat(Seat):
     def _metadata(self):
         return [("authorization", f"Bearer {self.token}")] if self.token else []
 
-    def _attach(self):
-        return api.StreamStateRequest(
-            game_id=self.game_id,
-            include_legal_moves=self.legal_moves,
-            after_version=self.after_version,
-        )
-
-    def _request(self, move):
-        return api.SubmitMoveRequest(
-            game_id=self.game_id,
-            move=move,
-            expected_version=self.version,
-            request_id=urandom(16).hex(),
-        )
-
     async def close(self):
         await super().close()
         await self._channel.close()
@@ -104,21 +111,69 @@ class UnarySeat(GrpcSeat):
             self._take(message)
 
 
-class PlaySeat(GrpcSeat):
+class TwoWaySeat(Seat):
+    """Its moves and its news share a stream."""
+
     async def submit(self, move):
-        request = self._request(move)
-        await self._call.write(api.PlayRequest(submit=request))
-        await self.reach(request.expected_version + 1)
-        assert self._answer == (request.request_id, request.expected_version + 1)
+        version = self.version + 1
+        request_id = await self._send_move(move)
+        await self.reach(version)
+        assert self._answer == (request_id, version)
+
+    def _take(self, message):
+        if message.request_id:
+            self._answer = message.request_id, message.move_version
+            assert message.move_version, message.error
+        super()._take(message)
+
+
+class PlaySeat(TwoWaySeat, GrpcSeat):
+    async def _send_move(self, move):
+        await self._call.write(api.PlayRequest(submit=(request := self._request(move))))
+        return request.request_id
 
     async def _listen(self):
         self._call = self._stub.Play(metadata=self._metadata)
         await self._call.write(api.PlayRequest(attach=self._attach()))
         async for message in self._call:
-            assert not message.HasField("error"), message.error
-            if message.request_id:
-                self._answer = message.request_id, message.move_version
             self._take(message)
+
+
+class ProtobufSeat(TwoWaySeat):
+    """A WebSocket for each game, with the credential in its first message as in a browser."""
+
+    _subprotocol, _opcode = "cardhall.v1.proto", BINARY
+    _read = staticmethod(api.PlayResponse.FromString)
+    _write = staticmethod(api.PlayRequest.SerializeToString)
+
+    async def _send_move(self, move):
+        step = api.PlayRequest(submit=self._request(move))
+        self._socket.send_frame(BINARY, step.SerializeToString())
+        return step.submit.request_id
+
+    async def _listen(self):
+        socket = self._socket = await Http.to(self.worker)
+        try:
+            await socket.upgrade(self._subprotocol)
+            first = api.PlayRequest(attach=self._attach(), credential=self.token)
+            socket.send_frame(self._opcode, self._write(first))
+            async for frame in socket.frames():
+                message = self._read(frame)
+                assert message.cursor, message.error
+                self._take(message)
+        finally:
+            socket.close()
+
+
+class JsonSeat(ProtobufSeat):
+    _subprotocol, _opcode = "cardhall.v1.json", TEXT
+    _read = staticmethod(lambda frame: Json(orjson.loads(frame)))
+    _write = staticmethod(lambda step: orjson.dumps(MessageToDict(step)))
+
+    async def _send_move(self, move):
+        submit = self._json_request(move)
+        self._socket.send_frame(TEXT, orjson.dumps({"submit": submit}))
+        return submit["requestId"]
 
 
 class RestSeat(Seat):
@@ -126,12 +181,7 @@ class RestSeat(Seat):
 
     async def submit(self, move):
         self._calls = self._calls or await Http.to(self.worker)
-        version = self.version
-        body = {
-            "move": _as_json(move.SerializeToString()),
-            "expectedVersion": version,
-            "requestId": urandom(16).hex(),
-        }
+        version, body = self.version, self._json_request(move)
         answer = await self._calls.call(f"/v1/games/{self.game_id}/moves", self.token, body)
         assert answer.event.version == answer.game.version == version + 1
 
@@ -149,6 +199,9 @@ class RestSeat(Seat):
         await super().close()
         if self._calls:
             self._calls.close()
+
+
+FOLLOWERS = {"WebSocket": ProtobufSeat, "SSE": RestSeat, "StreamState": UnarySeat, "Play": PlaySeat}
 
 
 @cache

@@ -1,16 +1,16 @@
-// node bgio.js memory|redis   One op = move sent -> both players hold the new state.
+// node bgio.js memory|redis|pipelined   One op = move sent -> both players hold the new state.
 const L = require("./lib"),
   { io } = require("socket.io-client");
 (async () => {
   const mode = process.argv[2] || "memory",
     port = await L.freePort();
-  const redis = mode === "redis" ? await L.startRedis(process.env.AOF) : null;
+  const redis = mode === "memory" ? null : await L.startRedis();
   const server = await L.start(
     0,
     [process.execPath, __dirname + "/bgio-server.js", port, ...(redis ? [redis.port] : [])],
     port,
+    mode === "pipelined" ? { AUTOPIPE: "1" } : {},
   );
-  const sizes = {};
   async function open(n) {
     const id = "m" + n,
       socks = [];
@@ -24,7 +24,6 @@ const L = require("./lib"),
         reconnection: false,
       });
       s.on("update", (_, st) => {
-        sizes.update_bytes ??= JSON.stringify(st).length;
         if (st._stateID !== stateID + 1 || st.G.moves !== stateID + 1 || st.G.hands)
           throw Error("bad update");
         if (--left === 0) {
@@ -52,12 +51,5 @@ const L = require("./lib"),
         );
       });
   }
-  const label = `boardgame.io ${mode}${process.env.AUTOPIPE ? " autopipe" : ""}`;
-  if (L.cfg.idle) L.finish(await L.measureIdle(label, server, open));
-  const ops = [];
-  for (let i = 0; i < L.cfg.games; i++) ops.push(await open(i));
-  L.finish({
-    ...(await L.measure(label, ops, redis ? { server, redis: redis.pid } : { server })),
-    ...sizes,
-  });
+  await L.serve(open, redis ? { server, redis: redis.pid } : { server });
 })();

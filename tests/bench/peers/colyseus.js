@@ -28,8 +28,5 @@ const L = require("./lib"),
         rooms[moves % 2].send("play", 0);
       });
   }
-  if (L.cfg.idle) L.finish(await L.measureIdle("colyseus", server, open));
-  const ops = [];
-  for (let i = 0; i < L.cfg.games; i++) ops.push(await open(i));
-  L.finish(await L.measure("colyseus", ops, { server }));
+  await L.serve(open, { server });
 })();

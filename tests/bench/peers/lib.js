@@ -1,18 +1,10 @@
 // Shared measuring code. Server on core 0; load generator and Redis on core 1. Loopback only.
-// Env: GAMES=64 SECS=5 REPEATS=3 RATE=<total ops/s, 0 = closed loop> IDLE=<n idle clients> REDIS_SERVER=<path>
 const { spawn, execFileSync } = require("child_process");
 const fs = require("fs"),
   net = require("net"),
-  os = require("os");
-const num = (k, d) => Number(process.env[k] ?? d);
-const cfg = {
-  games: num("GAMES", 64),
-  secs: num("SECS", 5),
-  repeats: num("REPEATS", 3),
-  rate: num("RATE", 0),
-  idle: num("IDLE", 0),
-  warm: num("WARM", 2),
-};
+  os = require("os"),
+  readline = require("readline");
+const GAMES = 64;
 const sleep = (ms) => new Promise((r) => setTimeout(r, ms));
 const kids = [],
   dirs = [];
@@ -21,13 +13,6 @@ process.on("exit", () => {
   for (const d of dirs) fs.rmSync(d, { recursive: true, force: true, maxRetries: 5 });
 });
 for (const s of ["SIGINT", "SIGTERM"]) process.on(s, () => process.exit(1));
-setTimeout(
-  () => {
-    console.error("watchdog: run took too long");
-    process.exit(2);
-  },
-  (40 + cfg.warm + cfg.secs * cfg.repeats) * 1000,
-).unref();
 execFileSync("taskset", ["-apc", "1", String(process.pid)]);
 
 const freePort = () =>
@@ -60,89 +45,69 @@ async function start(core, argv, port, env = {}) {
     await sleep(50);
   return k.pid;
 }
-async function startRedis(aof) {
+async function startRedis() {
   const port = await freePort(),
     dir = fs.mkdtempSync(os.tmpdir() + "/peer-redis-");
   dirs.push(dir);
-  const bin = process.env.REDIS_SERVER || "redis-server";
-  const extra = aof
-    ? ["--appendonly", "yes", "--appendfsync", aof, "--auto-aof-rewrite-percentage", 0]
-    : [];
   return {
     port,
     pid: await start(
       1,
-      [bin, "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", dir, ...extra],
+      ["redis-server", "--bind", "127.0.0.1", "--port", port, "--save", "", "--dir", dir],
       port,
     ),
   };
 }
-const cpuUs = (pid) => {
-  const f = fs.readFileSync(`/proc/${pid}/stat`, "utf8").split(") ")[1].split(" ");
-  return (+f[11] + +f[12]) * 1e4;
-};
-const rssKb = (pid) => +/VmRSS:\s+(\d+)/.exec(fs.readFileSync(`/proc/${pid}/status`, "utf8"))[1];
-const round = (x) => Math.round(x * 100) / 100;
+// Of all its threads, to the nanosecond. Neither Node nor Redis ends a thread while it works.
+const cpuUs = (pid) =>
+  fs
+    .readdirSync(`/proc/${pid}/task`)
+    .map((task) => parseInt(fs.readFileSync(`/proc/${pid}/task/${task}/schedstat`, "utf8")))
+    .reduce((sum, ns) => sum + ns / 1000, 0);
 
-// ops: one async function per game; each call is one operation (or `weight` operations).
-async function measure(label, ops, pids, weight = 1) {
-  let lat = [],
-    stop = false;
-  const gap = cfg.rate ? (ops.length * 1000) / cfg.rate : 0;
-  for (const op of ops)
-    (async () => {
-      while (!stop) {
-        if (gap) await sleep(gap * (0.5 + Math.random()));
-        const t = performance.now();
-        await op();
-        lat.push(performance.now() - t);
-      }
-    })().catch((e) => {
-      console.error(e);
-      process.exit(4);
-    });
-  await sleep(cfg.warm * 1000);
-  pids = { ...pids, load: process.pid };
-  const runs = [];
-  for (let i = 0; i < cfg.repeats; i++) {
-    lat = [];
-    const c0 = Object.values(pids).map(cpuUs),
-      t0 = performance.now();
-    await sleep(cfg.secs * 1000);
-    const dt = (performance.now() - t0) / 1000,
-      c1 = Object.values(pids).map(cpuUs),
-      l = Float64Array.from(lat).sort(),
-      n = l.length * weight;
-    const r = { ops_s: n / dt, p50_ms: l[l.length >> 1], p99_ms: l[Math.floor(l.length * 0.99)] };
-    Object.keys(pids).forEach((k, j) => {
-      r[k + "_us"] = (c1[j] - c0[j]) / n;
-      r[k + "_busy"] = (c1[j] - c0[j]) / dt / 1e6;
-    });
-    runs.push(r);
-  }
-  stop = true;
-  const out = { label, rate: cfg.rate };
-  for (const k in runs[0])
-    out[k] = round(runs.map((r) => r[k]).sort((a, b) => a - b)[runs.length >> 1]);
-  return { ...out, server_us_runs: runs.map((r) => Math.round(r.server_us)) };
-}
-// open(i) connects one game with two clients.
-async function measureIdle(label, pid, open) {
-  for (let i = 0; i < 10; i++) await open("warm" + i);
-  await sleep(1000);
-  const before = rssKb(pid);
-  for (let i = 0; i < cfg.idle / 2; i += 10)
-    await Promise.all(Array.from({ length: 10 }, (_, j) => open(i + j)));
-  await sleep(4000);
-  return {
-    label,
-    clients: cfg.idle,
-    base_rss_mb: round(before / 1024),
-    rss_kb_per_client: round((rssKb(pid) - before) / cfg.idle),
+// ops: one async function per game; each call is one move.
+async function measure(ops, pids, { warm, seconds, rate }) {
+  let latencies = [],
+    playing = true;
+  const gap = rate ? (ops.length * 1000) / rate : 0;
+  const games = ops.map(async (op) => {
+    while (playing) {
+      if (gap) await sleep(gap * (0.5 + Math.random()));
+      const began = performance.now();
+      await op();
+      latencies.push(performance.now() - began);
+    }
+  });
+  await sleep(warm * 1000);
+  latencies = [];
+  const before = Object.values(pids).map(cpuUs),
+    began = performance.now();
+  await sleep(seconds * 1000);
+  const after = Object.values(pids).map(cpuUs),
+    times = Float64Array.from(latencies).sort();
+  const result = {
+    ops_s: (times.length * 1000) / (performance.now() - began),
+    p50_ms: times[times.length >> 1],
+    p99_ms: times[Math.floor(times.length * 0.99)],
   };
+  Object.keys(pids).forEach((name, i) => {
+    result[`${name}_us`] = (after[i] - before[i]) / times.length;
+  });
+  playing = false;
+  await Promise.all(games);
+  return result;
 }
-const finish = (o) => {
-  console.log(JSON.stringify(o));
+
+// Opens the games. Then each line of input is a load to play, and each line of output its result.
+async function serve(open, pids) {
+  const ops = [];
+  for (let i = 0; i < GAMES; i++) ops.push(await open(i));
+  for await (const line of readline.createInterface(process.stdin)) {
+    const load = JSON.parse(line);
+    const watchdog = setTimeout(() => process.exit(2), (40 + load.warm + load.seconds) * 1000);
+    console.log(JSON.stringify(await measure(ops, pids, load)));
+    clearTimeout(watchdog);
+  }
   process.exit(0);
-};
-module.exports = { cfg, sleep, freePort, start, startRedis, measure, measureIdle, finish };
+}
+module.exports = { freePort, start, startRedis, serve };
