@@ -20,6 +20,12 @@ _FORGIVING_INPUT = (
     "and an enum's value in any case and without its prefix, such as `hearts`."
 )
 
+_WEBSOCKET = (
+    "Send one PlayRequest a frame, and receive one PlayResponse a frame. The subprotocol "
+    "`cardhall.v1.proto` carries protobuf; `cardhall.v1.json`, or none, carries JSON. An error "
+    "that ends the stream comes as a last message. The close code is 1000 only after the outcome."
+)
+
 _NEED_A_CREDENTIAL = {"SubmitMove", "Resign", "DeleteGame", "StreamChanges", "ListChanges"}
 _ACT_FOR_A_SEAT = {"GetGame", "SubmitMove", "StreamState", "ListEvents", "Resign"}
 
@@ -61,6 +67,7 @@ def document(comments: Mapping[str, str]) -> Json:
     paths: dict[str, Json] = {}
     for route in ROUTES:
         paths.setdefault(route.path, {})[route.verb.lower()] = _operation(route, schemas, comments)
+    paths["/v1/play"] = {"get": _play(schemas, comments)}
     return {
         "openapi": "3.1.0",
         "info": {
@@ -122,6 +129,24 @@ def _operation(route: Route, schemas: Schemas, comments: Mapping[str, str]) -> J
         for code, (name, _) in _ERROR_RESPONSES.items()
     }
     return operation
+
+
+def _play(schemas: Schemas, comments: Mapping[str, str]) -> Json:
+    """OpenAPI has no word for a WebSocket's messages either."""
+    play = SERVICE.methods_by_name["Play"]
+    return {
+        "operationId": play.name,
+        "description": f"{comments[play.full_name]}\n\n{_WEBSOCKET}",
+        "security": [{"bearer": []}, {}],
+        "parameters": [_SEAT_HEADER],
+        "x-sends": schemas.message(play.input_type),
+        "x-receives": schemas.message(play.output_type),
+        "responses": {"101": {"description": "The connection is now a WebSocket."}}
+        | {
+            code: {"$ref": f"#/components/responses/{_ERROR_RESPONSES[code][0]}"}
+            for code in ("400", "403")
+        },
+    }
 
 
 def _successes(route: Route, schemas: Schemas, comments: Mapping[str, str]) -> Json:

@@ -112,6 +112,8 @@ class Contest(AsyncExitStack):
             self._servers[ours.workers] = self.enter_context(measure.deployment(ours.workers))
         redis, workers = self._servers[ours.workers]
         async with tables(workers, ours.way, **ours.options) as room:
+            if turns := ours.options.get("max_turns"):  # So that games end at a steady rate.
+                await asyncio.gather(*(table.play(n % turns) for n, table in enumerate(room)))
             return await measure.play(redis, workers, room, **load)
 
     async def _run_peer(self, peer, **load):

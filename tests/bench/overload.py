@@ -144,6 +144,5 @@ async def _long_game(worker, moves):
     """From a position on which one swap is always legal."""
     game = {"gridlock": gridlock_position(), "choose": lambda *_: Move(**SWAP)}
     async with tables([worker], ProtobufSeat, count=1, **game) as [table]:
-        for _ in range(moves):
-            await table.move()
+        await table.play(moves)
         return table.seats[0].game_id

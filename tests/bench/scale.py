@@ -117,11 +117,7 @@ CHECKS = [idle_streams, spectators, stored_games, long_games, redis_memory]
 
 
 async def _play(room, moves):
-    async def play(table):
-        for _ in range(moves):
-            await table.move()
-
-    await asyncio.gather(*map(play, room))
+    await asyncio.gather(*(table.play(moves) for table in room))
     return len(room) * moves
 
 

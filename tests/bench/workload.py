@@ -101,6 +101,10 @@ class Table:
         for seat in self.seats:
             await seat.reach(version)
 
+    async def play(self, moves):
+        for _ in range(moves):
+            await self.move()
+
     async def close(self):
         for seat in self.seats:
             await seat.close()

@@ -17,12 +17,12 @@ from cardhall.v1.service_pb2 import (
 )
 from tests.chaos.games import SHORT_CLOCK, draw_game, draw_move
 from tests.chaos.history import JOINED, RESIGNED, Call, History, Stream
-from tests.chaos.transports import Grpc, Play, Refused, Rest, Unknown
+from tests.chaos.transports import Grpc, Play, Refused, Rest, Unknown, WebSocket
 
-TRANSPORTS = ("grpc", "play", "rest")
+TRANSPORTS = ("grpc", "play", "rest", "websocket", "json websocket")
 
-_SHARES = (1, 2, 1)
-"""Of viewers, by transport. Play costs least, which leaves time for more moves."""
+_SHARES = (1, 1, 1, 2, 1)
+"""Of viewers, by transport. WebSocket costs least, which leaves time for more moves."""
 _BACKOFF = (0.05, 0.4)
 _OVERTAKEN = {
     "VERSION_CONFLICT",
@@ -64,7 +64,7 @@ class Match:
 
     def connection(self, transport):
         route = self.chance.choice(self.routes)
-        return route.rest if transport == "rest" else route.grpc
+        return route.grpc if transport in ("grpc", "play") else route.rest
 
     async def insist(self, attempt, call=None):
         """Repeat an attempt until its outcome is known."""
@@ -146,6 +146,8 @@ class _Viewer:
         source = self.match.connection(self.transport)
         if self.transport == "play":
             source = self.play = Play(source)
+        elif self.transport.endswith("websocket"):
+            source = self.play = Play(WebSocket(source, json=self.transport.startswith("json")))
         start = {"cursor": self.cursor} if self.cursor else {"after_version": 0}
         request = StreamStateRequest(game_id=self.match.history.game_id, **start)
         async with aclosing(source.follow(request, self.token)) as messages:

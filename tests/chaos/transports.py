@@ -4,13 +4,14 @@ Each has `call(method, request, token)`, and `follow(request, token)`, which yie
 """
 
 import asyncio
-from contextlib import contextmanager
-from datetime import datetime
+from contextlib import asynccontextmanager, contextmanager, suppress
+from datetime import datetime, timedelta
+from socket import SHUT_RDWR
 
 import aiohttp
 import grpc
 import orjson
-from google.protobuf.json_format import MessageToDict
+from google.protobuf.json_format import MessageToDict, ParseDict
 from google.rpc import code_pb2, error_details_pb2, status_pb2
 
 from cardhall.v1 import service_pb2
@@ -58,25 +59,34 @@ class Grpc:
         finally:
             call.cancel()
 
+    @asynccontextmanager
+    async def play(self, steps, token):
+        """Gives a way to read the next message, and a way to hang up."""
+        call = self.stub.Play(steps, metadata=_bearer(token))
+        try:
+            with _grpc_errors():
+                yield call.read, call.cancel
+        finally:
+            call.cancel()
+
     async def close(self):
         await self._channel.close()
 
 
 class Play:
-    """One Play stream. While `attached`, it takes moves too."""
+    """One Play stream, over a `Grpc` or a `WebSocket`. While `attached`, it takes moves too."""
 
     def __init__(self, connection):
         self.attached = False
-        self._stub = connection.stub
+        self._connection = connection
         self._steps = asyncio.Queue()
         self._answers = {}
 
     async def follow(self, request, token):
         self._steps.put_nowait(PlayRequest(attach=request))
-        self._call = self._stub.Play(self._send(), metadata=_bearer(token))
         try:
-            with _grpc_errors():
-                while (message := await self._call.read()) is not grpc.aio.EOF:
+            async with self._connection.play(self._send(), token) as (read, self._hang_up):
+                while (message := await read()) is not grpc.aio.EOF:
                     self.attached = True
                     yield message
                     if answer := self._answers.pop(message.request_id, None):
@@ -87,7 +97,6 @@ class Play:
             raise Unknown("given up after a move went unanswered") from None
         finally:
             self.attached = False
-            self._call.cancel()
             self._steps.put_nowait(None)
             while self._answers:
                 self._answers.popitem()[1].set_result(None)
@@ -99,7 +108,7 @@ class Play:
         await asyncio.wait([answer], timeout=DEADLINE)
         if not answer.done():
             self.attached = False
-            self._call.cancel()
+            self._hang_up()
         message = answer.result() if answer.done() else None
         if message is None:
             raise Unknown("no answer on the stream")
@@ -112,9 +121,56 @@ class Play:
             yield step
 
 
+class WebSocket:
+    """It carries only Play, with the credential in the first message as a browser sends it."""
+
+    def __init__(self, rest, *, json):
+        self._session = rest.session
+        self._json = json
+
+    @asynccontextmanager
+    async def play(self, steps, token):
+        async def send():
+            credential = token or ""
+            with suppress(ConnectionError):  # Reading says why.
+                async for step in steps:
+                    step.credential, credential = credential, ""
+                    if self._json:
+                        await socket.send_json(MessageToDict(step))
+                    else:
+                        await socket.send_bytes(step.SerializeToString())
+
+        async def read():
+            kind, data, _ = await socket.receive()
+            if kind == aiohttp.WSMsgType.CLOSE and data == 1000:
+                return grpc.aio.EOF
+            if kind not in (aiohttp.WSMsgType.TEXT, aiohttp.WSMsgType.BINARY):
+                raise Unknown("the socket closed")
+            message = _parse_play(data) if self._json else PlayResponse.FromString(data)
+            if message.HasField("error") and not message.request_id:
+                raise _failure_in(message.error)
+            return message
+
+        def hang_up():
+            with suppress(OSError, AttributeError):  # It has gone already.
+                socket.get_extra_info("socket").shutdown(SHUT_RDWR)
+
+        subprotocol = "cardhall.v1.json" if self._json else "cardhall.v1.proto"
+        with _http_errors():
+            async with asyncio.timeout(DEADLINE):
+                socket = await self._session.ws_connect("/v1/play", protocols=[subprotocol])
+            sending = asyncio.create_task(send())
+            try:
+                yield read, hang_up
+            finally:
+                sending.cancel()
+                hang_up()
+                await socket.close()
+
+
 class Rest:
     def __init__(self, url):
-        self._session = aiohttp.ClientSession(
+        self.session = aiohttp.ClientSession(
             url, connector=aiohttp.TCPConnector(limit=0), timeout=aiohttp.ClientTimeout()
         )
 
@@ -125,7 +181,7 @@ class Rest:
         with _http_errors():
             async with (
                 asyncio.timeout(DEADLINE),
-                self._session.post(path, data=orjson.dumps(body), headers=_bearer(token)) as reply,
+                self.session.post(path, data=orjson.dumps(body), headers=_bearer(token)) as reply,
             ):
                 return _parse(getattr(service_pb2, f"{method}Response"), await reply.read())
 
@@ -133,7 +189,7 @@ class Rest:
         path = f"/v1/games/{request.game_id}/stream?after_version=0"
         headers = _bearer(token) + ((("Last-Event-ID", request.cursor),) if request.cursor else ())
         with _http_errors():
-            async with self._session.get(path, headers=headers) as reply:
+            async with self.session.get(path, headers=headers) as reply:
                 if reply.status not in (200, 204):
                     _parse(StreamStateResponse, await reply.read())
                 async for line in reply.content:
@@ -144,7 +200,7 @@ class Rest:
                     raise Unknown("the stream closed")
 
     async def close(self):
-        await self._session.close()
+        await self.session.close()
 
 
 def _bearer(token):
@@ -189,12 +245,18 @@ def _parse(message_type, text):
     return message_type(**_keywords(message_type.DESCRIPTOR, body))
 
 
+def _parse_play(text):
+    body = orjson.loads(text)
+    error = ParseDict(body.pop("error"), status_pb2.Status()) if "error" in body else None
+    return PlayResponse(error=error, **_keywords(PlayResponse.DESCRIPTOR, body))
+
+
 def _keywords(descriptor, body):
     """ProtoJSON as a constructor's keywords, which is several times faster than `ParseDict`."""
     if descriptor.name == "Timestamp":
         return datetime.fromisoformat(body)
     if descriptor.name == "Duration":
-        return {"seconds": int(body.removesuffix("s"))}
+        return timedelta(seconds=float(body.removesuffix("s")))
     keywords, fields = {}, descriptor.fields_by_camelcase_name
     for name, value in body.items():
         if value or value == {}:

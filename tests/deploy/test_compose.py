@@ -5,6 +5,7 @@ import json
 import shutil
 import socket
 import uuid
+from contextlib import suppress
 from pathlib import Path
 
 import aiohttp
@@ -121,6 +122,39 @@ async def play_over_rest(proxy):
     return moves, watcher.result()
 
 
+async def play_over_websocket(proxy):
+    """As the proxy's own page would: it resumes from its cursor, and repeats an unanswered move."""
+
+    async def play(credential):
+        versions, start = [], {"afterVersion": 0}
+        while True:
+            async with session.ws_connect("/v1/play", origin=proxy.http) as socket:
+                attach = {"gameId": created["game"]["gameId"], "includeLegalMoves": True, **start}
+                await socket.send_json({"attach": attach, "credential": credential})
+                async for frame in socket:
+                    if error := (message := frame.json()).get("error"):
+                        assert error["details"][0]["reason"] == "DRAINING"
+                        continue
+                    versions += [event["version"] for event in message["events"]]
+                    game, start = message["game"], {"cursor": message["cursor"]}
+                    if game["legalMoves"]:
+                        sent.add(request_id := str(game["version"]))
+                        submit = {"move": game["legalMoves"][0], "requestId": request_id}
+                        with suppress(ConnectionError):
+                            await socket.send_json({"submit": submit})
+                if socket.close_code == 1000:
+                    return versions
+
+    async with rest_session(proxy) as rest, aiohttp.ClientSession(proxy.http) as session:
+        answer = await rest.post("/v1/games", json=NEW_GAME | {"requestId": str(uuid.uuid4())})
+        created, sent = await answer.json(), set()
+        north, south = await asyncio.gather(
+            *(play(each["token"]) for each in created["seatTokens"])
+        )
+    assert north == south
+    return len(sent), north
+
+
 async def play_over_grpc(proxy):
     """Uses the Python client as it comes: one seat over Play, the other with SubmitMove."""
     moves = 0
@@ -161,14 +195,14 @@ async def test_workers_restart_one_by_one_and_no_client_sees_an_error_or_a_gap(
         return all(
             worker.metric("cardhall_open_streams", transport=transport)
             and worker.metric("cardhall_calls_total", method="SubmitMove", transport=transport)
-            for transport in ("grpc", "rest")
+            for transport in ("grpc", "rest", "websocket")
         )
 
     async def until_busy(worker):
         await eventually(lambda: asyncio.to_thread(busy, worker), every=0.25)
 
     async with asyncio.TaskGroup() as tasks:
-        for play in [play_over_rest, play_over_grpc] * 2:
+        for play in [play_over_rest, play_over_grpc, play_over_websocket] * 2:
             tasks.create_task(keep_playing(play))
         await until_busy(workers[0])
         for worker in workers:

@@ -34,6 +34,18 @@ def head(verb, target, **headers):
     return "\r\n".join([f"{verb} {target} HTTP/1.1", "host: test", *lines, "", ""]).encode()
 
 
+def upgrade(**headers):
+    """The handshake of a Play stream over WebSocket."""
+    headers |= {"sec_websocket_key": "A" * 22 + "==", "sec_websocket_version": 13}
+    return head("GET", "/v1/play", connection="upgrade", upgrade="websocket", **headers)
+
+
+def frame(data, opcode=1):
+    """A short WebSocket message, with a mask of zeros."""
+    assert len(data) < 126
+    return bytes([0x80 | opcode, 0x80 | len(data), 0, 0, 0, 0]) + data
+
+
 def narrow_stub(cleanup, worker):
     """A gRPC stub whose streams take in 1 kB ahead of their reader, and no more."""
     narrow = {"http2.bdp_probe": 0, "http2.lookahead_bytes": 1024}

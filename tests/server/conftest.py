@@ -4,6 +4,7 @@ import pytest
 
 from tests.harness.callers import Caller, Grpc, Rest
 from tests.harness.pair import Pair
+from tests.harness.websocket import SOCKETS
 from tests.server.contract import Contract
 
 
@@ -31,6 +32,12 @@ def rest(wires):
 def api(request):
     """Runs the test once on each transport."""
     return request.getfixturevalue(request.param)
+
+
+@pytest.fixture(params=[Grpc, Rest, *SOCKETS])
+def any_api(request, worker, connect):
+    """Like `api`, and over WebSocket in each encoding too: for tests of streams and moves."""
+    return connect(worker, request.param)
 
 
 @pytest.fixture

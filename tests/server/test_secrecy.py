@@ -17,6 +17,7 @@ from tests.harness.tables import (
     secret,
     shift_position,
 )
+from tests.harness.websocket import SOCKETS
 from tests.harness.worker import API_KEY
 
 
@@ -103,9 +104,9 @@ def all_that_is_heard(table, viewer, moves):
         pytest.param(lambda table: table[2], True, id="the holder"),
     ],
 )
-def test_only_their_holder_can_tell_hidden_cards_apart(api, kind, viewer, can_tell):
+def test_only_their_holder_can_tell_hidden_cards_apart(any_api, kind, viewer, can_tell):
     *positions, moves = TWINS[kind]
-    tables = [Table(api, **{kind: position}) for position in positions]
+    tables = [Table(any_api, **{kind: position}) for position in positions]
     one, other = (all_that_is_heard(table, viewer(table), moves) for table in tables)
     assert (one != other) == can_tell
 
@@ -151,7 +152,7 @@ def test_a_finished_game_hides_nothing(api):
 def test_logs_and_metrics_hold_no_secret(start_worker, connect):
     worker = start_worker("--log-level", "debug")
     secrets = [API_KEY, "10H", "SUIT_"]
-    for transport in (Grpc, Rest):
+    for transport in (Grpc, Rest, *SOCKETS):
         create_id, join_id, seed = secret(), secret(), secret()
         api = connect(worker, transport)
         table = Table(api, seats=[*players(1), OPEN], request_id=create_id)

@@ -11,8 +11,9 @@ from cardhall.v1.service_pb2 import PlayRequest, StreamStateRequest
 from tests.harness.callers import Grpc, Refused, Rest
 from tests.harness.playing import Duel
 from tests.harness.proxy import Proxy
-from tests.harness.sockets import head, narrow_stub, send
+from tests.harness.sockets import head, narrow_stub, send, upgrade
 from tests.harness.wait import until
+from tests.harness.websocket import SOCKETS
 
 WITHIN = 5
 
@@ -26,6 +27,9 @@ def test_streams_end_so_that_they_resume_elsewhere(start_worker, call, cleanup):
         for caller in (rpc, rest)
         for name in ("StreamState", "StreamChanges")
     }
+    for transport in SOCKETS:
+        caller = call(worker, transport).but(game_id=duel.id)
+        streams[caller, "StreamState"] = cleanup.enter_context(caller.StreamState())
     cursors = {key: next(stream).cursor for key, stream in streams.items()}
     steps = queue.Queue()
     cleanup.callback(steps.put, None)
@@ -86,6 +90,7 @@ def test_no_caller_and_no_redis_can_hold_a_worker_up(start_redis, start_worker, 
         (worker.http_port, head("GET", "/assets/table.js") * 100),
         (worker.http_port, head("POST", "/v1/games", content_length=100) + b"{"),
         (worker.http_port, b"GET /v1/ga"),
+        (worker.http_port, upgrade()),
         (worker.admin_port, head("GET", "/metrics") * 100),
         (worker.grpc_port, b""),
         (worker.grpc_port, b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"),

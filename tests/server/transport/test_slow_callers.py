@@ -7,12 +7,12 @@ import socket
 import pytest
 from aiohttp import web
 
-from cardhall.v1.service_pb2 import StreamStateRequest
+from cardhall.v1.service_pb2 import PlayRequest, StreamStateRequest
 from cardhall_server.transport.http import listener
 from tests.harness.callers import Grpc, Rest
 from tests.harness.playing import Duel
 from tests.harness.ports import HOST
-from tests.harness.sockets import head, narrow_stub, read_all, send
+from tests.harness.sockets import frame, head, narrow_stub, read_all, send, upgrade
 from tests.harness.tables import events_of, read_to, versions
 from tests.harness.wait import until
 
@@ -50,6 +50,8 @@ def test_a_request_that_never_comes_whole_is_given_up(worker, call, cleanup):
     cleanup.callback(silence.put, None)
     silent = send(cleanup, worker.grpc_port)
     half = send(cleanup, worker.http_port, head("POST", "/v1/games", content_length=100) + b"{")
+    upgraded = send(cleanup, worker.http_port, upgrade() + frame(b"{}")[:-1])
+    assert b"attach: must be the first message, and come at once" in read_all(upgraded)
     assert b"did not arrive whole within 10 seconds" in read_all(half)
     assert play.details() == "attach: must be the first message, and come at once"
     assert unary.details() == "request: must be the first message, and come at once"
@@ -96,13 +98,19 @@ def test_readers_that_stop_hold_no_queue_and_miss_nothing(start_worker, call, cl
     streams = [stub.StreamState(request, metadata=[*headers.items()]) for _ in range(10)]
     for _ in range(10):
         send(cleanup, worker.http_port, head("GET", f"/v1/games/{duel.id}/stream", **headers))
-    until(lambda: worker.metric("cardhall_open_streams") == 20)
+    for name, attach in 5 * [
+        ("proto", frame(PlayRequest(attach=request).SerializeToString(), opcode=2)),
+        ("json", frame(b'{"attach": {"gameId": "%b"}}' % duel.id.encode())),
+    ]:
+        handshake = upgrade(sec_websocket_protocol=f"cardhall.v1.{name}", **headers)
+        send(cleanup, worker.http_port, handshake + attach)
+    until(lambda: worker.metric("cardhall_open_streams") == 30)
 
     duel.step(300)
     before = worker.rss
     duel.step(500)
     assert worker.rss - before < 8 * MIB, "a queue for each stream would be 8 MiB"
-    assert worker.metric("cardhall_open_streams") == 20
+    assert worker.metric("cardhall_open_streams") == 30
 
     messages = read_to(streams[0], duel.version)
     assert versions(events_of(messages)) == versions(duel.acknowledged)

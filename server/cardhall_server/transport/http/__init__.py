@@ -1,1 +1,1 @@
-"""HTTP: REST, Server-Sent Events, the browser table and the admin port."""
+"""HTTP: REST, Server-Sent Events, WebSocket, the browser table and the admin port."""

@@ -16,6 +16,7 @@ from tests.harness.proxy import Proxy
 from tests.harness.sockets import head, read_all, send
 from tests.harness.tables import OPEN, SWAP, Table, at_once, players, secret
 from tests.harness.wait import until
+from tests.harness.websocket import SOCKETS
 
 BODY = 64 * 1024
 GAME = {"seats": players(2), "gridlock": {}}
@@ -53,7 +54,6 @@ def test_the_limits_of_a_create(worker, call, transport, field, limit, fields):
         ("JoinGame", "name", 64, text, {}),
         ("JoinGame", "player_id", 128, text, {"name": "South"}),
         ("JoinGame", "request_id", 128, text, {"name": "South"}),
-        ("SubmitMove", "request_id", 128, text, {"move": SWAP}),
         ("Resign", "request_id", 128, text, {}),
         ("ListGames", "player_id", 128, text, {}),
         ("ListGames", "page_size", 200, int, {}),
@@ -66,6 +66,13 @@ def test_the_limits_of_other_calls(worker, call, transport, rpc, field, limit, v
     with refused("INVALID_REQUEST", field=field):
         method(**others, **{field: value(limit + 1)})
     method(**others, **{field: value(limit)})
+
+
+def test_the_limit_of_a_moves_request_id(any_api):
+    seat = Table(any_api)[1]
+    with refused("INVALID_REQUEST", field="request_id"):
+        seat.move(SWAP, request_id=text(129))
+    seat.move(SWAP, request_id=text(128))
 
 
 @pytest.mark.parametrize("chunked", [False, True])
@@ -122,6 +129,9 @@ def test_a_busy_worker_refuses_more_streams_and_calls(start_worker, call, cleanu
         for rpc in "StreamState", "StreamChanges":
             refusal = caller.attempt(rpc)
             assert (refusal.reason, "2 open streams" in refusal.message) == ("OVERLOADED", True)
+    for transport in SOCKETS:
+        refusal = duel.watcher.but(wire=transport(worker)).attempt("StreamState")
+        assert (refusal.reason, "2 open streams" in refusal.message) == ("OVERLOADED", True)
     duel.step()
     streams[0].close()
     persist(lambda: watch(cleanup, callers[1]))

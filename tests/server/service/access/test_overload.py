@@ -16,6 +16,7 @@ from tests.harness.flood import GrpcFlood, RestFlood, Tally
 from tests.harness.playing import Duel, persist, watch
 from tests.harness.tables import SWAP, Table, at_once, events_of, players, read_to, secret, versions
 from tests.harness.wait import eventually, until
+from tests.harness.websocket import ProtobufSocket
 
 CREATE = CreateGameRequest(seats=players(2), gridlock={})
 
@@ -159,6 +160,7 @@ def test_many_long_reads_all_come_whole(long_game, worker, call, transport):
         assert versions(events) == [*range(1, 602)]
 
 
+@pytest.mark.parametrize("transport", [Grpc, Rest, ProtobufSocket])
 def test_an_idle_stream_does_not_keep_the_history_that_it_began_with(
     long_game, start_worker, worker, call, cleanup, transport
 ):

@@ -15,8 +15,9 @@ from tests.harness.callers import Grpc, Rest
 from tests.harness.playing import Duel, watch
 from tests.harness.ports import HOST
 from tests.harness.process import Process
-from tests.harness.sockets import head
+from tests.harness.sockets import frame, head, upgrade
 from tests.harness.wait import until
+from tests.harness.websocket import JsonSocket
 
 PROXY_TIMEOUT = 2
 
@@ -61,7 +62,9 @@ def test_heartbeats_keep_a_quiet_stream_open_behind_a_proxy(start_worker, call, 
     proxy = cleanup.enter_context(ImpatientProxy(worker))
     proxy.api_key = worker.api_key
     duel = Duel(call(worker))
-    callers = [call(proxy, transport).but(game_id=duel.id) for transport in (Grpc, Rest)]
+    callers = [
+        call(proxy, transport).but(game_id=duel.id) for transport in (Grpc, Rest, JsonSocket)
+    ]
     streams = [watch(cleanup, caller) for caller in callers]
     changes = [cleanup.enter_context(caller.StreamChanges()) for caller in callers]
     long_enough = time.monotonic() + 1.5 * PROXY_TIMEOUT
@@ -91,7 +94,7 @@ def test_many_streams_share_a_few_connections_to_redis(start_redis, start_worker
 
 
 async def open_and_cancel(worker, game_ids, count):
-    """Half on each transport, a hundred at a time, each cancelled after its first message."""
+    """A third on each transport, 150 at a time, each cancelled after its first message."""
 
     async def over_grpc(game_id):
         stream = stub.StreamState(StreamStateRequest(game_id=game_id))
@@ -104,18 +107,28 @@ async def open_and_cancel(worker, game_ids, count):
         await reader.readuntil(b"data: ")
         writer.transport.abort()
 
+    async def over_websocket(game_id):
+        reader, writer = await asyncio.open_connection(HOST, worker.http_port)
+        writer.write(upgrade() + frame(b'{"attach": {"gameId": "%b"}}' % game_id.encode()))
+        await reader.readuntil(b"cursor")
+        writer.transport.abort()
+
     async def repeat(visit, game_id):
-        for _ in range(count // (2 * len(game_ids))):
+        for _ in range(count // (3 * len(game_ids))):
             await visit(game_id)
 
     async with grpc.aio.insecure_channel(worker.grpc, [("grpc.enable_http_proxy", 0)]) as channel:
         stub = GameServiceStub(channel)
-        visits = [(visit, game_id) for visit in (over_grpc, over_rest) for game_id in game_ids]
+        visits = [
+            (visit, game_id)
+            for visit in (over_grpc, over_rest, over_websocket)
+            for game_id in game_ids
+        ]
         await asyncio.gather(*(repeat(*visit) for visit in visits))
 
 
 @pytest.mark.timeout(600)
-@pytest.mark.parametrize("count", [1000, pytest.param(20_000, marks=pytest.mark.slow)])
+@pytest.mark.parametrize("count", [750, pytest.param(21_000, marks=pytest.mark.slow)])
 def test_cancelled_streams_leave_nothing_behind(start_redis, start_worker, call, count):
     server = start_redis()
     worker = start_worker(redis_url=server.url)
@@ -127,6 +140,7 @@ def test_cancelled_streams_leave_nothing_behind(start_redis, start_worker, call,
         until(lambda: worker.metric("cardhall_open_streams") == 0)
         until(lambda: not server.client.pubsub_shardchannels())
         sizes.append(worker.rss)
-    assert worker.metric("cardhall_calls_total", method="StreamState") == count
+    ended = (worker.metric("cardhall_calls_total", method=rpc) for rpc in ("StreamState", "Play"))
+    assert sum(ended) == count
     assert sizes[1] - sizes[0] < 8 << 20, "a leaked task or follower for each is over 16 MiB"
     assert '"level": "error"' not in worker.log

@@ -6,6 +6,12 @@ import pytest
 
 from tests.harness.callers import Grpc, Rest, refused
 from tests.harness.tables import SWAP, Table, events_of, read_to, secret, versions
+from tests.harness.websocket import SOCKETS
+
+
+@pytest.fixture
+def api(any_api):
+    return any_api
 
 
 def test_the_first_message_is_the_current_game_with_no_events(api):
@@ -70,10 +76,10 @@ def test_a_finished_game_gives_what_is_left_and_ends(api):
         assert (versions(message.events), message.game) == (expected, table.watcher.game())
 
 
-def test_a_long_history_comes_in_full_before_the_stream_ends(rpc, wires):
+def test_a_long_history_comes_in_full_before_the_stream_ends(rpc, wires, worker):
     table = Table(rpc, max_turns=1005)
     table.swap(1005)
-    for wire in wires[1:3]:
+    for wire in *wires[1:3], *(transport(worker) for transport in SOCKETS):
         with table.watcher.but(wire=wire).StreamState(after_version=0) as stream:
             messages = list(stream)
         assert versions(events_of(messages)) == list(range(1, 1007))
@@ -82,24 +88,27 @@ def test_a_long_history_comes_in_full_before_the_stream_ends(rpc, wires):
 
 def test_a_quiet_stream_repeats_the_game(start_worker, connect):
     worker = start_worker("--heartbeat", "100ms")
-    for transport in (Grpc, Rest):
+    for transport in (Grpc, Rest, *SOCKETS):
         with Table(connect(worker, transport)).watcher.StreamState() as stream:
             first, *beats = islice(stream, 3)
         assert beats == [first, first]
 
 
-def test_a_stream_resumes_on_one_worker_after_the_other_is_killed(start_worker, connect):
+def test_a_stream_resumes_on_one_worker_after_the_other_is_killed(start_worker, connect, cleanup):
     doomed, survivor = (w.wait_ready() for w in [start_worker(wait=False) for _ in range(2)])
     table = Table(connect(doomed))
-    streams = {t: table[2].but(wire=connect(doomed, t).wire).StreamState() for t in (Grpc, Rest)}
-    with streams[Grpc] as over_grpc, streams[Rest] as over_rest:
-        heard = {Grpc: [next(over_grpc)], Rest: [next(over_rest)]}
-        moved = table[1].move(SWAP, request_id="a")
-        heard[Grpc] += read_to(over_grpc, 2)
-        heard[Rest] += read_to(over_rest, 2)
-        doomed.kill()
+    streams = {
+        t: cleanup.enter_context(table[2].but(wire=connect(doomed, t).wire).StreamState())
+        for t in (Grpc, Rest, *SOCKETS)
+    }
+    heard = {transport: [next(stream)] for transport, stream in streams.items()}
+    moved = table[1].move(SWAP, request_id="a")
+    for transport, stream in streams.items():
+        heard[transport] += read_to(stream, 2)
+    doomed.kill()
+    for transport in Grpc, *SOCKETS:
         with pytest.raises(ConnectionError):
-            next(over_grpc)
+            next(streams[transport])
 
     wire = connect(survivor).wire
     assert table[1].but(wire=wire).move(SWAP, request_id="a") == moved

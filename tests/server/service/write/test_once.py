@@ -16,15 +16,22 @@ from tests.harness.tables import (
     secret,
     versions,
 )
+from tests.harness.websocket import SOCKETS
 from tests.harness.worker import API_KEY
 
 
-def test_a_repeated_move_returns_its_first_event_with_the_current_game(api, elsewhere):
-    table = Table(api)
+@pytest.fixture
+def everywhere(wires, workers):
+    """Twelve ways in: each transport and encoding, on both workers."""
+    return [*wires * 2, *(transport(worker) for transport in SOCKETS for worker in workers)]
+
+
+def test_a_repeated_move_returns_its_first_event_with_the_current_game(any_api, wires):
+    table = Table(any_api)
     request = {"move": SWAP, "expected_version": 1, "request_id": secret()}
     first = table[1].SubmitMove(**request)
     table.swap(3)
-    again = table[1].but(wire=elsewhere).SubmitMove(**request)
+    again = table[1].but(wire=wires[1]).SubmitMove(**request)
     assert again.event == first.event
     assert again.game == table[1].game()
     assert again.game.version == 5
@@ -40,16 +47,16 @@ def test_a_move_and_a_resignation_can_be_repeated_after_the_end(api, elsewhere):
         seat.Resign(request_id="a")
 
 
-def test_one_move_sent_everywhere_at_once_counts_once(rpc, wires):
+def test_one_move_sent_everywhere_at_once_counts_once(rpc, everywhere):
     table = Table(rpc)
-    calls = [partial(table[1].but(wire=wire).move, SWAP, request_id="a") for wire in wires * 3]
+    calls = [partial(table[1].but(wire=wire).move, SWAP, request_id="a") for wire in everywhere]
     assert versions(response.event for response in at_once(calls)) == [2] * 12
     assert table.watcher.game().version == 2
 
 
-def test_of_rival_moves_on_one_version_one_wins(rpc, wires):
+def test_of_rival_moves_on_one_version_one_wins(rpc, everywhere):
     table = Table(rpc)
-    seats = [table[1].but(wire=wire) for wire in wires * 3]
+    seats = [table[1].but(wire=wire) for wire in everywhere]
     results = at_once(
         [partial(seat.attempt, "SubmitMove", move=SWAP, expected_version=1) for seat in seats]
     )
@@ -57,24 +64,24 @@ def test_of_rival_moves_on_one_version_one_wins(rpc, wires):
     assert table.watcher.game().version == 2
 
 
-def test_a_moves_id_belongs_to_its_seat_and_game(api):
-    for table in (Table(api, shift={}), Table(api, shift={})):
+def test_a_moves_id_belongs_to_its_seat_and_game(any_api):
+    for table in (Table(any_api, shift={}), Table(any_api, shift={})):
         moves = [table[seat].move(ARRANGE, request_id="same") for seat in (1, 2, 3)]
         assert versions(move.event for move in moves) == [2, 3, 4]
         assert table.operator.but(seat=2).move(ARRANGE, request_id="same").event.version == 3
 
 
-def test_a_refusal_does_not_use_an_id_up(api):
-    table = Table(api)
+def test_a_refusal_does_not_use_an_id_up(any_api):
+    table = Table(any_api)
     with refused("NOT_YOUR_TURN"):
         table[2].move(DRAW, request_id="a")
     table.swap()
     assert table[2].move(SWAP, request_id="a").event.version == 3
 
 
-def test_calls_without_an_id_are_never_taken_for_repeats(api):
-    assert Table(api).swap(4).game.version == 5
-    assert Table(api).id != Table(api).id
+def test_calls_without_an_id_are_never_taken_for_repeats(any_api):
+    assert Table(any_api).swap(4).game.version == 5
+    assert Table(any_api).id != Table(any_api).id
 
 
 @pytest.mark.parametrize("token", [None, API_KEY], ids=["anonymous", "keyed"])

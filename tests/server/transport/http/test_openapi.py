@@ -45,7 +45,7 @@ def checked(rest, worker, contract):
 def test_the_document_is_valid_and_has_every_route(contract):
     schemathesis.openapi.from_dict(json.loads(contract.text)).validate()
     operations = [op for path in contract.document["paths"].values() for op in path.values()]
-    assert sorted(operation["operationId"] for operation in operations) == sorted(ROUTES)
+    assert sorted(operation["operationId"] for operation in operations) == sorted([*ROUTES, "Play"])
     assert all(contract.operation(rpc)["operationId"] == rpc for rpc in ROUTES)
 
 
