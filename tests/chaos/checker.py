@@ -70,7 +70,7 @@ def _check_replay(history, tables):
     tables.append(table)
     for event in history.log[1:]:
         try:
-            table, again, _ = replay(table, event)
+            table, again, *_ = replay(table, event)
         except (Refusal, ValueError) as error:
             yield Violation("replay", f"event {event.version} cannot be played: {error}")
             return

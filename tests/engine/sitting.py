@@ -21,7 +21,7 @@ def every_variant(name):
 class Sitting:
     def __init__(self, name, seats, seed="seed", **settings):
         charter = Charter(created=created(name, seats, **settings), seed=seed)
-        self.table, event, _ = Table.create(charter)
+        self.table, event, *_ = Table.create(charter)
         self.events = [event]
 
     @classmethod

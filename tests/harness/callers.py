@@ -41,6 +41,7 @@ ROUTES = {
     "FindMatch": ("POST", "/v1/matches"),
     "ListGames": ("GET", "/v1/games"),
     "DeleteGame": ("DELETE", "/v1/games/{}"),
+    "ErasePlayer": ("POST", "/v1/players/erase"),
     "StreamChanges": ("GET", "/v1/changes"),
     "ListChanges": ("GET", "/v1/changes/page"),
 }
@@ -73,6 +74,7 @@ STATUSES = {
     "PROVIDER_UNAVAILABLE": "UNAVAILABLE",
     "RATE_LIMITED": "RESOURCE_EXHAUSTED",
     "NOT_ALLOWED": "PERMISSION_DENIED",
+    "GAME_DAMAGED": "DATA_LOSS",
     "GAME_NOT_FOUND": "NOT_FOUND",
     "GAME_DAMAGED": "DATA_LOSS",
 }

@@ -95,3 +95,21 @@ def id_in(partition):
 
 def contents(client, keys):
     return {key: client.dump(key) for key in keys}
+
+
+def everything_in(client):
+    """Every key and value, as one string of bytes. DUMP would compress them."""
+    commands = {
+        b"string": ("GET",),
+        b"list": ("LRANGE", 0, -1),
+        b"hash": ("HGETALL",),
+        b"zset": ("ZRANGE", 0, -1),
+    }
+    parts = []
+    for key in client.scan_iter(count=1000):
+        if (kind := client.type(key)) != b"none":
+            command, *rest = commands[kind]
+            value = client.execute_command(command, key, *rest) or b""
+            value = [*value, *value.values()] if isinstance(value, dict) else value
+            parts += [key, *(value if isinstance(value, list) else [value])]
+    return b"\n".join(parts)

@@ -20,7 +20,7 @@ from tests.harness.callers import Caller, Grpc, Rest
 from tests.harness.programs import CHART, fetch, run
 from tests.harness.project import ROOT
 from tests.harness.release import ReleasedWorker, export, release
-from tests.harness.tables import Table, events_of, read_to, read_until, secret, versions
+from tests.harness.tables import OPEN, SWAP, Table, events_of, read_to, read_until, secret, versions
 from tests.harness.worker import API_KEY, Worker
 
 pytestmark = pytest.mark.slow
@@ -148,3 +148,28 @@ def test_a_clone_without_the_history_is_told_so(tmp_path):
     run("git", "init", "-q", tmp_path)
     with pytest.raises(pytest.fail.Exception, match="git fetch --unshallow"):
         export(tmp_path, tmp_path)
+
+
+def test_reindex_brings_the_releases_games_into_the_new_indexes(side_by_side, redis_server):
+    with closing(Grpc(side_by_side[0])) as old, closing(Grpc(side_by_side[1])) as new:
+        key = Caller(new, API_KEY)
+        ann, bob, cat = ({"name": name, "player_id": secret()} for name in ("Ann", "Bob", "Cat"))
+        left = Table(Caller(old), seats=[OPEN, OPEN])
+        left.operator.JoinGame(**ann)
+        left.operator.but(seat=1).Resign()
+        seated = Table(Caller(old), seats=[cat, bob])
+        key.ErasePlayer(player_id=cat["player_id"])
+        assert key.GetGame(game_id=seated.id).game.seats[0].name == "Former player"
+
+        moved = Table(key, seats=[ann, bob])
+        moved[1].but(wire=old).move(SWAP)
+        assert not key.ListGames(player_id=ann["player_id"], to_act=True).games
+        for _ in range(2):
+            flags = f"--redis-url={redis_server.url}", f"--redis-prefix={side_by_side[1].prefix}"
+            assert "Games indexed" in python("today", "-m", "cardhall_server", "reindex", *flags)
+        [waiting] = key.ListGames(player_id=bob["player_id"], to_act=True).games
+        assert waiting == moved.operator.game()
+
+        key.ErasePlayer(player_id=ann["player_id"])
+        assert key.ListEvents(game_id=left.id).events[1].joined.name == "Former player"
+        assert left.watcher.attempt("GetGame").reason == "FORMAT_TOO_NEW"

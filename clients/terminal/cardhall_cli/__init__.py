@@ -13,7 +13,7 @@ from cardhall_server.launch import CannotStart
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
-_COMMANDS: Final = ("serve", "demo", "play", "watch", "games", "verify", "arena")
+_COMMANDS: Final = ("serve", "demo", "play", "watch", "games", "verify", "arena", "reindex")
 
 
 class _Commands(click.Group):

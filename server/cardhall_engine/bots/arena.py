@@ -85,7 +85,7 @@ class Match:
             move = choose(entrant.bot, view, seen[seat - 1], chance)
             entrant.seconds += process_time() - started
             entrant.moves += 1
-            table, event, _ = table.move(seat, move, CAUSE_BOT)
+            table, event, *_ = table.move(seat, move, CAUSE_BOT)
             for viewer, events in enumerate(seen, start=1):
                 events.append(show_event(table, event, Viewer(viewer)))
 

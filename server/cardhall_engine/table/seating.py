@@ -60,6 +60,11 @@ class Seating:
         return not self.seated
 
     @property
+    def host(self) -> str:
+        """The id of the player who created the game, if one did."""
+        return self.charter.created.seats[0].player_id if self.charter.player_hosts else ""
+
+    @property
     def allows_hints(self) -> bool:
         """And autoplay by choice. An open seat may yet be another person's."""
         created = self.charter.created

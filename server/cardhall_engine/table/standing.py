@@ -74,6 +74,11 @@ class Standing:
         return 0 if self.seating.awaited else self.seating.rules.turn_number(self.state)
 
     @property
+    def people_to_act(self) -> frozenset[int]:
+        """The seats whose next move is a person's to make."""
+        return self.seating.attended.intersection(self.to_act)
+
+    @property
     def on_the_clock(self) -> bool:
         """Whether the deadline will bring a timeout."""
         return self.timed and not (self.to_act and self.seating.attended.isdisjoint(self.to_act))

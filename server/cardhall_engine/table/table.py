@@ -1,5 +1,6 @@
 """A game at one version, and what its players can do to it."""
 
+from collections.abc import Sequence
 from random import Random
 from typing import Any, Final, NamedTuple
 
@@ -28,12 +29,19 @@ from cardhall_engine.table.standing import Standing
 TIMEOUTS_TO_ABANDON: Final = 3
 
 
+class Erasure(NamedTuple):
+    player_id: str
+    rewritten: Sequence[Event]
+    """Each takes the place of the earlier event of its version."""
+
+
 class Change(NamedTuple):
     table: "Table"
     event: Event
     """Hides nothing, and has no time: that comes from the store."""
     keeps_deadline: bool = False
     """Whoever must act now was already on the clock, which therefore runs on."""
+    erasure: Erasure | None = None
 
 
 class Table(Standing):

@@ -12,6 +12,7 @@ from cardhall_server.service.access.admission import Admission, Priority
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.calls.commands import Commands
+from cardhall_server.service.calls.erasure import Eraser
 from cardhall_server.service.calls.hosting import Hosting
 from cardhall_server.service.calls.listing import Lobby
 from cardhall_server.service.calls.matching import Matching
@@ -87,6 +88,7 @@ class GameService:
         rematches = Rematches(authenticator, store, writer)
         queries = Queries(authenticator, store, history)
         hosting = Hosting(authenticator, store, writer)
+        eraser = Eraser(authenticator, self.admission, store, indexes, history, writer)
         unary: Mapping[str, tuple[Priority, Unary]] = {
             "SubmitMove": (Priority.MOVE, self.commands.submit_move),
             "Resign": (Priority.MOVE, self.commands.resign),
@@ -102,6 +104,7 @@ class GameService:
             "Rematch": (Priority.SETUP, rematches.rematch),
             "GetRematch": (Priority.VIEW, rematches.get_rematch),
             "DeleteGame": (Priority.SETUP, self.commands.delete_game),
+            "ErasePlayer": (Priority.BULK, eraser.erase_player),
             "ListEvents": (Priority.BULK, queries.list_events),
             "ListChanges": (Priority.BULK, self.changes.list_changes),
             "ListGames": (Priority.BULK, Lobby(authenticator, pages, indexes).list_games),

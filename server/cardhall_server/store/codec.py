@@ -10,7 +10,7 @@ Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, bi
 """
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -78,6 +78,11 @@ class Snapshot:
         self.table = self.table.at(self.updated)
 
     @property
+    def erasures(self) -> int:
+        """What was read of a game's past is stale once this has changed, though its tags stand."""
+        return self.table.seating.charter.erasures
+
+    @property
     def head(self) -> bytes:
         """How its stored state begins."""
         return self.format + self.tag
@@ -107,6 +112,10 @@ def read_state(stored: bytes) -> Snapshot:
 def read_entry(stored: bytes) -> Entry:
     event = _unseal(stored, _EVENT_TIME.stop, partial(parse, Event))
     return Entry(event, stored[_TAG], int(stored[_EVENT_TIME]))
+
+
+def write_rewrites(events: Iterable[Event]) -> list[bytes]:
+    return [b"%010d%b" % (event.version, seal(event.SerializeToString())) for event in events]
 
 
 def write_record(record: Receipt | Pointer) -> bytes:

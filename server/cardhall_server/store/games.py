@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from datetime import timedelta
 from typing import Any, Final, NamedTuple
 
+from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_engine.records.v1.table_pb2 import Receipt
 from cardhall_engine.table import Change, Table
@@ -19,6 +20,7 @@ from cardhall_server.redis.partitions import partition_of
 from cardhall_server.redis.script import Script
 from cardhall_server.store import codec, scripts
 from cardhall_server.store.codec import FIRST_FORMAT, Entry, Snapshot
+from cardhall_server.store.indexing import Indexing, Moves
 from cardhall_server.store.keys import Keys, Queue, failure_count
 from cardhall_server.store.queues import LEASE, due_at_once
 
@@ -66,6 +68,7 @@ class GameStore:
     ) -> None:
         self._nodes = nodes
         self._keys = keys
+        self.indexing = Indexing(keys)
         self._keep_unfinished = keep_unfinished // _MICROSECOND
         self._keep_finished = keep_finished // _MICROSECOND
         self.waits = nodes.wait_replicas > 0
@@ -149,7 +152,7 @@ class GameStore:
         format = max(before.format if before else FIRST_FORMAT, codec.format_for(change.event))
         game_id = table.seating.game_id
         keys, queued = self._keys.game(game_id), due_at_once(table)
-        unindexed, indexed = self._index_moves(before.table if before else None, table)
+        moves = self.indexing.for_change(before.table if before else None, change)
 
         request = old_receipt = receipt = keeper_head = b""
         keeper_keys: Sequence[str] = ()
@@ -188,14 +191,38 @@ class GameStore:
             unqueued=[keys[queue] for queue in due_at_once(before.table) - queued]
             if before
             else (),
-            indexed=indexed,
-            unindexed=unindexed,
+            indexed=moves.indexed,
+            unindexed=moves.unindexed,
+            leavings=moves.leavings,
+            expires_at=before.expires if before and change.erasure else 0,
+            rewrites=codec.write_rewrites(change.erasure.rewritten) if change.erasure else (),
         )
         if times is None:
             return None
         if self.waits:
             self._mark_safe(game_id, table.version, tag)
         return Snapshot(table, format, tag, *codec.read_times(times))
+
+    async def amend(
+        self,
+        game_id: str,
+        created: int,
+        snapshot: Snapshot | None,
+        moves: Moves = Moves(),  # noqa: B008
+        rewritten: Sequence[Event] = (),
+    ) -> bool:
+        """Corrects index entries or earlier events, and adds no version. False if `snapshot` is
+        out of date. `created` is that of the entries, which may have outlived their game."""
+        amended = await self._run(
+            scripts.AMEND,
+            game_id,
+            durable=True,
+            head=snapshot.head if snapshot else b"",
+            created=created,
+            rewrites=codec.write_rewrites(rewritten),
+            **moves._asdict(),
+        )
+        return bool(amended)
 
     async def confirm(self, snapshot: Snapshot) -> None:
         """Returns once the snapshot is as safe as a commit that has just been acknowledged."""
@@ -219,7 +246,7 @@ class GameStore:
             durable=True,
             head=snapshot.head if snapshot else b"",
             created=snapshot.created if snapshot else 0,
-            indexes=self._keys.indexes_of(snapshot.table) if snapshot else (),
+            indexes=self.indexing.for_deletion(snapshot.table) if snapshot else (),
             queues=[keys[queue] for queue in queues],
             failure_counts=[failure_count(queue, game_id) for queue in queues],
         )
@@ -241,14 +268,6 @@ class GameStore:
     def _mark_safe(self, game_id: str, version: int, tag: bytes) -> None:
         mark = scripts.MARK(self._keys.game(game_id), version=version, tag=tag, mark=self._mark)
         self._nodes.post(mark, partition_of(game_id))
-
-    def _index_moves(self, before: Table | None, after: Table) -> tuple[set[str], set[str]]:
-        """The indexes that a game leaves, and those that it enters."""
-        if before and before.seating is after.seating and before.status == after.status:
-            return set(), set()
-        old = self._keys.indexes_of(before) if before else set()
-        new = self._keys.indexes_of(after)
-        return old - new, new - old
 
 
 def _may_disclose(unconfirmed: list[bytes], table: Table) -> bool:

@@ -2,14 +2,14 @@
 
 import asyncio
 from collections.abc import Sequence
-from itertools import product
 from typing import NamedTuple
 
 from cardhall.v1.game_pb2 import GameKind, Status
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.partitions import PARTITIONS
 from cardhall_server.store import scripts
-from cardhall_server.store.keys import Keys
+from cardhall_server.store.indexing import KINDS, STATUSES
+from cardhall_server.store.keys import Keys, digest, games_of
 
 
 class Listing(NamedTuple):
@@ -17,6 +17,10 @@ class Listing(NamedTuple):
 
     created: int
     game_id: str
+
+    @classmethod
+    def read(cls, entry: bytes) -> "Listing":
+        return cls(int(entry[:16]), entry[16:].decode())
 
 
 class Indexes:
@@ -40,12 +44,12 @@ class Indexes:
         share = 2 * count // PARTITIONS + 3
 
         async def read(partition: int, below: Listing | None) -> list[Listing]:
-            keys = [self._keys.index(partition, scope, *pair) for pair in product(kinds, statuses)]
+            keys = self._keys.indexes(partition, scope, kinds, statuses)
             bound = f"({below.created:016}{below.game_id}" if below else "+"
             listing = scripts.LIST({}, indexes=keys, below=bound, count=share)
             entries = await self._nodes.run(listing, partition)
             newest = sorted(entries, reverse=True)[:share]
-            return [Listing(int(entry[:16]), entry[16:].decode()) for entry in newest]
+            return [Listing.read(entry) for entry in newest]
 
         page: list[Listing] = []
         unread = dict.fromkeys(range(PARTITIONS), below)
@@ -58,3 +62,20 @@ class Indexes:
                 if len(batch) == share and (len(page) < count or batch[-1] > page[-1])
             }
         return page
+
+    async def ever_seated(self, player_id: str, count: int) -> set[Listing]:
+        """Games in which a player has or had a seat, up to `count` from each index. No failover
+        can bring back a game that this leaves out."""
+
+        async def read(partition: int) -> list[bytes]:
+            seats = scripts.SEATS(
+                self._keys.partitions[partition],
+                indexes=self._keys.indexes(partition, games_of(player_id), KINDS, STATUSES),
+                digest=digest(player_id),
+                count=count,
+                waits=int(self._nodes.wait_replicas > 0),
+            )
+            return list(await self._nodes.run(seats, partition, durable=True))
+
+        batches = await asyncio.gather(*map(read, range(PARTITIONS)))
+        return {Listing.read(entry) for batch in batches for entry in batch}

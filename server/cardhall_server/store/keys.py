@@ -5,23 +5,32 @@ game. So games are spread over partitions, each with timers and indexes of its o
 key carries its partition as a hash tag. No key holds a caller's text.
 """
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from enum import StrEnum
 from functools import lru_cache
 from hashlib import sha256
+from itertools import product
 from typing import Final
 
-from cardhall.v1.game_pb2 import VISIBILITY_LISTED, GameKind, Status
-from cardhall_engine.table import Table
+from cardhall.v1.game_pb2 import GameKind, Status
 from cardhall_server.redis.partitions import PARTITIONS, partition_of
 
 EVERY_GAME: Final = "all"
 LISTED_GAMES: Final = "listed"
 
 
+def digest(player_id: str) -> str:
+    return sha256(player_id.encode()).hexdigest()[:32]
+
+
 def games_of(player_id: str) -> str:
-    """The scope of one player's indexes."""
-    return "player-" + sha256(player_id.encode()).hexdigest()[:32]
+    """The scope of the games in which a player has a seat."""
+    return f"player-{digest(player_id)}"
+
+
+def turns_of(player_id: str) -> str:
+    """The scope of the games that are waiting for a player's move."""
+    return f"to-act-{digest(player_id)}"
 
 
 class Queue(StrEnum):
@@ -48,7 +57,7 @@ class Keys:
     def __init__(self, prefix: str) -> None:
         self._roots = [f"{prefix}:{{{partition}}}:" for partition in range(PARTITIONS)]
         names = ["format", "counter", "changes", "deleted", "failures", "pointer_values", *Queue]
-        names += "collected", "undelivered"
+        names += "leavers", "collected", "undelivered"
         self.partitions = [{name: root + name for name in names} for root in self._roots]
         self.game = lru_cache(maxsize=4096)(self._game)
 
@@ -64,11 +73,11 @@ class Keys:
     ) -> str:
         return f"{self._roots[partition]}index:{scope}:{kind}:{status}"
 
-    def indexes_of(self, table: Table) -> set[str]:
-        """Every index that lists this game."""
-        seating = table.seating
-        scopes = {EVERY_GAME, *(games_of(seat.player_id) for _, seat in seating if seat.player_id)}
-        if seating.charter.created.visibility == VISIBILITY_LISTED:
-            scopes.add(LISTED_GAMES)
-        partition = partition_of(seating.game_id)
-        return {self.index(partition, scope, seating.rules.kind, table.status) for scope in scopes}
+    def indexes(
+        self,
+        partition: int,
+        scope: str,
+        kinds: Iterable[GameKind.ValueType],
+        statuses: Iterable[Status.ValueType],
+    ) -> list[str]:
+        return [self.index(partition, scope, *pair) for pair in product(kinds, statuses)]

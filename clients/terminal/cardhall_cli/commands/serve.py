@@ -1,7 +1,6 @@
 """`cardhall serve`."""
 
 import os
-from contextlib import ExitStack
 from typing import Any, Final, NoReturn
 
 import click
@@ -10,10 +9,10 @@ import uvloop
 
 from cardhall_cli import flags, values
 from cardhall_server.launch import CannotStart, open_files
-from cardhall_server.launch.own_redis import OwnRedis, own_redis
+from cardhall_server.launch.choose_redis import redis_for
+from cardhall_server.launch.own_redis import OwnRedis
 from cardhall_server.launch.ports import claim_ports
 from cardhall_server.launch.worker import Addresses, Worker
-from cardhall_server.redis.url import RedisUrl, parse_url
 from cardhall_server.service.access.player_tokens import settings_problem
 from cardhall_server.settings import Settings
 from cardhall_server.telemetry import logs
@@ -58,40 +57,14 @@ def _serve(settings: Settings) -> None:
         )
     if (settings.tls_cert is None) != (settings.tls_key is None):
         raise CannotStart("TLS needs both --tls-cert and --tls-key")
-    if settings.wait_replicas and not settings.redis_url:
-        raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
-    if settings.redis_password_file and not settings.redis_url:
-        raise CannotStart("--redis-password-file needs a --redis-url")
     if settings.webhook_url and not settings.webhook_secrets:
         raise CannotStart("--webhook-url needs --webhook-secrets, to sign what is sent")
     if (settings.webhook_secrets or settings.webhook_types) and not settings.webhook_url:
         raise CannotStart("--webhook-secrets and --webhook-types need a --webhook-url")
     open_files.raise_limit(settings)
 
-    with ExitStack() as running:
-        ports = running.enter_context(claim_ports(settings))
-        if settings.redis_url:
-            redis = _given_redis(settings.redis_url, settings)
-            store = OwnRedis("", f"in Redis at {redis}")
-        else:
-            store = running.enter_context(own_redis(settings))
-            redis = parse_url(store.url)
+    with claim_ports(settings) as ports, redis_for(settings) as (redis, store):
         uvloop.run(Worker(settings, redis).run(ports, lambda at: _greet(at, store, settings)))
-
-
-def _given_redis(url: str, settings: Settings) -> RedisUrl:
-    file = settings.redis_password_file
-    try:
-        redis = parse_url(url, settings.redis_password or file, settings.redis_sentinel_password)
-        if file and redis.password != file:
-            raise CannotStart("give Redis's password once: --redis-password-file is a second")
-        if file and not redis.current_password():
-            raise CannotStart("--redis-password-file: the file is empty")
-    except ValueError as problem:
-        raise CannotStart(f"--redis-url: {problem}") from None
-    except OSError as problem:
-        raise CannotStart(f"--redis-password-file: {problem.strerror}") from None
-    return redis
 
 
 def _greet(at: Addresses, store: OwnRedis, settings: Settings) -> None:

@@ -43,6 +43,8 @@ class Charter(google.protobuf.message.Message):
     FINGERPRINT_FIELD_NUMBER: builtins.int
     LABELS_FIELD_NUMBER: builtins.int
     GAME_ID_FIELD_NUMBER: builtins.int
+    PLAYER_HOSTS_FIELD_NUMBER: builtins.int
+    ERASURES_FIELD_NUMBER: builtins.int
     seed: builtins.str
     """The deal's seed. Empty in a game that began from a position."""
     preset: builtins.bool
@@ -53,6 +55,10 @@ class Charter(google.protobuf.message.Message):
     """A digest of the create request, to tell a retry from a reused request id."""
     game_id: builtins.str
     """The game's id."""
+    player_hosts: builtins.bool
+    """A player created the game, and took the first of `created`'s seats."""
+    erasures: builtins.int
+    """How many erasures have rewritten the game's past. Nothing else changes a charter."""
     @property
     def created(self) -> cardhall.v1.event_pb2.Event.Created:
         """Seats, options and limits, hiding nothing."""
@@ -71,9 +77,11 @@ class Charter(google.protobuf.message.Message):
         fingerprint: builtins.bytes = ...,
         labels: collections.abc.Mapping[builtins.str, builtins.str] | None = ...,
         game_id: builtins.str = ...,
+        player_hosts: builtins.bool = ...,
+        erasures: builtins.int = ...,
     ) -> None: ...
     def HasField(self, field_name: typing.Literal["created", b"created"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["created", b"created", "fingerprint", b"fingerprint", "game_id", b"game_id", "labels", b"labels", "preset", b"preset", "secret", b"secret", "seed", b"seed"]) -> None: ...
+    def ClearField(self, field_name: typing.Literal["created", b"created", "erasures", b"erasures", "fingerprint", b"fingerprint", "game_id", b"game_id", "labels", b"labels", "player_hosts", b"player_hosts", "preset", b"preset", "secret", b"secret", "seed", b"seed"]) -> None: ...
 
 global___Charter = Charter
 

@@ -108,7 +108,11 @@ class Caller(NamedTuple):
         viewer = self.viewer(seating)
         if self.operator or self.holds_host_token:
             return viewer
-        if not self.anonymous:
+        if self.player_id:
+            if viewer.seat and self.player_id == seating.host:
+                return viewer
+            raise errors.NotAllowed("this is for the player who created the game, while seated")
+        if self.token:
             raise errors.NotAllowed("this takes the host token or an API key")
         raise errors.CredentialRequired(f"this takes the host token or an API key: {_SEND_ONE}")
 

@@ -65,6 +65,7 @@ class Commands:
             secret=token_bytes(16),
             fingerprint=fingerprint(extras + created.SerializeToString()),
             labels=request.labels,
+            player_hosts=bool(caller.player_id),
         )
         # No part of the request, so no part of its fingerprint.
         charter.created.anonymous = caller.anonymous
@@ -154,8 +155,13 @@ class Commands:
                 "invite_token", "is for a player: anyone else sends it as the credential"
             )
 
+        def join(table: Table) -> Change | None:
+            if caller.player_id and (seat := caller.seat_in(table.seating)):
+                return table.take_reserved(seat)
+            return table.join(name, player_id, occupant)
+
         occupant = token_bytes(8)
-        snapshot, entry, _ = await self._writer.write(
+        snapshot, entry, viewer = await self._writer.ensure(
             Request(
                 game_id,
                 request_key(f"join {caller.scope}", request_id),
@@ -163,11 +169,12 @@ class Commands:
                 lambda seating: self._authenticator.admit_joiner(
                     caller, seating, request.invite_token.strip()
                 ),
-                lambda table: table.join(name, player_id, occupant),
+                join,
                 Lifetime.SEATING,
             )
         )
-        return api.JoinGameResponse(**seat_taken(snapshot, entry.event.seat, caller))
+        seat = entry.event.seat if entry else viewer.seat
+        return api.JoinGameResponse(**seat_taken(snapshot, seat, caller))
 
     async def delete_game(
         self, request: api.DeleteGameRequest, credentials: Credentials

@@ -48,6 +48,8 @@ class Hosting:
         )
         caller = await self._authenticator.caller(credentials)
         check_operator_field(caller, "player_id", spec.player_id)
+        if caller.player_id and not (spec.open or spec.bot):
+            raise errors.NotAllowed("a player seats only a bot, or nobody", field="occupant")
         # No key is ever used twice in a game, and a repeat can tell whether its person is there.
         key = _request_key(caller, target)
         occupant = key[:8]

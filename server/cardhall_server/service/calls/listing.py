@@ -1,19 +1,55 @@
 """ListGames."""
 
-from cardhall.v1.game_pb2 import GameKind, Status
+from typing import Final
+
+from cardhall.v1.game_pb2 import VISIBILITY_LISTED, GameKind, Status
 from cardhall.v1.service_pb2 import ListGamesRequest, ListGamesResponse
-from cardhall_engine.table import Viewer
+from cardhall_engine.table import Table, Viewer
+from cardhall_server.errors import InvalidRequest
 from cardhall_server.service.access.permissions import (
     Authenticator,
+    Caller,
     Credentials,
-    check_operator_field,
+    player_id_for,
 )
 from cardhall_server.service.messages import cursors, validation
 from cardhall_server.service.messages.responses import game_for
 from cardhall_server.service.read.pages import Pages
 from cardhall_server.store.codec import Snapshot
-from cardhall_server.store.indexes import Indexes
-from cardhall_server.store.keys import EVERY_GAME, LISTED_GAMES, games_of
+from cardhall_server.store.indexes import Indexes, Listing
+from cardhall_server.store.indexing import KINDS, STATUSES
+from cardhall_server.store.keys import EVERY_GAME, LISTED_GAMES, games_of, turns_of
+
+_READS: Final = 4
+"""Of an index, to fill a page when some of its games turn out not to match."""
+
+
+class _Filters:
+    def __init__(self, request: ListGamesRequest, caller: Caller) -> None:
+        self.kinds = [request.kind] if request.kind else KINDS
+        self.statuses = [request.status] if request.status else STATUSES
+        self._to_act, self._listed = request.to_act, request.listed or caller.anonymous
+        self._player_id = player_id_for(caller, request.player_id)
+        if request.listed and not (request.player_id or request.to_act):
+            self._player_id = ""  # A player's default is their own games, but not in the lobby.
+        if request.to_act and not self._player_id:
+            raise InvalidRequest("to_act", "takes a player token, or an API key and a player_id")
+
+    @property
+    def scope(self) -> str:
+        """Of the narrowest index that has every match."""
+        if self._player_id:
+            return (turns_of if self._to_act else games_of)(self._player_id)
+        return LISTED_GAMES if self._listed else EVERY_GAME
+
+    def match(self, table: Table) -> bool:
+        """Since the index was read, the game may have moved on."""
+        seating = table.seating
+        if self._listed and seating.charter.created.visibility != VISIBILITY_LISTED:
+            return False
+        seats = [seating[seat] for seat in table.people_to_act] if self._to_act else seating.seats
+        has_player = not self._player_id or any(s.player_id == self._player_id for s in seats)
+        return has_player and table.status in self.statuses
 
 
 class Lobby:
@@ -29,29 +65,35 @@ class Lobby:
         validation.known("status", request.status, Status.DESCRIPTOR)
         player_id = validation.short_text("player_id", request.player_id, validation.MAX_ID)
         size = validation.page_of_games(request.page_size)
-        filters = f"{request.kind} {request.status} {player_id}"
-        below = cursors.read_games(request.page_token, filters) if request.page_token else None
+        flags = "to_act " * request.to_act + "listed " * request.listed
+        purpose = f"{flags}{request.kind} {request.status} {player_id}"
+        below = cursors.read_games(request.page_token, purpose) if request.page_token else None
 
         caller = await self._authenticator.caller(credentials)
         self._authenticator.admit_to_lobby(caller, "listing games")
-        check_operator_field(caller, "player_id", player_id)
-
-        scope = games_of(player_id) if player_id else EVERY_GAME
-        kinds = [request.kind] if request.kind else GameKind.values()[1:]
-        statuses = [request.status] if request.status else Status.values()[1:]
-        found = await self._indexes.newest(
-            scope if caller.operator else LISTED_GAMES, kinds, statuses, below, size + 1
-        )
-        page = {listing.game_id: listing.created for listing in found[:size]}
-        response, viewer = ListGamesResponse(), Viewer(operator=caller.operator)
+        filters, response = _Filters(request, caller), ListGamesResponse()
+        page: list[Listing] = []
 
         def take(snapshot: Snapshot) -> None:
-            # Since the index was read, a game may have moved on, or made way for another of its id.
-            table = snapshot.table
-            if table.status in statuses and snapshot.created == page[table.seating.game_id]:
-                game_for(snapshot, viewer, into=response.games.add())
+            seating = snapshot.table.seating
+            # The game that was indexed may have made way for another of its id.
+            if (snapshot.created, seating.game_id) in page and filters.match(snapshot.table):
+                game = game_for(
+                    snapshot, Viewer(operator=caller.operator), into=response.games.add()
+                )
+                for seat in seating.seats_by_player.get(caller.player_id, ()):
+                    game.seats[seat - 1].player_id = caller.player_id
 
-        await self._pages.read(list(page), take)
-        if len(found) > size:
-            response.next_page_token = cursors.for_games(filters, found[size - 1])
+        for _ in range(_READS):
+            room = size - len(response.games)
+            found = await self._indexes.newest(
+                filters.scope, filters.kinds, filters.statuses, below, room + 1
+            )
+            page = found[:room]
+            await self._pages.read([listing.game_id for listing in page], take)
+            below = page[-1] if len(found) > room else None
+            if below is None or len(response.games) == size:
+                break
+        if below:
+            response.next_page_token = cursors.for_games(purpose, below)
         return response

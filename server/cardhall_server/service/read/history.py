@@ -20,8 +20,9 @@ class History:
     def __init__(self, store: GameStore, admission: Admission) -> None:
         self._store = store
         self._admission = admission
-        self._checkpoints: OrderedDict[tuple[str, int], tuple[Table, Entry]] = OrderedDict()
-        """Replayed tables, by game and every `_STEP`th version, with the event that made each."""
+        self._checkpoints: OrderedDict[tuple[str, int, int], tuple[Table, Entry]] = OrderedDict()
+        """Replayed tables, by game, erasures and every `_STEP`th version, with the event that made
+        each."""
 
     async def read(
         self,
@@ -43,6 +44,11 @@ class History:
                 for entry in await self._store.events(snapshot, start, min(_STEP, end - start)):
                     take(entry)
 
+    async def continues(self, earlier: Snapshot, later: Snapshot) -> bool:
+        """Whether the events that led to `earlier` still stand, unchanged, in `later`."""
+        stored = await self._store.events(later, earlier.table.version, 1)
+        return later.erasures == earlier.erasures and [e.tag for e in stored] == [earlier.tag]
+
     async def table_at(self, snapshot: Snapshot, version: int) -> tuple[Table, int]:
         """The table as it stood at a version, and the time of that version."""
         table, time = await self._checkpoint(snapshot, version)
@@ -51,7 +57,8 @@ class History:
             nonlocal table, time
             table, time = replay(table, entry.event, entry.time).table, entry.time
             if table.version % _STEP == 0:
-                self._checkpoints[table.seating.game_id, table.version] = table, entry
+                place = table.seating.game_id, snapshot.erasures, table.version
+                self._checkpoints[place] = table, entry
                 if len(self._checkpoints) > _CHECKPOINTS:
                     self._checkpoints.popitem(last=False)
 
@@ -63,7 +70,7 @@ class History:
         """The latest table at hand from which `version` can be reached."""
         seating = snapshot.table.seating
         for earlier in range(version - version % _STEP, 0, -_STEP):
-            if kept := self._checkpoints.get((seating.game_id, earlier)):
+            if kept := self._checkpoints.get((seating.game_id, snapshot.erasures, earlier)):
                 table, made_by = kept
                 # A failover, or a new game under the same id, may have changed the past.
                 [stored] = await self._store.events(snapshot, earlier, 1)

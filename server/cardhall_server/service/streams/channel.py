@@ -45,6 +45,8 @@ class Channel:
 
     def advance(self, snapshot: Snapshot, entry: Entry) -> None:
         """Takes the commit that follows `latest`."""
+        if entry.event.HasField("erased"):  # The earlier events have been rewritten.
+            self._recent.clear()
         self._recent.append((self.latest.tag, entry))
         self._show(snapshot)
 
@@ -61,7 +63,7 @@ class Channel:
             if previous == self.latest.tag:
                 self.advance(snapshot, entry)
         if self.latest.table.outcome is None:
-            table, event, _ = self.latest.table.cancel()
+            table, event, *_ = self.latest.table.cancel()
             tag, now = new_tag(), int(time() * 1_000_000)
             cancelled = Snapshot(table, self.latest.format, tag, self.latest.created, now, 0, now)
             self.advance(cancelled, Entry(event, tag, now))

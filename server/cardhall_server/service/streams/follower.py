@@ -154,6 +154,8 @@ class Follower:
                 if channel.latest is snapshot and not channel.gone:
                     raise
                 return await self._catch_up(legal_moves)
+            if channel.latest.erasures != snapshot.erasures:  # What was read may hold the name.
+                return await self._catch_up(legal_moves)
         elif not snapshot.table.cancelled:  # The events are gone too, but that can still be told.
             raise errors.GameNotFound
         self._move_to(snapshot, last)

@@ -14,6 +14,7 @@ def _script(name: str) -> Script:
     return Script(name, body, library)
 
 
+AMEND: Final = _script("amend")
 CHANGES: Final = _script("changes")
 CLAIM: Final = _script("claim")
 COLLECT: Final = _script("collect")
@@ -32,3 +33,4 @@ PROBE: Final = _script("probe")
 REHEARSE: Final = _script("rehearse")
 RELEASE: Final = _script("release")
 RENEW: Final = _script("renew")
+SEATS: Final = _script("seats")

@@ -5,16 +5,18 @@
 -- is one that a full Redis refuses.
 --
 -- A head is a format and a tag. The deadline is `deadline_at`, but from `deadline_least` to
--- `deadline_most` from now. For those three and `created`, 0 means none. A timer is set for it
--- only if the game is `on_the_clock`. The game enters the `queued` queues under this worker's lease.
+-- `deadline_most` from now. For those three, `created` and `expires_at`, 0 means none. A timer is
+-- set for it only if the game is `on_the_clock`. The game enters the `queued` queues under this
+-- worker's lease.
 --
 -- A `keeper` is the state and receipts of another game, which keeps the receipt instead.
 --
 -- keys: *keeper
 -- args: keeper_head
--- keys: state events receipts counter changes timers *queued *unqueued *indexed *unindexed
+-- keys: state events receipts counter changes timers leavers *queued *unqueued *indexed *unindexed
 -- args: game_id version old_head head sealed_table sealed_event request old_receipt receipt
 -- args: created deadline_at deadline_least deadline_most on_the_clock keep_for lease
+-- args: expires_at *leavings *rewrites
 
 local function times_at(now)
   local deadline = tonumber(deadline_at)
@@ -23,7 +25,7 @@ local function times_at(now)
     deadline = now + deadline_most
   end
   if created == '0' then created = now end
-  local expires = now + keep_for
+  local expires = expires_at == '0' and now + keep_for or tonumber(expires_at)
   local due = on_the_clock == '1' and math.min(deadline, expires) or expires
   return digits(created) .. digits(now) .. digits(deadline) .. digits(expires), due
 end
@@ -50,6 +52,7 @@ local new_event = head .. digits(now) .. sealed_event
 local new_state = head .. times .. sealed_table
 
 redis.call('RPUSH', events, new_event)
+rewrite_events(events, rewrites)
 redis.call('SET', state, new_state)
 if request ~= '' then redis.call('HSET', receipts, request, receipt) end
 
@@ -62,8 +65,7 @@ for _, queue in ipairs(queued) do
   redis.call('ZADD', queue, digits(math.min(due, now + lease)), game_id)
 end
 
-for _, index in ipairs(unindexed) do redis.call('ZREM', index, digits(created) .. game_id) end
-for _, index in ipairs(indexed) do redis.call('ZADD', index, 0, digits(created) .. game_id) end
+move_entry(digits(created) .. game_id, indexed, unindexed, leavers, leavings)
 
 redis.call('SPUBLISH', state, old_head .. ' ' .. #new_event .. ' ' .. new_event .. new_state)
 return times

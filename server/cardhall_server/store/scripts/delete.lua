@@ -1,7 +1,7 @@
 -- Removes all of a game but its id, or returns nil if it has changed since the worker read it.
 -- The first write is one that a full Redis allows.
 --
--- keys: state events receipts counter changes deleted failures *queues *indexes
+-- keys: state events receipts counter changes deleted failures leavers *queues *indexes
 -- args: game_id head created *failure_counts
 
 if is_not('string', state) then return DAMAGED end
@@ -19,6 +19,11 @@ if redis.call('ZREM', changes, game_id) == 1 then
 end
 redis.call('HDEL', failures, unpack(failure_counts))
 for _, queue in ipairs(queues) do redis.call('ZREM', queue, game_id) end
-for _, index in ipairs(indexes) do redis.call('ZREM', index, digits(created) .. game_id) end
+
+local entry, leavings = digits(created) .. game_id, {}
+for i, leaver in ipairs(starting_with(leavers, 'g' .. entry, -1)) do
+  leavings[i] = '-' .. string.sub(leaver, #entry + 2)
+end
+move_entry(entry, {}, indexes, leavers, leavings)
 redis.call('SPUBLISH', state, '')
 return 1

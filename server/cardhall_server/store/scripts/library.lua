@@ -53,3 +53,31 @@ end
 local function last_change(changes, deleted, id)
   return tonumber(redis.call('ZSCORE', changes, id) or redis.call('ZSCORE', deleted, id) or 0)
 end
+
+local function starting_with(set, prefix, count)
+  return redis.call('ZRANGEBYLEX', set, '[' .. prefix, '(' .. prefix .. '~', 'LIMIT', 0, count)
+end
+
+-- `leavers` has each player who gave up a seat twice: to find by player, and by game.
+local function move_entry(entry, indexed, unindexed, leavers, leavings)
+  for _, index in ipairs(unindexed) do redis.call('ZREM', index, entry) end
+  for _, index in ipairs(indexed) do redis.call('ZADD', index, 0, entry) end
+  for _, leaving in ipairs(leavings) do
+    local digest = string.sub(leaving, 2)
+    local by_player, by_game = 'p' .. digest .. entry, 'g' .. entry .. digest
+    if string.sub(leaving, 1, 1) == '+' then
+      redis.call('ZADD', leavers, 0, by_player, 0, by_game)
+    else
+      redis.call('ZREM', leavers, by_player, by_game)
+    end
+  end
+end
+
+-- A rewrite is a version in ten digits, and a sealed event. The format, tag and time stay.
+local function rewrite_events(events, rewrites)
+  for _, rewrite in ipairs(rewrites) do
+    local place = string.sub(rewrite, 1, 10) - 1
+    local kept = string.sub(redis.call('LINDEX', events, place), 1, 34)
+    redis.call('LSET', events, place, kept .. string.sub(rewrite, 11))
+  end
+end

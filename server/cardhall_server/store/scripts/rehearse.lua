@@ -8,9 +8,11 @@ local commands = {
   { 'UNLINK', text, list, hash }, { 'TIME' }, { 'SPUBLISH', text, '' },
   { 'SET', text, 0 }, { 'GET', text }, { 'GETRANGE', text, 0, 0 }, { 'TYPE', text },
   { 'RPUSH', list, 0 }, { 'LLEN', list }, { 'LINDEX', list, 0 }, { 'LRANGE', list, 0, 0 },
+  { 'LSET', list, 0, 0 },
   { 'HSET', hash, 0, 0 }, { 'HGET', hash, 0 }, { 'HINCRBY', hash, 0, 1 }, { 'HDEL', hash, 0 },
   { 'UNLINK', text },
   { 'ZADD', set, 0, 0 }, { 'ZSCORE', set, 0 }, { 'ZRANGEBYSCORE', set, 0, 0 },
+  { 'ZRANGEBYLEX', set, '-', '+' },
   { 'ZREVRANGEBYLEX', set, '+', '-' }, { 'ZCARD', set }, { 'ZREM', set, 0 },
 }
 

@@ -170,7 +170,8 @@ async def test_a_new_key_works_at_once_and_unknown_ones_cause_no_flood(provider,
 @pytest.mark.usefixtures("hurried")
 async def test_a_remembered_token_dies_with_its_key(provider):
     async with checking(provider) as player_of:
-        assert await player_of(token := provider.sign("ann")) == "ann"
+        token = provider.sign("ann")
+        assert await player_of(token) == "ann"
         provider.keys = [SigningKey()]
         await gives(player_of, token, "BAD_CREDENTIAL")
 
@@ -213,6 +214,7 @@ async def test_a_fetch_that_hangs_holds_up_only_those_who_need_it(provider):
 async def test_a_token_is_checked_once(provider, monkeypatch):
     async with checking(provider) as player_of:
         await player_of(provider.sign("bob"))
-        assert await player_of(token := provider.sign("ann")) == "ann"
+        token = provider.sign("ann")
+        assert await player_of(token) == "ann"
         monkeypatch.delattr(player_tokens, "jwt")
         assert await player_of(token) == "ann"

@@ -1,0 +1,39 @@
+"""Which Redis a command uses."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from cardhall_server.launch import CannotStart
+from cardhall_server.launch.own_redis import OwnRedis, own_redis
+from cardhall_server.redis.url import RedisUrl, parse_url
+from cardhall_server.settings import Settings
+
+
+@contextmanager
+def redis_for(settings: Settings) -> Iterator[tuple[RedisUrl, OwnRedis]]:
+    """The one that the settings name, or else one of the server's own."""
+    if settings.redis_url:
+        redis = _given_redis(settings.redis_url, settings)
+        yield redis, OwnRedis("", f"in Redis at {redis}")
+        return
+    if settings.wait_replicas:
+        raise CannotStart("--wait-replicas needs a --redis-url: the server's own Redis has none")
+    if settings.redis_password_file:
+        raise CannotStart("--redis-password-file needs a --redis-url")
+    with own_redis(settings) as store:
+        yield parse_url(store.url), store
+
+
+def _given_redis(url: str, settings: Settings) -> RedisUrl:
+    file = settings.redis_password_file
+    try:
+        redis = parse_url(url, settings.redis_password or file, settings.redis_sentinel_password)
+        if file and redis.password != file:
+            raise CannotStart("give Redis's password once: --redis-password-file is a second")
+        if file and not redis.current_password():
+            raise CannotStart("--redis-password-file: the file is empty")
+    except ValueError as problem:
+        raise CannotStart(f"--redis-url: {problem}") from None
+    except OSError as problem:
+        raise CannotStart(f"--redis-password-file: {problem.strerror}") from None
+    return redis

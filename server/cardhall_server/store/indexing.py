@@ -1,0 +1,88 @@
+"""Which indexes list a game, and how a change moves it between them."""
+
+from collections.abc import Collection, Mapping
+from functools import lru_cache
+from typing import Final, NamedTuple
+
+from cardhall.v1.game_pb2 import STATUS_PLAYING, VISIBILITY_LISTED, GameKind, Status
+from cardhall_engine.table import Change, Seating, Table
+from cardhall_server.redis.partitions import partition_of
+from cardhall_server.store.keys import EVERY_GAME, LISTED_GAMES, Keys, digest, games_of, turns_of
+
+KINDS: Final = GameKind.values()[1:]
+STATUSES: Final = Status.values()[1:]
+
+
+class Moves(NamedTuple):
+    """As the scripts take them."""
+
+    indexed: Collection[str] = ()
+    unindexed: Collection[str] = ()
+    leavings: Collection[str] = ()
+    """The digest of each player whom `leavers` is to gain, after a +, or to lose, after a -."""
+
+
+class Indexing:
+    def __init__(self, keys: Keys) -> None:
+        self._keys = keys
+        self._turn_indexes = lru_cache(maxsize=4096)(self._turn_indexes_of)
+
+    def for_change(self, before: Table | None, change: Change) -> Moves:
+        after = change.table
+        if before is None:
+            return Moves(self._all(after))
+        if before.seating is after.seating and before.status == after.status:
+            old, new = self._turns(before), self._turns(after)
+            return Moves(new - old, old - new)
+        old, new = self._all(before), self._all(after)
+        if change.erasure:
+            return Moves(new - old, old - new, [f"-{digest(change.erasure.player_id)}"])
+        return Moves(new - old, old - new, _left(_players(before.seating), after.seating))
+
+    def for_deletion(self, table: Table) -> set[str]:
+        """A release that had no index of turns may have left any seat's behind."""
+        return self._all(table).union(self._turn_indexes(table.seating).values())
+
+    def from_scratch(self, table: Table, ever_seated: set[str]) -> Moves:
+        indexes = self._all(table)
+        return Moves(indexes, self.for_deletion(table) - indexes, _left(ever_seated, table.seating))
+
+    def without(self, player_id: str, game_id: str) -> Moves:
+        """Takes a game out of whichever of the player's indexes list it."""
+        scopes = games_of(player_id), turns_of(player_id)
+        partition = partition_of(game_id)
+        keys = [
+            key for scope in scopes for key in self._keys.indexes(partition, scope, KINDS, STATUSES)
+        ]
+        return Moves((), keys, [f"-{digest(player_id)}"])
+
+    def _all(self, table: Table) -> set[str]:
+        seating = table.seating
+        scopes = {EVERY_GAME, *map(games_of, _players(seating))}
+        if seating.charter.created.visibility == VISIBILITY_LISTED:
+            scopes.add(LISTED_GAMES)
+        return self._turns(table).union(self._key(seating, each, table.status) for each in scopes)
+
+    def _turns(self, table: Table) -> set[str]:
+        indexes = self._turn_indexes(table.seating)
+        return (
+            {indexes[seat] for seat in table.people_to_act if seat in indexes} if indexes else set()
+        )
+
+    def _turn_indexes_of(self, seating: Seating) -> Mapping[int, str]:
+        return {
+            seat: self._key(seating, turns_of(player_id), STATUS_PLAYING)
+            for player_id, seats in seating.seats_by_player.items()
+            for seat in seats
+        }
+
+    def _key(self, seating: Seating, scope: str, status: Status.ValueType) -> str:
+        return self._keys.index(partition_of(seating.game_id), scope, seating.rules.kind, status)
+
+
+def _players(seating: Seating) -> set[str]:
+    return {seat.player_id for seat in seating.seats} - {""}
+
+
+def _left(players: set[str], seating: Seating) -> list[str]:
+    return [f"+{digest(player_id)}" for player_id in players - _players(seating)]

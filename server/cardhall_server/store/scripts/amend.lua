@@ -1,0 +1,12 @@
+-- Corrects a game's index entries, or its earlier events, with no new version. Returns nil if the
+-- game has changed since the worker read it. An empty head stands for there being no such game.
+--
+-- keys: state events leavers *indexed *unindexed
+-- args: game_id head created *leavings *rewrites
+
+if is_not('string', state) or (#rewrites > 0 and is_not('list', events)) then return DAMAGED end
+if redis.call('GETRANGE', state, 0, 17) ~= head then return false end
+
+rewrite_events(events, rewrites)
+move_entry(digits(created) .. game_id, indexed, unindexed, leavers, leavings)
+return 1
