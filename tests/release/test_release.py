@@ -16,11 +16,23 @@ from jsonschema import validate
 from prometheus_client.parser import text_string_to_metric_families
 
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
+from cardhall_engine.table.audit import audit
 from tests.harness.callers import Caller, Grpc, Rest
 from tests.harness.programs import CHART, fetch, run
 from tests.harness.project import ROOT
 from tests.harness.release import ReleasedWorker, export, release
-from tests.harness.tables import OPEN, SWAP, Table, events_of, read_to, read_until, secret, versions
+from tests.harness.tables import (
+    OPEN,
+    SWAP,
+    Table,
+    events_of,
+    players,
+    read_to,
+    read_until,
+    secret,
+    versions,
+)
+from tests.harness.wait import until
 from tests.harness.worker import API_KEY, Worker
 
 pytestmark = pytest.mark.slow
@@ -142,6 +154,66 @@ def test_one_version_runs_the_clock_and_the_bot_that_the_other_left(
     with table.watcher.but(wire=Rest(worker)).StreamState(after_version=0) as stream:
         seen = read_until(stream, lambda news: CAUSE_BOT in [event.cause for event in news.events])
     assert CAUSE_TIMEOUT in [event.cause for event in events_of(seen)]
+
+
+HOUR, BOT = {"seconds": 3600}, {"bot": "BOT_RANDOM"}
+USES_OF_WHAT_IS_NEW = {
+    "a wait": ({"wait": {"time": HOUR}}, None),
+    "a bank": ({"clock": {"bank": HOUR}}, None),
+    "autoplay on a timeout": (
+        {"clock": {"move_time": HOUR, "on_timeout": "ON_TIMEOUT_AUTOPLAY"}},
+        None,
+    ),
+    "AssignSeat": ({}, lambda table: table.assign(2, {"name": "South"})),
+    "StartGame": ({"seats": [*players(1), OPEN]}, lambda table: table.host.StartGame()),
+    "EndGame": ({}, lambda table: table.operator.EndGame()),
+    "SetAutoplay": ({"allow_hints": True}, lambda table: table[2].SetAutoplay(**BOT)),
+}
+
+
+@pytest.mark.parametrize("use", USES_OF_WHAT_IS_NEW)
+def test_a_released_worker_lets_go_of_a_game_at_the_first_commit_that_it_could_misplay(
+    side_by_side, use
+):
+    (old, new), (terms, change) = map(Rest, side_by_side), USES_OF_WHAT_IS_NEW[use]
+    table = Table(Caller(new), **terms)
+    if change:
+        assert table.watcher.but(wire=old).game().version == 1
+        change(table)
+    table[1].attempt("SubmitMove", move=SWAP)  # A plain move does not bring it back.
+    for rpc in "GetGame", "ListEvents", "Resign":
+        assert table[1].but(wire=old).attempt(rpc).reason == "FORMAT_TOO_NEW"
+
+
+@pytest.mark.parametrize("keyed", [True, False])
+def test_a_game_that_needs_nothing_new_is_still_shared(side_by_side, keyed):
+    old, new = (Caller(Rest(worker), API_KEY if keyed else None) for worker in side_by_side)
+    seats = [{"name": "North", "player_id": "north" if keyed else ""}, OPEN]
+    for first, second in (old, new), (new, old):
+        request = {"gridlock": {}, "seats": seats, "clock": {"move_time": HOUR}}
+        request["request_id"] = secret()
+        one, again = first.CreateGame(**request), second.CreateGame(**request)
+        assert (one.game.game_id, one.seat_tokens) == (again.game.game_id, again.seat_tokens)
+        game_id = one.game.game_id
+        host = new.but(token=one.host_token or again.host_token, game_id=game_id)
+        assert not host.AssignSeat(seat=2, occupant=OPEN).HasField("event")
+        old.but(token=host.GetInvite().invite_token, game_id=game_id).JoinGame(name="South")
+        new.but(token=one.seat_tokens[0].token, game_id=game_id).Resign(expected_version=2)
+        assert old.but(game_id=game_id).game().outcome.winner == 2
+        assert host.game().allow_rematch == (first is new and not keyed)
+        audit(host.game(), host.events())
+
+
+def test_the_win_that_the_release_gave_when_nobody_arranged_stands(redis_server, cleanup):
+    prefix, clock = secret(), {"move_time": {"seconds": 1}, "on_timeout": "ON_TIMEOUT_RESIGN"}
+    with ReleasedWorker(redis_server.url, prefix=prefix) as old:
+        table = Table(Caller(Rest(old)), shift={}, clock=clock)
+        until(lambda: table.watcher.game().outcome.winner)
+    new = table.watcher.but(
+        wire=Rest(cleanup.enter_context(Worker(redis_server.url, prefix=prefix)))
+    )
+    assert (new.game().outcome.winner, new.game(at_version=3).seats[0].resigned) == (3, True)
+    audit(new.game(), new.events())
 
 
 def test_a_clone_without_the_history_is_told_so(tmp_path):

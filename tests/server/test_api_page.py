@@ -36,12 +36,9 @@ def test_the_sample_error_is_a_real_one(rest):
         ]
 
 
-def test_the_curl_examples_work(worker):
+def curl_replies(worker, page):
     commands = [
-        c
-        for block in blocks("docs/api.md", "sh")
-        for c in block.split("\n\n")
-        if c.startswith("curl")
+        c for block in blocks(page, "sh") for c in block.split("\n\n") if c.startswith("curl")
     ]
     variables, replies = {}, []
     for command in commands:
@@ -56,8 +53,19 @@ def test_the_curl_examples_work(worker):
         assert "error" not in reply, command
         if not variables:
             variables = {"GAME": reply["game"]["gameId"], "TOKEN": reply["seatTokens"][0]["token"]}
-    _, looked, moved, followed, listed, timed = replies
+            variables["HOST"] = reply["hostToken"]
+    return replies
+
+
+def test_the_curl_examples_work(worker):
+    _, looked, moved, followed, listed = curl_replies(worker, "docs/api.md")
     assert looked["game"]["legalMoves"]
     assert (moved["event"]["version"], len(followed["events"])) == (2, 2)
     assert "games" in listed
-    assert timed["game"]["clock"]["moveTime"] == "30s"
+
+
+def test_the_curl_examples_of_running_a_table_work(worker):
+    created, assigned, started, *_ = curl_replies(worker, "docs/tables.md")
+    assert created["game"]["seats"][0]["timeLeft"] == "300s"
+    assert assigned["seatToken"]
+    assert started["game"]["status"] == "STATUS_PLAYING"

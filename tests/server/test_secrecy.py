@@ -59,7 +59,8 @@ PROBES = [
     gridlock(discard={"card": "AH"}),
     shift(give={"end": "END_RIGHT"}),
 ]
-VARYING = {"game_id", "cursor", "next_page_token", "deal_commitment"}
+HOUR = {"seconds": 3600}
+VARYING = {"game_id", "cursor", "next_page_token", "deal_commitment", "deadline", "time_left"}
 
 
 def without_ids_and_times(message):
@@ -109,6 +110,53 @@ def test_only_their_holder_can_tell_hidden_cards_apart(any_api, kind, viewer, ca
     tables = [Table(any_api, **{kind: position}) for position in positions]
     one, other = (all_that_is_heard(table, viewer(table), moves) for table in tables)
     assert (one != other) == can_tell
+
+
+def heard_while_seats_change(api, kind, position, role, ending):
+    """Seat 2 is never the viewer's, and never has a move to make for which a bot could choose."""
+    others = [] if kind == "gridlock" else players(1)
+    terms = {"allow_hints": True, "wait": {"time": HOUR}, "clock": {"bank": HOUR}, "first_seat": 1}
+    options = position | ({"skip_arranging": True} if kind == "shift" else {})
+    table = Table(api, seats=[*players(1), OPEN, *others], **{kind: options}, **terms)
+    changes = [lambda: table.host.AssignSeat(seat=2, occupant=OPEN | {"name": "For South"})]
+    if ending == "called off":
+        changes.append(table.host.EndGame)
+    else:
+        changes += [
+            table.host.StartGame,
+            lambda: table.assign(2, {"name": "South"}).event,
+            lambda: table[2].SetAutoplay(bot="BOT_STRONG").event,
+            lambda: table[2].SetAutoplay().event,
+        ]
+    viewer, heard = role(table), []
+    with viewer.StreamState(include_legal_moves=True) as stream:
+        next(stream)
+        for version, change in enumerate(changes, start=1):
+            heard += [change(), next(stream), viewer.GetGame(include_legal_moves=True)]
+            heard += [viewer.GetGame(at_version=version), viewer.ListEvents()]
+    return [without_ids_and_times(message) for message in heard]
+
+
+@pytest.mark.parametrize("kind", TWINS)
+@pytest.mark.parametrize("ending", ["called off", "in play"])
+@pytest.mark.parametrize(
+    "role",
+    [lambda table: table[1], lambda table: table.host, lambda table: table.operator],
+    ids=["another seat", "host", "key"],
+)
+def test_no_change_to_a_table_tells_hidden_cards_apart(rpc, kind, ending, role):
+    one, other = (
+        heard_while_seats_change(rpc, kind, twin, role, ending) for twin in TWINS[kind][:2]
+    )
+    assert one == other
+
+
+@pytest.mark.parametrize("kind", TWINS)
+def test_a_table_called_off_before_its_start_never_shows_its_seed(api, kind):
+    table = Table(api, seats=[*players(2), OPEN], seed=(seed := secret()), **{kind: {}})
+    heard = [table.host.EndGame(), table[1].game(), table[1].game(at_version=1), table[1].events()]
+    assert seed not in str(heard)
+    assert "hands" not in str(heard)
 
 
 def test_no_card_shows_before_the_start(api):
@@ -161,7 +209,8 @@ def test_logs_and_metrics_hold_no_secret(start_worker, connect):
         table.watcher.but(token=table.tokens[1] + "x").attempt("GetGame")
         table[1].move(DRAW)
         Table(api, shift={}, seed=seed)[1].game()
-        secrets += [create_id, join_id, seed, table.guest.token, *table.tokens.values()]
+        secrets += [create_id, join_id, seed, table.guest.token, table.host.token]
+        secrets += [*table.tokens.values()]
     with urlopen(f"{worker.admin}/metrics") as response:
         metrics = response.read().decode()
     worker.terminate()

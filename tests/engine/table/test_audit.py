@@ -4,9 +4,9 @@ import pytest
 
 from cardhall.v1 import event_pb2, game_pb2, shift_pb2
 from cardhall_engine.games.deal import commitment
-from cardhall_engine.table.absence import time_out
+from cardhall_engine.table import absence, hosting
 from cardhall_engine.table.audit import Discrepancy, audit
-from tests.harness.records import Record
+from tests.harness.records import Record, clock
 
 MINUTE = {"move_time": {"seconds": 60}}
 
@@ -35,19 +35,19 @@ def with_timeouts(kind):
     record = Record(kind, clock=MINUTE)
     while record.table.outcome is None:
         if record.table.to_act[0] == 2:
-            record.add(time_out(record.table, record.chance))
+            record.time_out()
         else:
             record.step()
     return record
 
 
-def timed_out(kind, clock):
-    record = Record(kind, clock=clock).until(
+def timed_out(kind, limits):
+    record = Record(kind, clock=limits).until(
         lambda table: table.turn_number > (15 if kind == "shift" else 6)
     )
     while record.table.outcome is None:
         owed = record.table.owes_move
-        record.step() if owed else record.add(time_out(record.table, record.chance))
+        record.step() if owed else record.time_out()
     return record
 
 
@@ -205,6 +205,70 @@ def test_a_doctored_record_fails(record, tamper, complaint):
     tamper(game, events)
     with pytest.raises(Discrepancy, match=complaint):
         audit(game, events)
+
+
+def with_every_change(kind):
+    record = Record(kind, names=("North", None, None), allow_hints=True, clock=clock(bank=60))
+    record.add(hosting.assign(record.table, 2, game_pb2.SeatSpec(name="East"), b"1"))
+    record.add(hosting.start(record.table, game_pb2.BOT_RANDOM))
+    record.until(lambda table: table.turn_number > 2).step(after=3)
+    for bot in game_pb2.BOT_GREEDY, 0:
+        record.add(absence.set_autoplay(record.table, 1, bot), after=1)
+    return record.add(hosting.end(record.table, 2)).add(record.table.erase())
+
+
+def test_every_change_to_a_table_passes(kind):
+    lobby, minute = {"names": ("North", None, None)}, {"time": {"seconds": 60}}
+    rematch, matched = Record(kind, rematch=True), Record(kind, matched=True, **lobby)
+    for seat in 2, 3, 1:
+        rematch.add(rematch.table.take_reserved(seat))
+    for record in (
+        with_every_change(kind),
+        Record(kind, wait=minute, **lobby).time_out(),
+        Record(kind, wait=minute | {"bot": game_pb2.BOT_RANDOM}, **lobby).time_out().finish(),
+        Record(kind, clock=clock("AUTOPLAY", move_time=5)).time_out().finish(),
+        rematch.finish(),
+        matched.add(matched.table.resign(1)),
+    ):
+        audit(record.game(), record.events(), record.game().deal_commitment)
+
+
+@pytest.mark.parametrize(
+    ("tamper", "complaint"),
+    [
+        (lambda events: setattr(events[0].created, "allow_hints", False), "allow_hints"),
+        (lambda events: setattr(events[1], "cause", event_pb2.CAUSE_TIMEOUT), "cause"),
+        (lambda events: setattr(events[2].started, "bot", game_pb2.BOT_STRONG), "seats"),
+        (lambda events: setattr(events[-2].outcome, "winner", 1), "outcome"),
+        (lambda events: setattr(events[0].created.clock.bank, "seconds", 61), "differs"),
+        (lambda events: events[-1].ended.SetInParent(), "breaks the rules"),
+    ],
+)
+def test_a_doctored_change_to_a_table_fails(kind, tamper, complaint):
+    record = with_every_change(kind)
+    tamper(events := record.events())
+    with pytest.raises(Discrepancy, match=complaint):
+        audit(record.game(), events)
+
+
+def test_a_dealt_game_cannot_pose_as_one_that_never_started(kind):
+    record = plain(kind)
+    game = record.game()
+    game.seats[0].open, game.deal_commitment = True, commitment("b" * 64)
+    with pytest.raises(Discrepancy, match="seats"):
+        audit(game, record.events())
+
+
+def test_nobody_wins_when_nobody_arranges_though_a_stored_win_of_that_kind_stands():
+    today, stored = (Record("shift", clock=clock("RESIGN", move_time=5)) for _ in range(2))
+    assert today.time_out().table.outcome.reason == game_pb2.REASON_ABANDONED
+    stored.add(stored.table.resign(1, event_pb2.CAUSE_TIMEOUT)).step()
+    assert stored.add(stored.table.resign(2, event_pb2.CAUSE_TIMEOUT)).table.outcome.winner == 3
+    for record in today, stored:
+        audit(record.game(), record.events())
+
+    in_time = Record("shift", clock=clock("RESIGN", move_time=5)).step()
+    assert in_time.time_out().step().time_out().table.outcome.winner == 1
 
 
 def test_only_a_noted_commitment_catches_a_whole_other_game(kind):

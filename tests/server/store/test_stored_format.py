@@ -7,12 +7,11 @@ import pytest
 
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
 from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING
+from cardhall_engine.table.audit import audit
 from cardhall_server.store.codec import NEWEST_FORMAT
-from tests.harness.tables import versions
+from tests.harness.callers import Refused
 from tests.harness.wait import until
 from tests.server.store.formats import fixture
-
-QUEUES = ":timers", ":bots", ":exhibitions"
 
 
 def test_the_current_format_has_a_fixture():
@@ -23,7 +22,7 @@ def test_the_current_format_has_a_fixture():
 def test_stored_games_open_and_play_on(start_redis, start_worker, call, file):
     stored, server = json.loads(file.read_text()), start_redis()
     # Without its queues, the server leaves each game as it was written.
-    queues = [entry for entry in stored["redis"] if entry["key"].endswith(QUEUES)]
+    queues = [entry for entry in stored["redis"] if fixture.is_queue(entry)]
     fixture.load(server.client, [entry for entry in stored["redis"] if entry not in queues])
     api = call(start_worker(redis_url=server.url))
     games = stored["games"]
@@ -40,11 +39,13 @@ def test_stored_games_open_and_play_on(start_redis, start_worker, call, file):
             assert changed
             unseen -= changed
 
+    fixture.keep_for_good(server.client, stored["redis"])
     fixture.load(server.client, queues)
     for name, game in games.items():
         operator = api.but(game_id=game["id"])
         if "due for" in name:
-            [event, *_] = until(lambda operator=operator: operator.events()[1:])
+            version = game["view of operator"]["version"]
+            [event, *_] = until(lambda them=operator, known=version: them.events()[known:])
             assert event.cause == (CAUSE_TIMEOUT if "timeout" in name else CAUSE_BOT)
         play_out(operator, game["tokens"])
     assert not api.ListGames(status="STATUS_PLAYING").games
@@ -55,26 +56,38 @@ def repeat_requests(api, game):
     tokens = game["tokens"]
     created = api.CreateGame(**game["create"])
     assert (created.game.game_id, created.invite_token) == (game["id"], tokens["guest"])
-    assert all(seat.token == tokens[f"seat {seat.seat}"] for seat in created.seat_tokens)
+    assigned = {
+        event["seat"] for event in game["events of seat 1"]["events"] if "assigned" in event
+    }
+    for seat in created.seat_tokens:
+        assert (seat.token == tokens.get(f"seat {seat.seat}")) == (seat.seat not in assigned)
     for repeat in game["repeats"]:
-        caller = api.but(token=tokens[repeat["as"]], game_id=game["id"])
+        caller = api.but(token=tokens.get(repeat["as"], api.token), game_id=game["id"])
         answer = getattr(caller, repeat["rpc"])(**repeat["request"])
         if repeat["rpc"] == "JoinGame":
             assert answer.seat_token == tokens[f"seat {answer.seat}"]
+        if repeat["rpc"] == "AssignSeat":
+            assert answer.seat_token == tokens.get(f"seat {repeat['request']['seat']}", "")
 
 
 def play_out(operator, tokens):
+    """A clock may have run out since the game was written, so a call may lose to the server's."""
     chance, tokens = Random(1), dict(tokens)
-    if operator.game().status == STATUS_WAITING:
-        joined = operator.but(token=tokens["guest"]).JoinGame(name="South")
-        tokens[f"seat {joined.seat}"] = joined.seat_token
 
     def persons_turn_or_end():
         game = operator.game()
         seats = [game.seats[seat - 1] for seat in game.to_act]
-        return all(not (seat.bot or seat.resigned) for seat in seats) and game
+        return all(not (seat.bot or seat.autoplay or seat.resigned) for seat in seats) and game
 
     while (game := until(persons_turn_or_end)).status != STATUS_FINISHED:
-        seat = operator.but(token=tokens[f"seat {game.to_act[0]}"])
-        seat.move(chance.choice(seat.game(include_legal_moves=True).legal_moves))
-    assert versions(operator.events()) == [*range(1, game.version + 1)]
+        if game.status == STATUS_WAITING:
+            answer = operator.but(token=tokens["guest"]).attempt("JoinGame", name="South")
+            if not isinstance(answer, Refused):
+                tokens[f"seat {answer.seat}"] = answer.seat_token
+        else:
+            seat = operator.but(token=tokens[f"seat {game.to_act[0]}"])
+            move = chance.choice(seat.game(include_legal_moves=True).legal_moves or [None])
+            answer = move and seat.attempt("SubmitMove", move=move, expected_version=game.version)
+        if isinstance(answer, Refused):
+            assert operator.events()[game.version].cause == CAUSE_TIMEOUT, answer
+    audit(game, operator.events())

@@ -10,7 +10,7 @@ from cardhall_cli.connection import Access, game_link, token_option, with_access
 from cardhall_cli.links import Link
 from cardhall_cli.table import scene
 from cardhall_cli.table.text import count, open_console, printable
-from cardhall_engine.table.audit import Discrepancy, audit
+from cardhall_engine.table.audit import Discrepancy, audit, was_dealt
 
 
 def _digest(_: click.Context, __: click.Parameter, typed: str | None) -> str | None:
@@ -66,6 +66,8 @@ def _too_soon(game: Game) -> str:
 
 def _checked(game: Game, noted: str | None) -> list[Text | str]:
     checks: list[Text | str] = ["The commitment is the one that you noted."] if noted else []
+    if not was_dealt(game):
+        return [*checks, f"All {count(game.version, 'event')} are allowed, and lead to this table."]
     if not game.preset:
         checks.append(f"The seed's SHA-256 is the commitment, {game.deal_commitment}.")
     origin = f'the seed "{printable(game.deal_seed)}"' if game.deal_seed else "the given position"
@@ -79,6 +81,8 @@ def _checked(game: Game, noted: str | None) -> list[Text | str]:
 
 
 def _conclusion(game: Game, noted: str | None) -> str:
+    if not was_dealt(game):
+        return "Verified as called off before its start: it shows no card, so has no deal to check."
     if game.preset:
         return (
             "Verified as a preset game: its creator fixed the cards, so there was no commitment. "

@@ -3,6 +3,7 @@
 Stored bytes are percent-encoded, so that their text can be read.
 """
 
+import re
 import string
 from pathlib import Path
 from urllib.parse import quote, unquote_to_bytes
@@ -17,6 +18,8 @@ LISTINGS = [
     {"status": "STATUS_FINISHED"},
     {"player_id": "north"},
 ]
+_EXPIRES = slice(66, 82)
+_NEVER = 9 * 10**15
 _PLAIN = string.punctuation.translate(str.maketrans("", "", '%"\\')) + " "
 
 
@@ -46,6 +49,22 @@ def load(client, entries):
     }
     for entry in entries:
         writers[entry["type"]](entry["key"], entry["value"])
+
+
+def is_queue(entry):
+    return entry["key"].endswith((":timers", ":bots", ":exhibitions"))
+
+
+def keep_for_good(client, entries):
+    """Puts off every game's expiry, so that a fixture plays the same whatever the date."""
+    expiries = set()
+    for entry in entries:
+        if re.search(r":game:\w+$", entry["key"]):
+            expiries.add(int(entry["value"][_EXPIRES]))
+            client.setrange(entry["key"], _EXPIRES.start, _NEVER)
+    for entry in entries:
+        if entry["key"].endswith(":timers"):
+            entry["value"] |= {k: _NEVER for k, due in entry["value"].items() if due in expiries}
 
 
 def observe(api, game):

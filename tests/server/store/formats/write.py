@@ -1,6 +1,7 @@
 """Has a real worker write a new format's fixture: `python -m tests.server.store.formats.write`.
 
-A released format's fixture is never written again.
+Its games are in the phases that the format adds. A released format's fixture is never
+written again.
 """
 
 import json
@@ -10,18 +11,17 @@ from random import Random
 import psutil
 from google.protobuf.json_format import MessageToDict
 
-from cardhall.v1 import gridlock_pb2, shift_pb2
-from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_server.store.codec import NEWEST_FORMAT
 from tests.harness.callers import Caller, Grpc
 from tests.harness.redis_server import RedisServer
-from tests.harness.tables import OPEN, Table, gridlock_position, players, secret
+from tests.harness.tables import OPEN, Table, players, secret
 from tests.harness.wait import until
 from tests.harness.worker import Worker
 from tests.server.store.formats import fixture
 
 NORTH = {"name": "North ♠", "player_id": "north"}
 BOT = {"bot": "BOT_GREEDY"}
+DAY = {"seconds": 86_400}
 KINDS = {"shift": {"shift": {"skip_arranging": True}}, "gridlock": {"gridlock": {}}}
 
 
@@ -35,17 +35,20 @@ class Recorded(Table):
 
     def act(self, role, rpc, **fields):
         request = fields | {"request_id": secret()}
-        answer = getattr(self.watcher.but(token=self.credentials[role]), rpc)(**request)
+        caller = self.watcher.but(token=self.credentials.get(role, self.operator.token))
+        answer = getattr(caller, rpc)(**request)
         if rpc == "JoinGame":
             self.tokens[answer.seat] = answer.seat_token
+        if rpc == "AssignSeat":
+            self.tokens[fields["seat"]] = answer.seat_token
         if "move" in request:
             request["move"] = MessageToDict(request["move"], preserving_proto_field_name=True)
         self.repeats.append({"as": role, "rpc": rpc, "request": request})
 
     @property
     def credentials(self):
-        seats = {f"seat {seat}": token for seat, token in self.tokens.items()}
-        return {"guest": self.created.invite_token, **seats}
+        seats = {f"seat {seat}": token for seat, token in self.tokens.items() if token}
+        return {"guest": self.created.invite_token, "host": self.created.host_token, **seats}
 
     def play_until(self, reached, chance):
         while not reached(game := self.operator.game()) and game.to_act:
@@ -55,66 +58,74 @@ class Recorded(Table):
         return reached(game)
 
 
-def played(api):
-    """Games that people have played up to some point."""
-    chance = Random(1)
-    endgame = {"seats": players(2), "gridlock": gridlock_position(deck=""), "max_turns": 0}
-    goals = {
-        "shift arranging": ({"shift": {"distinct_pairs": True}}, lambda g: g.version == 2),
-        "gridlock last round": (endgame, lambda g: g.gridlock.last_round and g.version > 1),
-        "gridlock completed": (endgame, lambda g: g.status == STATUS_FINISHED),
-        "gridlock after a draw": (
-            {"gridlock": {"diagonals": True, "aces_high": True}},
-            lambda g: g.gridlock.phase == gridlock_pb2.GRIDLOCK_PHASE_DISCARD,
-        ),
+def hosted(api, kind):
+    """Games that a host or a key has changed."""
+    options, lobby = KINDS[kind] | {"first_seat": 1}, [NORTH, OPEN, OPEN]
+    table = Recorded(api, **options, seats=lobby, wait={"time": DAY, "bot": "BOT_RANDOM"})
+    table.act("host", "AssignSeat", seat=2, occupant={"name": "East"})
+    yield "waiting, with a seat assigned", table
+
+    for rpc in "StartGame", "EndGame":
+        table = Recorded(api, **options, seats=lobby)
+        table.act("host", rpc)
+        yield f"after the host's {rpc}", table
+
+    table = Recorded(api, **options, allow_hints=True, allow_rematch=True)
+    table.act("operator", "AssignSeat", seat=1, occupant=NORTH)
+    table.act("operator", "AssignSeat", seat=2, occupant=BOT)
+    table.act("seat 3", "SetAutoplay", bot="BOT_RANDOM")
+    yield "with substitutes and autoplay", table
+
+    for name, winner in ("awarded", 2), ("called off in play", 0):
+        table = Recorded(api, **options)
+        table.play_until(lambda game: game.turn_number == 2, Random(1))
+        table.act("operator", "EndGame", winner=winner)
+        yield name, table
+
+    table = Recorded(api, **options, clock={"bank": DAY, "increment": {"seconds": 3600}})
+    table.play_until(lambda game: game.turn_number == 3, Random(1))
+    yield "on banks", table
+
+
+def timed_out(api):
+    """Games in which time has run out, all waited for together."""
+    bank, second = {"bank": {"seconds": 10}, "increment": DAY}, {"seconds": 1}
+    resigns = {"on_timeout": "ON_TIMEOUT_RESIGN"}
+    requests = {
+        "nobody came": {"seats": [NORTH, OPEN], "wait": {"time": second}},
+        "bots came": {"seats": [NORTH, OPEN], "wait": {"time": second, **BOT}},
+        "an empty bank": {"clock": bank},
+        "a fallen flag": {"clock": bank | resigns, "seats": players(2)},
+        "autoplay after a timeout": {"clock": bank | {"on_timeout": "ON_TIMEOUT_AUTOPLAY"}},
     }
-    for step in "give", "asker place", "target place":
-        phase = shift_pb2.ShiftPhase.Value(f"SHIFT_PHASE_{step.upper().replace(' ', '_')}")
-        goals[f"shift {step}"] = KINDS["shift"], lambda g, phase=phase: g.shift.phase == phase
-    for kind, options in KINDS.items():
-        extras = {"labels": {"event": "ladder"}, "visibility": "VISIBILITY_PRIVATE", "seed": kind}
-        goals[f"{kind} seeded, private, labelled"] = options | extras, lambda g: g.turn_number == 3
-        goals[f"{kind} turn limit"] = options | {"max_turns": 3}, lambda g: not g.to_act
-
-    for name, (request, reached) in goals.items():
-        while not (table := Recorded(api, **request)).play_until(reached, chance):
-            table.operator.DeleteGame()
-        yield name, table
+    tables = {name: Recorded(api, gridlock={}, first_seat=1, **r) for name, r in requests.items()}
+    tables["nobody arranged"] = Recorded(api, shift={}, clock={"move_time": second} | resigns)
+    for table in tables.values():
+        until(lambda table=table: at_rest(table.operator.game()))
+    return tables
 
 
-def seated(api, kind):
-    """Games in which people come, go, and stay away."""
-    options = KINDS[kind]
-    table = Recorded(api, **options, seats=[NORTH, OPEN, OPEN], visibility="VISIBILITY_LISTED")
-    table.join()
-    table[2].Resign()
-    table.act("guest", "JoinGame", name="East")
-    yield "waiting", table
-
-    for name, seats in ("one resigned", [3]), ("last seat left", [3, 2]):
-        table = Recorded(api, **options, seats=[NORTH, *players(2)], first_seat=1)
-        for seat in seats:
-            table.act(f"seat {seat}", "Resign")
-        yield name, table
-
-    clock = {"move_time": {"seconds": 1}}
-    table = Recorded(api, **options, seats=[NORTH, BOT, BOT], clock=clock, max_turns=0)
-    until(lambda: table.operator.game().status == STATUS_FINISHED)
-    yield "abandoned", table
+def at_rest(game):
+    return game.version > 1 and (1 not in game.to_act or not game.HasField("clock"))
 
 
 def due(api, kind):
     """Games in which the server has something to do as soon as they are loaded."""
-    options = KINDS[kind] | {"first_seat": 1}
-    yield "due for a bot", Recorded(api, **options, seats=[BOT, NORTH, BOT])
-    yield "due for a bot, with no person", Recorded(api, **options, seats=[BOT] * 3)
-    clock = {"move_time": {"seconds": 20}, "on_timeout": "ON_TIMEOUT_RESIGN"}
-    yield "due for a timeout", Recorded(api, **options, clock=clock)
+    options, soon = KINDS[kind] | {"first_seat": 1}, {"seconds": 20}
+    table = Recorded(api, **options, allow_hints=True)
+    table.act("seat 1", "SetAutoplay", **BOT)
+    yield "due for a bot, on autoplay", table
+    yield "due for a timeout of its bank", Recorded(api, **options, clock={"bank": soon})
+    lobby = {"seats": [NORTH, OPEN, OPEN], "wait": {"time": soon, **BOT}}
+    yield "due for a timeout of its wait", Recorded(api, **options, **lobby)
 
 
 def write(server, worker, api):
-    tables = dict(played(api))
-    tables |= {f"{kind} {name}": table for kind in KINDS for name, table in seated(api, kind)}
+    tables = {f"{kind} {name}": table for kind in KINDS for name, table in hosted(api, kind)}
+    tables |= timed_out(api)
+    # Out of their queues, the games stay as they are while they are written down.
+    queues = [entry for entry in fixture.dump(server.client) if fixture.is_queue(entry)]
+    server.client.delete(*(entry["key"] for entry in queues))
     [thinker] = psutil.Process(worker.pid).children()
     thinker.suspend()
     tables |= {f"{kind} {name}": table for kind in KINDS for name, table in due(api, kind)}
@@ -122,12 +133,11 @@ def write(server, worker, api):
     games = {}
     for name, table in tables.items():
         game = {"id": table.id, "create": table.request, "tokens": table.credentials}
-        games[name] = game | {"repeats": table.repeats[-2:], **fixture.observe(api, game)}
-    return {
-        "games": games,
-        "listings": fixture.list_games(api),
-        "redis": fixture.dump(server.client),
-    }
+        games[name] = game | {"repeats": table.repeats[-3:], **fixture.observe(api, game)}
+    listings = fixture.list_games(api)
+    worker.kill()
+    fixture.load(server.client, queues)
+    return {"games": games, "listings": listings, "redis": fixture.dump(server.client)}
 
 
 def outline(value, depth):
@@ -143,10 +153,11 @@ if __name__ == "__main__":
     file = fixture.FOLDER / f"{NEWEST_FORMAT.decode()}.json"
     if file.exists():
         raise SystemExit(f"{file.name} has been written already")
-    longest = "--keep-unfinished=3650d", "--keep-finished=3650d"
+    # They will have expired when they are read, which shows that the tests do not mind.
+    briefly = "--keep-unfinished=2m", "--keep-finished=2m"
     with (
         RedisServer() as server,
-        Worker(server.url, *longest) as worker,
+        Worker(server.url, *briefly) as worker,
         closing(Grpc(worker)) as wire,
     ):
         file.write_text(outline(write(server, worker, Caller(wire, worker.api_key)), 3) + "\n")

@@ -1,0 +1,117 @@
+"""Every credential against every call that runs a table, matches, or serves players and bots.
+
+A call is one row of CALLS. Each refusal has its reason, and changes nothing.
+"""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import pytest
+
+from tests.harness.callers import Refused
+from tests.harness.identity import new_player, sign
+from tests.harness.tables import OPEN, Table, players
+
+
+class Seated(Table):
+    """A game that allows everything. Seat 1 is a player's, and has a seat token too."""
+
+    def __init__(self, api, visibility, other):
+        self.player = new_player()
+        seats = [{"name": "North", "player_id": self.player}, other]
+        allowed = {"allow_hints": True, "allow_rematch": True}
+        super().__init__(api, seats=seats, visibility=visibility, **allowed)
+
+
+def waiting(api, visibility):
+    return Seated(api, visibility, OPEN)
+
+
+def playing(api, visibility):
+    return Seated(api, visibility, *players(1))
+
+
+def finished(api, visibility):
+    table = playing(api, visibility)
+    table[2].Resign()
+    return table
+
+
+CREDENTIALS = {
+    "key": lambda table: table.operator,
+    "key for a seat": lambda table: table.operator.but(seat=1),
+    "host": lambda table: table.host,
+    "seat": lambda table: table[1],
+    "guest": lambda table: table.guest,
+    "player": lambda table: table.watcher.but(token=sign(table.player)),
+    "another player": lambda table: table.watcher.but(token=sign(new_player())),
+    "expired player": lambda table: table.watcher.but(token=sign(table.player, lifetime=-3600)),
+    "another game's host": lambda table: table.watcher.but(token=Table(table.watcher).host.token),
+    "made up": lambda table: table.watcher.but(token="made-up"),
+    "nobody": lambda table: table.watcher,
+}
+KEYS = {"key", "key for a seat"}
+HOSTS = KEYS | {"host"}
+SEATS = {"key for a seat", "seat", "player"}
+WATCHERS = HOSTS | SEATS | {"guest", "another player", "nobody"}
+STRANGERS = {"another player", "another game's host", "nobody"}
+
+
+class Call(NamedTuple):
+    rpc: str
+    stage: Callable
+    """Makes a game in which the call can succeed."""
+    allowed: set[str]
+    request: dict = {}  # noqa: RUF012
+    about_the_game: bool = True
+
+
+SOUTH = {"seat": 2, "occupant": {"name": "South"}}
+CALLS = [
+    Call("GetInvite", waiting, HOSTS),
+    Call("GetInvite", finished, HOSTS),
+    Call("AssignSeat", waiting, HOSTS, SOUTH),
+    Call("AssignSeat", waiting, KEYS, {"seat": 2, "occupant": {"name": "S", "player_id": "s"}}),
+    Call("AssignSeat", playing, KEYS, SOUTH),
+    Call("StartGame", waiting, HOSTS),
+    Call("EndGame", waiting, HOSTS),
+    Call("EndGame", playing, KEYS),
+    Call("EndGame", playing, KEYS, {"winner": 1}),
+    Call("SetAutoplay", playing, SEATS, {"bot": "BOT_RANDOM"}),
+    Call("Resign", waiting, SEATS, {"expected_version": 1}),
+    Call("GetGame", playing, WATCHERS),
+]
+
+
+def reason_for(call, credential, private):
+    """Why the call is refused, or None."""
+    if credential == "made up":
+        return "BAD_CREDENTIAL"
+    if credential == "expired player":
+        return "TOKEN_EXPIRED"
+    if "player_id" in call.request.get("occupant", ()) and credential not in KEYS:
+        return "NOT_ALLOWED"  # Before the game is looked for.
+    if call.about_the_game and private and credential in STRANGERS:
+        return "GAME_NOT_FOUND"
+    if call.about_the_game and credential == "another game's host":
+        return "BAD_CREDENTIAL"
+    if credential in call.allowed:
+        return None
+    return "CREDENTIAL_REQUIRED" if credential == "nobody" else "NOT_ALLOWED"
+
+
+@pytest.mark.parametrize("private", [False, True], ids=["unlisted", "private"])
+@pytest.mark.parametrize("call", CALLS, ids=lambda call: f"{call.rpc} {call.stage.__name__}")
+def test_each_credential_makes_the_calls_that_it_may_and_no_other(rpc, wires, call, private):
+    visibility, table = "VISIBILITY_PRIVATE" if private else "VISIBILITY_UNLISTED", None
+    for turn, (credential, caller_at) in enumerate(CREDENTIALS.items(), start=private):
+        table = table or call.stage(rpc, visibility)
+        before = table.operator.game()
+        caller = caller_at(table).but(wire=wires[turn % len(wires)])
+        answer = caller.attempt(call.rpc, **call.request)
+        refused = answer.reason if isinstance(answer, Refused) else None
+        assert refused == reason_for(call, credential, private), (credential, answer)
+        if refused:
+            assert table.operator.game() == before, credential
+        else:
+            table = None
