@@ -1,116 +1,169 @@
-"""What a position is worth to a seat that has just moved, without searching further."""
+"""What a position is worth to a seat that has just moved, without searching further.
 
-from collections import Counter
-from math import comb
-from typing import Final, NamedTuple, Self
+The lead to expect at the end is a weighted sum of `Features`. There are weights for each number
+of rivals and each stage of the game, in weights.json, which `make fit` writes.
+"""
 
-from cardhall.v1.game_pb2 import Game
+import json
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from importlib.resources import files
+from math import erf
+from operator import mul
+from typing import Final, NamedTuple
+
+from cardhall_engine.games.gridlock.bots.odds import Odds
 from cardhall_engine.games.gridlock.bots.openings import NO_RANK
-from cardhall_engine.games.gridlock.bots.position import Position, ranks_of
-from cardhall_engine.games.gridlock.cards import CARD_NAMES
-from cardhall_engine.games.gridlock.grid import CELLS
+from cardhall_engine.games.gridlock.bots.position import Position
+from cardhall_engine.games.gridlock.grid import CELLS, SIDE
 from cardhall_engine.games.gridlock.start import HAND_SIZE
-from cardhall_engine.games.ranking import rivals_of
-
-# Each weight is in cells of final lead. They are a least-squares fit to two-seat games against
-# the greedy bot.
-_THEIR_REPLY: Final = -0.78
-_OUR_BEST: Final = 0.44
-_OUR_SECOND_BEST: Final = 0.20
-_OUR_NEW_CARD: Final = 0.78
-# These count in full while the deck has `_LONG_GAME` cards for each seat, and fade as it runs out.
-_THEIR_PROSPECTS: Final = -1.75
-_OUR_PROSPECTS: Final = 0.96
-_RANK_HELD: Final = 0.026
-_LEAD_NOW: Final = -0.16
-_FREE_CELL: Final = 0.21
-_TIME: Final = 2.9
-_LONG_GAME: Final = 4
 
 _MIDDLE_RANK: Final = 7
+_THREES: Final = (1, 2, 3, 2, 1)
+"""For each place in a line, how many stretches of three pass through it."""
+_LEAST_ERROR: Final = 0.5
+_DRAW: Final = 0.2
+"""What a draw is worth, where a win is 1."""
+_CELL: Final = 0.001
+"""What a cell of lead is worth, which decides between moves once the result is sure."""
 
 
-class Odds(NamedTuple):
-    """Where the cards that a seat has not seen may be."""
+class Features(NamedTuple):
+    """A gain is how far a claim would move the lead over the average rival."""
 
-    unseen: Counter[int]
-    """How many there are of each rank. A position may leave cards out; a seat cannot tell which."""
-    drawn: dict[int, float]
-    """The chance that the next card drawn has a rank."""
-    playable: dict[int, float]
-    """The chance that some rival holds a rank. A swap has `NO_RANK`, and is open to anyone."""
+    constant: float
+    our_score: float
+    best_rival: float
+    average_rival: float
+    free_cells: float
+    our_reach: float
+    """How many sets could pass through our cells."""
+    our_height: float
+    """The same, times each card's rank: a high card is hard to replace."""
+    best_reply: float
+    """The gain of the best play for which some rival has the card, on average."""
+    all_replies: float
+    """The gains of all such plays, since each rival makes one."""
+    swap_reply: float
+    likely_lost: float
+    """Our cells that a reply would take, by how likely it is."""
+    exposed: float
+    """Our cells that a card which we have not seen could take."""
+    their_prospects: float
+    """What the average unseen card would gain a rival."""
+    our_prospects: float = 0
+    our_best: float = 0
+    """The best gain of a rank that we hold."""
+    our_second_best: float = 0
+    ours_alone: float = 0
+    """The best such gain, by the chance that no rival has the rank too."""
+    new_cards: float = 0
+    """What the cards that we have drawn unseen would add to the best."""
+    ranks_held: float = 0
 
-    @classmethod
-    def seen_in(cls, game: Game) -> Self:
-        view = game.gridlock
-        seen = {*view.board, *view.discards, *view.hands[game.viewer_seat - 1].cards}
-        unseen = Counter(ranks_of(game, [card for card in CARD_NAMES if card not in seen]))
-        total, held = unseen.total(), sum(view.hands[rival - 1].size for rival in rivals_of(game))
-        playable = {
-            rank: 1 - comb(total - count, held) / comb(total, held)
-            for rank, count in unseen.items()
-        }
-        drawn = {rank: count / total for rank, count in unseen.items()}
-        return cls(unseen, drawn, {NO_RANK: 1.0, **playable})
+
+class Fit(NamedTuple):
+    """The least-squares fit for one stage."""
+
+    error: float
+    """The standard deviation of the final lead about the one expected."""
+    weights: Sequence[float]
+
+    def lead(self, features: Features) -> float:
+        return float(sum(map(mul, self.weights, features)))
+
+
+@cache
+def fits() -> dict[int, list[Fit]]:
+    """For each number of rivals, the fit of each stage from 1."""
+    stored = json.loads((files(__package__) / "weights.json").read_text())
+    return {
+        int(rivals): [Fit(max(error, _LEAST_ERROR), weights) for error, *weights in stages]
+        for rivals, stages in stored["rivals"].items()
+    }
 
 
 def appraise(position: Position, odds: Odds) -> float:
-    """The lead to expect at the end of the game."""
-    lead = position.lead
+    """The chance of winning, if the final lead is normally distributed about the one expected."""
     if not position.turns_left:
-        return lead
-
-    ours, theirs = _best_gain_by_rank(position)
-    reply = _expected_reply(theirs, odds)
-    if position.turns_left <= position.rivals:
-        return lead - reply
-
-    hand = position.hand
-    *_, second, first = sorted([0.0, 0.0, *(ours.get(rank, 0.0) for rank in set(hand))])
-    new_card = our_prospects = their_prospects = 0.0
-    for rank, gain in ours.items():
-        if chance := odds.drawn.get(rank):
-            our_prospects += chance * gain
-            their_prospects += chance * theirs[rank]
-            if gain > first:
-                new_card += chance * (gain - first)
-
-    next_round = (
-        _THEIR_REPLY * reply
-        + _OUR_BEST * first
-        + _OUR_SECOND_BEST * second
-        + _OUR_NEW_CARD * new_card * (len(hand) < HAND_SIZE)
-    )
-    later_rounds = (
-        _THEIR_PROSPECTS * their_prospects
-        + _OUR_PROSPECTS * our_prospects
-        + _RANK_HELD * (sum(hand) - _MIDDLE_RANK * len(hand))
-        + _LEAD_NOW * lead
-        + _FREE_CELL * (len(CELLS) - position.claimed.bit_count())
-        + _TIME
-    )
-    rounds = position.deck_size / (position.rivals + 1)
-    return lead + next_round + later_rounds * min(rounds / _LONG_GAME, 1)
+        final, _ = position.standing()
+        return (1 if final > 0 else _DRAW if final == 0 else 0) + _CELL * final
+    stages = fits()[position.rivals]
+    fit = stages[min(position.stage, len(stages)) - 1]
+    lead = fit.lead(features_of(position, odds))
+    return (1 + erf((lead - 0.5) / fit.error / 2**0.5)) / 2 + _CELL * lead
 
 
-def _best_gain_by_rank(position: Position) -> tuple[dict[int, float], dict[int, float]]:
-    """The most that each rank could gain us, and them. Both have the same keys."""
+def features_of(position: Position, odds: Odds) -> Features:
+    mine, *others = position.cells
+    rivals, taken, scores = len(others), sum(others), [cells.bit_count() for cells in others]
+    _, drawn, playable = odds
+
     ours: dict[int, float] = {}
     theirs: dict[int, float] = {}
+    threatened: dict[int, int] = {}
     for (rank, _, _), cells in position.openings().items():
-        our_gain, their_gain = position.our_gain(cells), position.their_gain(cells)
+        size, of_ours, of_theirs = cells.bit_count(), cells & mine, (cells & taken).bit_count()
+        our_gain = size - of_ours.bit_count() + of_theirs / rivals
         if our_gain > ours.get(rank, -1):
             ours[rank] = our_gain
-        if their_gain > theirs.get(rank, -1):
-            theirs[rank] = their_gain
-    return ours, theirs
+        if playable[rank]:
+            their_gain = of_ours.bit_count() + (size - of_theirs) / rivals
+            if their_gain > theirs.get(rank, -1):
+                theirs[rank] = their_gain
+            if of_ours:
+                threatened[rank] = threatened.get(rank, 0) | of_ours
+
+    best_reply = all_replies = their_prospects = likely_lost = 0.0
+    lacking, exposed = 1.0, 0
+    for rank in sorted(theirs, key=theirs.__getitem__, reverse=True):
+        gain, chance = theirs[rank], playable[rank]
+        best_reply += lacking * chance * gain
+        lacking *= 1 - chance
+        all_replies += chance * gain
+        their_prospects += drawn[rank] * gain
+    for rank in sorted(threatened, key=playable.__getitem__, reverse=True):
+        likely_lost += playable[rank] * (threatened[rank] & ~exposed).bit_count()
+        exposed |= threatened[rank]
+
+    reach = _reach(mine)
+    return Features(
+        1,
+        mine.bit_count(),
+        max(scores),
+        sum(scores) / rivals,
+        len(CELLS) - position.claimed.bit_count(),
+        sum(reach) / SIDE,
+        (sum(map(mul, reach, position.ranks)) / _MIDDLE_RANK - sum(reach)) / SIDE,
+        best_reply,
+        all_replies,
+        theirs.get(NO_RANK, 0),
+        likely_lost,
+        exposed.bit_count(),
+        their_prospects,
+        *(_of_hand(position.hand, ours, odds) if position.turns_left > rivals else ()),
+    )
 
 
-def _expected_reply(gains: dict[int, float], odds: Odds) -> float:
-    """What the rivals gain on average, if they make the best play that they have a card for."""
-    expected, lacking = 0.0, 1.0
-    for rank in sorted(gains, key=gains.__getitem__, reverse=True):
-        chance = lacking * odds.playable.get(rank, 0)
-        expected += chance * gains[rank]
-        lacking -= chance
-    return expected
+def _of_hand(hand: bytes, gains: dict[int, float], odds: Odds) -> tuple[float, ...]:
+    """The features from `our_prospects` on, which count only if we have another turn."""
+    first = second = alone = prospects = better = 0.0
+    for rank in gains.keys() & hand:
+        gain = gains[rank]
+        first, second = (gain, first) if gain > first else (first, max(second, gain))
+        alone = max(alone, gain * (1 - odds.playable[rank]))
+    for rank, gain in gains.items():
+        prospects += odds.drawn[rank] * gain
+        if gain > first:
+            better += odds.drawn[rank] * (gain - first)
+    height = sum(hand) / _MIDDLE_RANK - len(hand)
+    return prospects, first, second, alone, better * (HAND_SIZE - len(hand)), height
+
+
+@lru_cache(maxsize=1024)
+def _reach(cells: int) -> list[int]:
+    """For each of these cells, the stretches of three in its row and column. Others have 0."""
+    return [
+        (cells >> cell & 1) * (_THREES[cell // SIDE] + _THREES[cell % SIDE])
+        for cell in CELLS.values()
+    ]

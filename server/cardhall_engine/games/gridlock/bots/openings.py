@@ -8,10 +8,12 @@ from collections.abc import Iterable, Iterator
 from functools import lru_cache
 from typing import Final, NamedTuple
 
-from cardhall_engine.games.gridlock.grid import CELLS, SIDE, TOUCHING, sets_through
+from cardhall_engine.games.gridlock.grid import CELLS, SIDE, TOUCHING
 
 NO_RANK: Final = 0
 NO_CELL: Final = -1
+EVERY_RANK: Final = bytes(range(1, 16))
+"""With the one that a run through a high ace would need next."""
 
 
 class Play(NamedTuple):
@@ -57,22 +59,21 @@ _SWAPS_ACROSS: Final = [
 ]
 """For each cell of each line: its neighbours outside the line, and the swap with each."""
 
-_BLANK: Final = bytes([100]) * len(CELLS)
-"""A grid whose ranks are too far from any card's to join its set."""
 
-
-def find_openings(ranks: bytes, claimed: int, diagonals: bool) -> dict[Play, int]:
-    """Each legal replace or swap that makes a set, and the cells that it claims."""
+def find_openings(
+    ranks: bytes, claimed: int, diagonals: bool, held: bytes = EVERY_RANK
+) -> dict[Play, int]:
+    """Each legal swap, or replace with a `held` rank, that makes a set, and the cells it claims."""
     found: dict[Play, int] = {}
     for index, line in enumerate(_LINES if diagonals else _STRAIGHT):
         for play, cells in _line_openings(index, ranks[line]):
             rank, cell, other = play
             if claimed >> cell & 1:
-                allowed = rank > ranks[cell]
+                allowed = rank > ranks[cell] and rank in held
             elif rank == NO_RANK:
                 allowed = not claimed >> other & 1
             else:
-                allowed = True
+                allowed = rank in held
                 for beside, swap in _SWAPS_ACROSS[index][cell]:
                     if ranks[beside] == rank and not claimed >> beside & 1:
                         found[swap] = found.get(swap, 0) | cells
@@ -81,21 +82,33 @@ def find_openings(ranks: bytes, claimed: int, diagonals: bool) -> dict[Play, int
     return found
 
 
-@lru_cache(maxsize=4096)
+@lru_cache(maxsize=8192)
 def _line_openings(index: int, ranks: bytes) -> list[tuple[Play, int]]:
     """The plays that make a set within one line, were none of it claimed."""
-    grid, cells, diagonal = bytearray(_BLANK), _CELLS_OF[index], index >= len(_STRAIGHT)
-    grid[_LINES[index]] = ranks
-    found = [
-        (Play(rank, cells[place]), mask_of(sets_through(grid, cells[place], rank, diagonal)))
-        for place, rank in _one_card_short(ranks)
-    ]
-    for swap in _SWAPS_ALONG[index]:
-        _, a, b = swap
-        grid[a], grid[b] = grid[b], grid[a]
-        if made := sets_through(grid, a, grid[a], False) | sets_through(grid, b, grid[b], False):
-            found.append((swap, mask_of(made)))
-        grid[a], grid[b] = grid[b], grid[a]
+    cells, found = _CELLS_OF[index], []
+    for place, rank in _one_card_short(ranks):
+        line = bytearray(ranks)
+        line[place] = rank
+        found.append((Play(rank, cells[place]), _sets_in(line, cells, 1 << cells[place])))
+    for place, swap in enumerate(_SWAPS_ALONG[index]):
+        line = bytearray(ranks)
+        line[place], line[place + 1] = line[place + 1], line[place]
+        if made := _sets_in(line, cells, 1 << swap.cell | 1 << swap.other):
+            found.append((swap, made))
+    return found
+
+
+def _sets_in(line: bytearray, cells: range, changed: int) -> int:
+    """The cells of a line's sets that pass through a changed cell."""
+    found = run = 0
+    for place in range(len(line) - 2):
+        step = line[place + 1] - line[place]
+        if -1 <= step <= 1 and line[place + 2] - line[place + 1] == step:
+            run |= 1 << cells[place] | 1 << cells[place + 1] | 1 << cells[place + 2]
+            if run & changed:
+                found |= run
+        else:
+            run = 0
     return found
 
 

@@ -1,11 +1,12 @@
-"""A game of Gridlock as one seat reasons about it: ranks without suits, and us against them."""
+"""A game of Gridlock as one seat reasons about it: ranks without suits, and sides for seats."""
 
 from collections.abc import Iterator, Sequence
-from typing import NamedTuple, Self
+from typing import Final, NamedTuple, Self
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
 from cardhall_engine.games.gridlock.bots.openings import (
+    EVERY_RANK,
     NO_CELL,
     NO_RANK,
     Play,
@@ -16,59 +17,54 @@ from cardhall_engine.games.gridlock.cards import CARDS, rank_table
 from cardhall_engine.games.gridlock.grid import CELLS
 from cardhall_engine.games.ranking import rivals_of
 
+US: Final = 0
+
 
 class Position(NamedTuple):
     ranks: bytes
-    mine: int
-    theirs: int
-    """The cells of all rivals together. A resigned seat's cells are only `claimed`."""
+    cells: tuple[int, ...]
+    """What each side has claimed: `US`, then the rivals in the order in which they follow us."""
     claimed: int
+    """Also holds the cells of seats that have resigned."""
     hand: bytes
-    """The ranks held. A card that an imagined move would draw is left out."""
+    """The ranks that we hold. A card that an imagined move would draw is left out."""
     deck_size: int
     turns_left: int
-    rivals: int
     diagonals: bool
 
     @classmethod
     def seen_in(cls, game: Game) -> Self:
-        view, seat, rivals = game.gridlock, game.viewer_seat, rivals_of(game)
+        view, seat = game.gridlock, game.viewer_seat
+        rivals = sorted(rivals_of(game), key=lambda rival: rival < seat)
         return cls(
             ranks=ranks_of(game, view.board),
-            mine=cells_of(game, [seat]),
-            theirs=cells_of(game, rivals),
+            cells=tuple(cells_of(game, [side]) for side in (seat, *rivals)),
             claimed=cells_of(game, [other.seat for other in game.seats]),
             hand=ranks_of(game, view.hands[seat - 1].cards),
             deck_size=view.deck_size,
             turns_left=view.turns_left,
-            rivals=len(rivals),
             diagonals=view.options.diagonals,
         )
 
     @property
-    def lead(self) -> float:
-        """Our cells less the average rival's."""
-        return self.mine.bit_count() - self.theirs.bit_count() / self.rivals
+    def rivals(self) -> int:
+        return len(self.cells) - 1
 
-    def openings(self) -> dict[Play, int]:
-        return find_openings(self.ranks, self.claimed, self.diagonals)
+    @property
+    def stage(self) -> int:
+        """The turns still to come, if each takes a card. It also tells who will move last."""
+        return min(self.turns_left, self.deck_size + len(self.cells))
 
-    def our_gain(self, cells: int) -> float:
-        """How far the lead rises if we claim these cells."""
-        return (cells & ~self.mine).bit_count() + (cells & self.theirs).bit_count() / self.rivals
+    def openings(self, held: bytes = EVERY_RANK) -> dict[Play, int]:
+        return find_openings(self.ranks, self.claimed, self.diagonals, held)
 
-    def their_gain(self, cells: int) -> float:
-        """How far the lead falls if a rival claims these cells."""
-        return (cells & self.mine).bit_count() + (cells & ~self.theirs).bit_count() / self.rivals
+    def standing(self, side: int = US, cells: int = 0) -> tuple[int, int]:
+        """A side's lead over the best of the others, and its score, once it has these cells too."""
+        scores = [(own & ~cells).bit_count() for own in self.cells]
+        score = scores.pop(side) + cells.bit_count()
+        return score - max(scores), score
 
-    def after_our(self, play: Play, cells: int = 0) -> "Position":
-        hand = self.hand.replace(bytes((play.rank,)), b"", 1)
-        return self._after(play, self.mine | cells, self.theirs & ~cells, hand)
-
-    def after_their(self, play: Play, cells: int = 0) -> "Position":
-        return self._after(play, self.mine & ~cells, self.theirs | cells, self.hand)
-
-    def _after(self, play: Play, mine: int, theirs: int, hand: bytes) -> "Position":
+    def after(self, play: Play, cells: int = 0, side: int = US) -> "Position":
         rank, cell, other = play
         ranks, deck_size, turns_left = bytearray(self.ranks), self.deck_size, self.turns_left - 1
         if other != NO_CELL:
@@ -77,19 +73,24 @@ class Position(NamedTuple):
             if cell != NO_CELL:
                 ranks[cell] = rank
             if deck_size == 1:
-                turns_left = min(turns_left, self.rivals + 1)
-            deck_size = max(deck_size - 1, 0)
+                turns_left = min(turns_left, len(self.cells))
+            if deck_size:
+                deck_size -= 1
+        owned = [own & ~cells for own in self.cells]
+        owned[side] |= cells
         return Position(
             bytes(ranks),
-            mine,
-            theirs,
-            self.claimed | mine | theirs,
-            hand,
+            tuple(owned),
+            self.claimed | cells,
+            without_one(self.hand, rank) if side == US else self.hand,
             deck_size,
             turns_left,
-            self.rivals,
             self.diagonals,
         )
+
+
+def without_one(hand: bytes, rank: int) -> bytes:
+    return hand.replace(bytes((rank,)), b"", 1)
 
 
 def ranks_of(game: Game, cards: Sequence[str]) -> bytes:

@@ -1,61 +1,61 @@
-"""What the rivals may do before a seat's next turn, if each takes what it can."""
+"""What the rivals may do before a seat's next turn, if each takes the largest lead that it can."""
 
-from collections.abc import Callable, Iterator, Sequence
-from functools import partial
+from collections.abc import Iterator
 from random import Random
-from typing import Final
+from typing import Final, NamedTuple, Self
 
-from cardhall_engine.games.gridlock.bots.appraisal import Odds
-from cardhall_engine.games.gridlock.bots.openings import NO_RANK, Play
+from cardhall_engine.games.gridlock.bots.odds import Odds
+from cardhall_engine.games.gridlock.bots.openings import Play
 from cardhall_engine.games.gridlock.bots.position import Position
 from cardhall_engine.games.gridlock.start import HAND_SIZE
 
-Futures = Iterator[tuple[float, Position]]
-"""Positions with their chances, which add up to 1."""
-
 _UNLIKELY: Final = 0.08
 """Replies are no longer told apart once all the rest are together less likely than this."""
-_DEALS: Final = 8
 
 
-def forecast(odds: Odds, rivals: int, chance: Random) -> Callable[[Position], Futures]:
-    """One rival's replies can be listed. Several have too many, so their hands are sampled.
-
-    Every position is tried against the same sample, so that its luck favours none of them.
-    """
-    if rivals == 1:
-        return partial(_listed, odds)
-    unseen = sorted(odds.unseen.elements())
-    held = min(rivals * HAND_SIZE, len(unseen))  # In the last round, hands are not refilled.
-    return partial(_sampled, [chance.sample(unseen, held) for _ in range(_DEALS)])
-
-
-def _listed(odds: Odds, position: Position) -> Futures:
-    playable, lacking = dict(odds.playable), 1.0
-    openings = position.openings().items()
-    for play, cells in sorted(openings, key=lambda opening: -position.their_gain(opening[1])):
-        if lacking < _UNLIKELY or not position.their_gain(cells):
+def listed_replies(position: Position, odds: Odds) -> Iterator[tuple[float, Position]]:
+    """Where a lone rival's reply may lead, with chances that add up to 1."""
+    playable, lacking, now = list(odds.playable), 1.0, position.standing(1)
+    replies = [(position.standing(1, c), play, c) for play, c in position.openings().items()]
+    for standing, play, cells in sorted(replies, reverse=True):
+        if lacking < _UNLIKELY or standing == now:
             break
-        if chance := lacking * playable.pop(play.rank, 0):
+        chance, playable[play.rank] = lacking * playable[play.rank], 0
+        if chance:
             lacking -= chance
-            yield chance, position.after_their(play, cells)
+            yield chance, position.after(play, cells, 1)
     if lacking:
-        yield lacking, position.after_their(Play())
+        yield lacking, position.after(Play(), side=1)
 
 
-def _sampled(deals: Sequence[Sequence[int]], start: Position) -> Futures:
-    for deal in deals:
-        position = start
-        for top in range(0, len(deal), HAND_SIZE):
+class Deal(NamedTuple):
+    """One way in which the unseen cards may lie. Several rivals have too many replies to list."""
+
+    hands: list[bytes]
+    top: bytes
+    """The top card of the deck."""
+
+    @classmethod
+    def sampled(cls, odds: Odds, rivals: int, chance: Random) -> Self:
+        cards = bytes(chance.sample(odds.unseen, len(odds.unseen)))
+        hands = [cards[HAND_SIZE * n : HAND_SIZE * (n + 1)] for n in range(rivals)]
+        return cls(hands, cards[HAND_SIZE * rivals :][:1])
+
+    def replies(self, position: Position) -> Position:
+        """The position once we have refilled our hand, and each rival has moved."""
+        if len(position.hand) < HAND_SIZE:
+            position = position._replace(hand=position.hand + self.top)
+        for side, hand in enumerate(self.hands, 1):
             if position.turns_left:
-                position = _largest_claim(position, {NO_RANK, *deal[top : top + HAND_SIZE]})
-        yield 1 / len(deals), position
+                position = position.after(*greedy_play(position, side, hand), side)
+        return position
 
 
-def _largest_claim(position: Position, ranks: set[int]) -> Position:
-    play, cells = max(
-        (opening for opening in position.openings().items() if opening[0].rank in ranks),
-        key=lambda opening: (opening[1].bit_count(), (opening[1] & position.claimed).bit_count()),
+def greedy_play(position: Position, side: int, hand: bytes) -> tuple[Play, int]:
+    """Ties go by a hash, so that a hand breaks them alike in positions that are compared."""
+    salt = int.from_bytes(hand)
+    return max(
+        position.openings(hand).items(),
+        key=lambda opening: (position.standing(side, opening[1]), hash((salt, opening[0]))),
         default=(Play(), 0),
     )
-    return position.after_their(play, cells)
