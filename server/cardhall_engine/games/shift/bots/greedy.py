@@ -1,15 +1,13 @@
-"""Shift's greedy bot: a win if this move can give one, or else the most pairs.
+"""Shift's greedy bot: a win if this move can give one, or else the most pairs, wherever they lie.
 
-Left at that, it would rotate its best hand two by two for ever. So among the moves that do not
-win, those that bring back a hand that it has lately held come last. And when a game drags on, it
-changes tack, and counts a pair wherever it lies.
+Left at that, it would rotate its best hand for ever. So among the moves that do not win, those
+that bring back a hand that it has lately held come last.
 """
 
 from collections.abc import Sequence
 from functools import cache
 from itertools import groupby
 from random import Random
-from typing import Final
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
@@ -20,9 +18,6 @@ from cardhall_engine.games.shift.hands import ENDS, ends_with, is_paired, placed
 
 Merit = tuple[float, ...]
 
-_PATIENCE: Final = 20
-"""The rounds after which a game is dragging on."""
-
 
 def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:
     view = game.shift
@@ -30,22 +25,20 @@ def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:
         return game.legal_moves[0]  # No arrangement holds a pair.
     hand, held = hand_of(game, game.viewer_seat), past_hands(game, events)
     distinct, suits = view.options.distinct_pairs, suits_in_play(view.options.short_shift)
-    dragging = game.turn_number > _PATIENCE * len(game.seats)
-    measures = [_pairs_anywhere] if dragging else [_pairs_in_place, _pairs_anywhere]
     held[hand] += 1
 
     @cache
     def of_hand(after: bytes) -> Merit:
-        pairs = (len(set(of(after)) if distinct else of(after)) for of in measures)
-        return is_paired(after, distinct), -held[after], *pairs
+        pairs = _pairs(after)
+        return is_paired(after, distinct), -held[after], len(set(pairs) if distinct else pairs)
 
     def of_move(move: Move) -> Merit:
         if move.shift.HasField("swipe"):
             hit = _hit_chance(view, move.shift.swipe)
             on_miss = of_hand(hand)
             on_hit = max(map(of_hand, after_hit(hand, move.shift.swipe.suit))) if hit else on_miss
-            wins, _, *pairs = (b + hit * (a - b) for a, b in zip(on_hit, on_miss, strict=True))
-            return wins, on_hit[1], *pairs  # It is the hit that must be new: a miss never is.
+            wins, _, pairs = (b + hit * (a - b) for a, b in zip(on_hit, on_miss, strict=True))
+            return wins, on_hit[1], pairs  # It is the hit that must be new: a miss never is.
         after = after_move(game, move)
         if move.shift.HasField("give"):
             refilled = (max(of_hand(placed_at(after, end, suit)) for end in ENDS) for suit in suits)
@@ -55,12 +48,8 @@ def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:
     return best(game.legal_moves, of_move, chance)
 
 
-def _pairs_in_place(hand: bytes) -> list[int]:
-    """The suit of each pair that the rules count: cards 1 and 2, 3 and 4, and so on."""
-    return [left for left, right in zip(hand[::2], hand[1::2], strict=True) if left == right]
-
-
-def _pairs_anywhere(hand: bytes) -> list[int]:
+def _pairs(hand: bytes) -> list[int]:
+    """The suit of each pair of neighbours."""
     return [suit for suit, run in groupby(hand) for _ in range(len(list(run)) // 2)]
 
 
