@@ -11,7 +11,7 @@ IMAGE ?= cardhall:$(shell sed -n 's/^appVersion: //p' deploy/helm/cardhall/Chart
 
 .DEFAULT_GOAL := help
 .PHONY: help run demo test test-slow test-web deploy-check deploy-test cluster-test chaos bench \
-	image image-archive web \
+	fit image image-archive web \
 	settings lint proto proto-check proto-release lock redis
 
 help: ## List the targets
@@ -54,6 +54,9 @@ bench: .venv/dev redis ## Measure speed and size, against boardgame.io and Colys
 	@.ci/need node npm
 	$(BIN)/python -m tests.bench $(ARGS)
 
+fit: .venv/dev ## Fit the weights of Gridlock's strong bot again, in about five minutes
+	$(BIN)/python -m tests.fit $(ARGS)
+
 image: ## Build the container image; ENGINE=podman, IMAGE=name:tag and BASE=image are optional
 	$(ENGINE) build -f deploy/Dockerfile $(if $(BASE),--build-arg BASE=$(BASE)) -t $(IMAGE) $(ARGS) .
 
@@ -86,7 +89,7 @@ proto-release: .venv/dev .tools/protoc/ready ## Make today's protos the ones tha
 
 lock: $(BIN)/uv ## Pin the dependencies again, after a change to pyproject.toml
 	$(COMPILE) pyproject.toml --extra otel -o server/requirements.lock
-	$(COMPILE) pyproject.toml --extra otel --group dev -c server/requirements.lock -o tests/requirements.lock
+	$(COMPILE) pyproject.toml --extra otel --extra pettingzoo --group dev -c server/requirements.lock -o tests/requirements.lock
 
 redis:
 	@command -v valkey-server >/dev/null || .ci/need redis-server

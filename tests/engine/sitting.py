@@ -5,7 +5,7 @@ from random import Random
 
 from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, BOT_STRONG
 from cardhall_engine.bots import choose
-from cardhall_engine.bots.arena import variants_of
+from cardhall_engine.games import GAMES
 from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Table, Viewer, show_event, show_game
 from tests.engine.notation import created
@@ -14,7 +14,7 @@ BOTS = {"random": BOT_RANDOM, "greedy": BOT_GREEDY, "strong": BOT_STRONG}
 
 
 def every_variant(name):
-    variants = variants_of(name)
+    variants = GAMES[name].variants
     return [chosen for size in range(len(variants) + 1) for chosen in combinations(variants, size)]
 
 

@@ -13,7 +13,17 @@ from cardhall_server.launch import CannotStart
 os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 os.environ.setdefault("GRPC_ENABLE_FORK_SUPPORT", "0")
 
-_COMMANDS: Final = ("serve", "demo", "play", "watch", "games", "verify", "arena", "reindex")
+_COMMANDS: Final = (
+    "serve",
+    "demo",
+    "play",
+    "watch",
+    "games",
+    "verify",
+    "export",
+    "arena",
+    "reindex",
+)
 
 
 class _Commands(click.Group):

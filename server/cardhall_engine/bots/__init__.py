@@ -4,22 +4,19 @@ A bot is a function of one seat's view and events, and keeps nothing between mov
 see a hidden card, and any worker can make its next move.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
+from functools import partial
 from random import Random
 from typing import Final
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import BOT_RANDOM, Bot, Game, GameKind, Move
+from cardhall.v1.game_pb2 import BOT_RANDOM, Bot, Game, Move
 from cardhall_engine.games import GAMES
+from cardhall_engine.games.definition import Strategy
 
-__all__ = ["choose", "preparations", "recall"]
+__all__ = ["BOTS", "choose", "preparations"]
 
 _BY_KIND: Final = {definition.rules.kind: definition for definition in GAMES.values()}
-
-
-def recall(kind: GameKind.ValueType) -> int:
-    """How many of a game's newest events a bot uses."""
-    return _BY_KIND[kind].recall
 
 
 def preparations() -> list[Callable[[], object]]:
@@ -31,10 +28,17 @@ def choose(bot: Bot.ValueType, game: Game, events: Sequence[Event], chance: Rand
     """A legal move for the seat whose view `game` is.
 
     `game` must include its legal moves. `events` is the same seat's view of the newest events,
-    oldest first and ending at `game.version`. Fewer than `recall` will do.
+    oldest first and ending at `game.version`. Only the game's `recall` count; fewer will do.
     """
     if not game.legal_moves:
         raise ValueError(f"the view of seat {game.viewer_seat} holds no legal move to choose")
     if bot == BOT_RANDOM:
         return chance.choice(game.legal_moves)
-    return _BY_KIND[game.kind].strategies[bot](game, events, chance)
+    definition = _BY_KIND[game.kind]
+    return definition.strategies[bot](game, events[-definition.recall :], chance)
+
+
+BOTS: Final[Mapping[str, Strategy]] = {
+    name: partial(choose, bot) for game in GAMES.values() for name, bot in game.bots.items()
+}
+"""The server's own bots by name, each of which plays every game."""

@@ -1,7 +1,7 @@
-"""Matches between bots, played at a real table with no server round it."""
+"""Games between bots, with no server round them, and their results."""
 
 from collections import Counter, deque
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from math import sqrt
 from random import Random
@@ -9,19 +9,57 @@ from statistics import NormalDist
 from time import process_time
 from typing import Final, NamedTuple
 
-from cardhall.v1.event_pb2 import CAUSE_BOT, Event
-from cardhall.v1.game_pb2 import REASON_TURN_LIMIT, Bot, Result, SeatSpec
-from cardhall_engine.bots import choose
-from cardhall_engine.records.v1.table_pb2 import Charter
-from cardhall_engine.table import Table, Viewer, show_event, show_game
+from google.protobuf.message import Message
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import REASON_TURN_LIMIT, Result
+from cardhall_engine.bots.faults import ask, refused
+from cardhall_engine.errors import Refusal
+from cardhall_engine.exports import Record
+from cardhall_engine.games.definition import Strategy
+from cardhall_engine.state import start
 
 _Z_95: Final = NormalDist().inv_cdf(0.975)
 
 
-def variants_of(game: str) -> list[str]:
-    """The switches among a game's options."""
-    options = getattr(Event.Created(), game).DESCRIPTOR
-    return [option.name for option in options.fields if option.type == option.TYPE_BOOL]
+class Fixture(NamedTuple):
+    """One game to be played. Seat 1 goes first."""
+
+    options: Message
+    max_turns: int
+    bots: Sequence[str]
+    """Seat 1's first."""
+    seed: str
+
+
+class Played(NamedTuple):
+    record: Record
+    """Its events are left out unless they were asked for."""
+    moves: list[int]
+    """How many each seat made."""
+    seconds: list[float]
+    """The CPU time that each spent choosing."""
+
+
+def play(fixture: Fixture, strategies: Mapping[str, Strategy], keep_events: bool = False) -> Played:
+    """The fixture alone decides the game. Raises `BotFault`."""
+    options, max_turns, bots, seed = fixture
+    state = start(options, bots, seed, first_seat=1, max_turns=max_turns)
+    chances = [Random(f"{seed}:seat {index + 1}") for index in range(len(bots))]
+    seen: list[list[Event]] = [[] for _ in bots]
+    moves, seconds = [0] * len(bots), [0.0] * len(bots)
+    while state.to_act:
+        index, view = state.to_act[0] - 1, state.view()
+        seen[index] += state.events(after_version=len(seen[index]))
+        started = process_time()
+        move = ask(strategies[bots[index]], view, seen[index], chances[index])
+        seconds[index] += process_time() - started
+        moves[index] += 1
+        try:
+            state = state.play(move)
+        except Refusal as refusal:
+            raise refused(state.view(), move, refusal.message) from None
+    return Played(Record(state.view(0), state.events(0) if keep_events else []), moves, seconds)
 
 
 class Share(NamedTuple):
@@ -48,50 +86,41 @@ class Share(NamedTuple):
 class Entrant:
     """One bot in a match, and how it has done."""
 
-    bot: Bot.ValueType
+    name: str
     results: Counter[Result.ValueType] = field(default_factory=Counter)
     moves: int = 0
     seconds: float = 0.0
-    """CPU time spent choosing."""
 
 
 class Match:
-    """Any number of games between the same bots. The same seed gives the same games."""
+    """Any number of games between the same bots, who move round by one seat for each."""
 
-    def __init__(self, setup: Event.Created, bots: Sequence[Bot.ValueType], seed: str) -> None:
-        """`setup` holds the game's options and turn limit."""
-        self._setup = setup
-        self._seed = seed
-        self.entrants = [Entrant(bot) for bot in bots]
+    def __init__(self, first: Fixture) -> None:
+        self._first = first
+        self.entrants = [Entrant(name) for name in first.bots]
         self.games = 0
         self.turns = 0
         self.turn_limits = 0
         self.first_seat_wins = 0
 
-    def play_game(self) -> None:
-        """Seat 1 always goes first, and the entrants move round by one seat for each game."""
-        seated = deque(self.entrants)
-        seated.rotate(self.games)
-        created = Event.Created(seats=[SeatSpec(bot=each.bot) for each in seated], first_seat=1)
-        created.MergeFrom(self._setup)
-        seed = f"{self._seed}:{self.games}"
-        table, chance = Table.create(Charter(created=created, seed=seed)).table, Random(seed)
-        seen = [deque[Event](maxlen=table.seating.definition.recall) for _ in seated]
+    def fixture(self, number: int) -> Fixture:
+        """Games count from 0. Any of them is the first of a match with its own seed and seats."""
+        seed = f"{self._first.seed}:{number}" if number else self._first.seed
+        return self._first._replace(bots=[each.name for each in self._seated(number)], seed=seed)
 
-        while table.outcome is None:
-            seat = table.bot_to_act
-            entrant, view = seated[seat - 1], show_game(table, Viewer(seat), legal_moves=True)
-            started = process_time()
-            move = choose(entrant.bot, view, seen[seat - 1], chance)
-            entrant.seconds += process_time() - started
-            entrant.moves += 1
-            table, event, *_ = table.move(seat, move, CAUSE_BOT)
-            for viewer, events in enumerate(seen, start=1):
-                events.append(show_event(table, event, Viewer(viewer)))
-
+    def count(self, played: Played) -> None:
+        """Takes the games in their order."""
+        game = played.record.game
+        for index, entrant in enumerate(self._seated(self.games)):
+            entrant.results[game.outcome.results[index].result] += 1
+            entrant.moves += played.moves[index]
+            entrant.seconds += played.seconds[index]
         self.games += 1
-        self.turns += table.turn_number
-        self.turn_limits += table.outcome.reason == REASON_TURN_LIMIT
-        self.first_seat_wins += table.outcome.winner == 1
-        for entrant, seat_result in zip(seated, table.outcome.results, strict=True):
-            entrant.results[seat_result.result] += 1
+        self.turns += game.turn_number
+        self.turn_limits += game.outcome.reason == REASON_TURN_LIMIT
+        self.first_seat_wins += game.outcome.winner == 1
+
+    def _seated(self, number: int) -> deque[Entrant]:
+        seated = deque(self.entrants)
+        seated.rotate(number)
+        return seated

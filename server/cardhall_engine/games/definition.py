@@ -5,13 +5,16 @@ from dataclasses import dataclass, field
 from random import Random
 from typing import Generic, TypeAlias
 
+from google.protobuf.message import Message
+
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import BOT_RANDOM, Bot, Game, Move
+from cardhall_engine.games.encoding import Encoding
 from cardhall_engine.games.examiner import Examiner
 from cardhall_engine.games.rules import Rules, State
 
 Strategy: TypeAlias = Callable[[Game, Sequence[Event], Random], Move]
-"""Picks a legal move from one seat's view, and that seat's view of the newest events."""
+"""A bot, `choose(game, events, chance)`: picks a legal move from one seat's view and events."""
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -29,6 +32,19 @@ class GameDefinition(Generic[State]):
     discloses: Callable[[Event], bool] = lambda event: True
     """Whether a move's event can tell anyone of a hidden card. One that cannot may be shown while
     a failover could still undo it."""
+    sample: Callable[[Game, Sequence[Event], Random], State] | None = None
+    """Draws a state that agrees with one viewer's view of a game in play, and with its events."""
+    encoding: Encoding | None = None
+
+    @property
+    def variants(self) -> list[str]:
+        """The switches among the game's options."""
+        fields = self.options().DESCRIPTOR.fields
+        return [option.name for option in fields if option.type == option.TYPE_BOOL]
+
+    def options(self, **variants: bool) -> Message:
+        options: Message = type(getattr(Event.Created(), self.rules.name))(**variants)
+        return options
 
     @property
     def bots(self) -> dict[str, Bot.ValueType]:

@@ -1,9 +1,13 @@
 """Checks on the shape of a request that every game makes."""
 
 from collections.abc import Sized
+from typing import Final
 
 from cardhall.v1.game_pb2 import Move
 from cardhall_engine.errors import InvalidRequest
+
+DEFAULT_TURNS: Final = 500
+MAX_TURNS: Final = 10_000
 
 
 def no_action(move: Move, name: str) -> InvalidRequest:

@@ -10,6 +10,7 @@ from cardhall.v1.game_pb2 import (
     RESULT_LOSS,
     RESULT_NONE,
     RESULT_WIN,
+    Game,
     Outcome,
     Reason,
 )
@@ -17,6 +18,10 @@ from cardhall.v1.game_pb2 import (
 
 def all_seats(count: int) -> bytes:
     return bytes(range(1, count + 1))
+
+
+def still_playing(game: Game) -> bytes:
+    return bytes(seat.seat for seat in game.seats if not seat.resigned)
 
 
 def without(group: bytes, member: int) -> bytes:

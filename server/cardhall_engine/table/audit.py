@@ -26,8 +26,9 @@ class Discrepancy(Exception):
     """The record does not add up. The message says where."""
 
 
-def audit(game: Game, events: Sequence[Event], noted_commitment: str | None = None) -> None:
+def audit(game: Game, events: Sequence[Event], noted_commitment: str | None = None) -> list[Change]:
     """Raises `Discrepancy` unless `events`, played from the seed, lead to exactly `game`.
+    Returns the change that each event made.
 
     Both must have been read after the end, with one credential. `noted_commitment` is the one
     that the game showed earlier: without it, a seed and commitment replaced together would pass.
@@ -57,6 +58,7 @@ def audit(game: Game, events: Sequence[Event], noted_commitment: str | None = No
     if not dealt:
         replayed.deal_commitment = game.deal_commitment
     _compare("the finished game", game, replayed)
+    return changes
 
 
 def was_dealt(game: Game) -> bool:

@@ -8,10 +8,11 @@ import pexpect
 import pytest
 from click.testing import CliRunner
 
-from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, BOT_STRONG, RESULT_DRAW, RESULT_WIN
+from cardhall import ShiftOptions
+from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_WIN
 from cardhall_cli.commands.arena import command
-from cardhall_engine.bots.arena import Match, Share
+from cardhall_engine import BOTS
+from cardhall_engine.bots.arena import Fixture, Match, Share, play
 from tests.harness.pty import at_terminal
 
 ARENA = [sys.executable, "-m", "cardhall_server", "arena"]
@@ -28,10 +29,10 @@ def results(words):
     return re.sub(r" +\d+\.\d\d *$", "", run.stdout, flags=re.MULTILINE)
 
 
-def played(games, bots, **setup):
-    match = Match(Event.Created(**setup), bots, "seed")
-    for _ in range(games):
-        match.play_game()
+def played(games, bots, max_turns):
+    match = Match(Fixture(ShiftOptions(), max_turns, bots, "seed"))
+    for number in range(games):
+        match.count(play(match.fixture(number), BOTS))
     return match
 
 
@@ -49,13 +50,13 @@ def test_wilson_intervals(times, games, interval):
 
 
 def test_seats_rotate_and_results_follow_the_bots():
-    match = played(6, [BOT_RANDOM, BOT_STRONG, BOT_RANDOM], shift={}, max_turns=500)
+    match = played(6, ["random", "strong", "random"], max_turns=500)
     assert [entrant.results[RESULT_WIN] for entrant in match.entrants] == [0, 6, 0]
     assert (match.games, match.first_seat_wins, match.turn_limits) == (6, 2, 0)
 
 
 def test_games_cut_short_are_counted():
-    match = played(3, [BOT_GREEDY] * 3, shift={}, max_turns=2)
+    match = played(3, ["greedy"] * 3, max_turns=2)
     assert [entrant.results for entrant in match.entrants] == [{RESULT_DRAW: 3}] * 3
     assert (match.turns, match.first_seat_wins, match.turn_limits) == (6, 0, 3)
 

@@ -12,7 +12,6 @@ from hypothesis import strategies as st
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import REASON_ABANDONED, RESULT_LOSS, RESULT_NONE, Game, Move
-from cardhall_engine.bots.arena import variants_of
 from cardhall_engine.errors import IllegalMove
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.rules import ALL_SEEING, WATCHER
@@ -42,7 +41,7 @@ class RandomGame:
         self.chance = Random(data.draw(st.integers(0, 2**32), "chance"))
         seats = data.draw(st.sampled_from(rules.seat_counts), "seats")
         self.seats = range(1, seats + 1)
-        self.options = {option: data.draw(st.booleans(), option) for option in variants_of(name)}
+        self.options = {option: data.draw(st.booleans(), option) for option in GAMES[name].variants}
         position = {}
         if data.draw(st.booleans(), "position"):
             fields = examiner.position(self.options, seats, self.chance)

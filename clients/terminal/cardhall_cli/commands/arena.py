@@ -4,24 +4,27 @@ import secrets
 import shlex
 import sys
 from collections.abc import Callable, Sequence
-from contextlib import suppress
+from contextlib import closing, nullcontext, suppress
+from pathlib import Path
 from typing import Final, TypeVar
 
 import click
 from rich import box
 from rich.console import Console
-from rich.progress import MofNCompleteColumn, Progress
 from rich.table import Column, Table
 
-from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN, Bot
-from cardhall_engine.bots.arena import Match, Share, variants_of
+from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN
+from cardhall_cli.arena_jobs import play_all
+from cardhall_cli.output import games_file, games_path, progress_bar
+from cardhall_cli.own_bots import as_lines, bot_name
+from cardhall_engine import BOTS
+from cardhall_engine.bots.arena import Fixture, Match, Share
+from cardhall_engine.bots.faults import BotFault
 from cardhall_engine.games import GAMES
-from cardhall_server.service.messages.validation import DEFAULT_TURNS, MAX_TURNS
+from cardhall_engine.games.requests import DEFAULT_TURNS, MAX_TURNS
 
 Command = TypeVar("Command", bound=Callable[..., None])
 
-_BOTS: Final = {name.removeprefix("BOT_").lower(): bot for name, bot in Bot.items() if bot}
 _INTERRUPTED: Final = 130
 
 
@@ -32,7 +35,7 @@ def _flag(variant: str) -> str:
 def _variant_flags(function: Command) -> Command:
     games_with: dict[str, list[str]] = {}
     for game in GAMES:
-        for variant in variants_of(game):
+        for variant in GAMES[game].variants:
             games_with.setdefault(variant, []).append(game.title())
     for variant, games in reversed(games_with.items()):
         about = f"A variant of {' and '.join(games)}."
@@ -50,9 +53,7 @@ def _check_seed(context: click.Context, option: click.Parameter, seed: str | Non
 
 @click.command()
 @click.argument("game", metavar="GAME", type=click.Choice(list(GAMES), case_sensitive=False))
-@click.argument(
-    "bots", metavar="BOT...", nargs=-1, type=click.Choice(list(_BOTS), case_sensitive=False)
-)
+@click.argument("bots", metavar="BOT...", nargs=-1, type=bot_name)
 @click.option(
     "--games", type=click.IntRange(min=1), default=100, show_default=True, help="Games to play."
 )
@@ -66,31 +67,50 @@ def _check_seed(context: click.Context, option: click.Parameter, seed: str | Non
     show_default=True,
     help="The turn limit of each game.",
 )
+@click.option(
+    "--jobs",
+    type=click.IntRange(1, 256),
+    default=1,
+    show_default=True,
+    help="Processes to play in. The results are the same.",
+)
+@click.option("--output", "-o", type=games_path, help="Write the games here, as `export` does.")
 @_variant_flags
 def command(
-    game: str, bots: Sequence[str], games: int, seed: str, max_turns: int, **variants: bool
+    game: str,
+    bots: Sequence[str],
+    games: int,
+    seed: str,
+    max_turns: int,
+    jobs: int,
+    output: Path | None,
+    **variants: bool,
 ) -> None:
     """Play bots against each other, with no server.
 
-    Name the GAME, and a BOT for each seat: random, greedy or strong. The bots move round by one
-    seat for each game. Ctrl-C stops early, and reports the games played.
+    Name the GAME, and a BOT for each seat: random, greedy, strong, or your own function as
+    module:name. The bots move round by one seat for each game. Ctrl-C stops early, and reports
+    the games played.
 
     \b
-        cardhall arena gridlock strong greedy --games 1000
+        cardhall arena gridlock mybot:choose strong --games 1000 --jobs 4
         cardhall arena shift strong greedy greedy --short-shift
     """
     chosen = [variant for variant, wanted in variants.items() if wanted]
     _check_table(game, bots, chosen)
-    setup = Event.Created(max_turns=max_turns)
-    options = getattr(setup, game)
-    options.SetInParent()
-    for variant in chosen:
-        setattr(options, variant, True)
-
-    match = Match(setup, [_BOTS[bot] for bot in bots], seed)
-    with suppress(KeyboardInterrupt), _progress_bar() as progress:
-        for _ in progress.track(range(games), description=game.title()):
-            match.play_game()
+    if str(output) == "-":
+        raise click.BadParameter("needs a file: the report takes the screen", param_hint="--output")
+    match = Match(
+        Fixture(GAMES[game].options(**dict.fromkeys(chosen, True)), max_turns, bots, seed)
+    )
+    try:
+        _play(match, games, min(jobs, games), output)
+    except BotFault as fault:
+        _, _, seated, its_seed = match.fixture(match.games)
+        flags = [*map(_flag, chosen), *[f"--max-turns={max_turns}"] * (max_turns != DEFAULT_TURNS)]
+        again = ["cardhall", "arena", game, *seated, *flags, "--games=1", f"--seed={its_seed}"]
+        report = f"in game {match.games + 1}, {fault}\n\nTo repeat it:\n  {shlex.join(again)}"
+        raise click.ClickException(as_lines(report)) from None
     if match.games:
         title = " ".join([game.title(), *map(_flag, chosen)])
         _report(f"{title}: {match.games:,} of {games:,} games, seed {shlex.quote(seed)}", match)
@@ -99,7 +119,7 @@ def command(
 
 
 def _check_table(game: str, bots: Sequence[str], variants: Sequence[str]) -> None:
-    definition, offered = GAMES[game], variants_of(game)
+    definition, offered = GAMES[game], GAMES[game].variants
     counts, choices = definition.rules.seat_counts, ", ".join(definition.bots)
     if len(bots) not in counts:
         raise click.UsageError(
@@ -107,7 +127,7 @@ def _check_table(game: str, bots: Sequence[str], variants: Sequence[str]) -> Non
             f"name a bot ({choices}) for each seat"
         )
     for bot in bots:
-        if bot not in definition.bots:
+        if bot in BOTS and bot not in definition.bots:
             raise click.UsageError(f"{game.title()} has no {bot} bot: choose from {choices}")
     for variant in variants:
         if variant not in offered:
@@ -117,24 +137,32 @@ def _check_table(game: str, bots: Sequence[str], variants: Sequence[str]) -> Non
             )
 
 
-def _progress_bar() -> Progress:
-    return Progress(
-        *Progress.get_default_columns(),
-        MofNCompleteColumn(),
-        console=Console(stderr=True),
-        disable=not sys.stderr.isatty(),
-        transient=True,
-    )
+def _play(match: Match, games: int, jobs: int, output: Path | None) -> None:
+    with (
+        games_file(output) if output else nullcontext() as write,
+        suppress(KeyboardInterrupt),
+        progress_bar() as progress,
+        closing(play_all(map(match.fixture, range(games)), jobs, bool(output))) as results,
+    ):
+        for played in progress.track(results, total=games, description="Playing"):
+            if write:
+                write(played.record)
+            match.count(played)
 
 
 def _report(title: str, match: Match) -> None:
     figures = (Column(name, justify="right") for name in ("Wins", "Draws", "Losses", "ms/move"))
-    table = Table("Bot", *figures, box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False)
-    names = {bot: name for name, bot in _BOTS.items()}
+    table = Table(
+        Column("Bot", overflow="fold"),
+        *figures,
+        box=box.SIMPLE_HEAD,
+        show_edge=False,
+        pad_edge=False,
+    )
     for entrant in match.entrants:
         results = (entrant.results[result] for result in (RESULT_WIN, RESULT_DRAW, RESULT_LOSS))
         table.add_row(
-            names[entrant.bot],
+            entrant.name,
             *(_describe(Share(times, match.games), "\n") for times in results),
             f"{1000 * entrant.seconds / entrant.moves:.2f}" if entrant.moves else "-",
         )

@@ -13,14 +13,26 @@ When the deck runs out every seat gets one more turn, and the most claimed cells
     play          what is allowed, and what it does
     turns         whose turn is next, and how the game ends
     views         who may know what
+    sampling      a whole game that agrees with one view
+    encoding      views and moves as numbers
     bots          the greedy and the strong bot
     examiner      what the tests of every game need to know
 """
 
 from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_STRONG, GAME_KIND_GRIDLOCK
 from cardhall_engine.games.definition import GameDefinition
-from cardhall_engine.games.gridlock import moves, play, start, state, turns, views
-from cardhall_engine.games.gridlock.bots import greedy, strong
+from cardhall_engine.games.encoding import Encoding
+from cardhall_engine.games.gridlock import (
+    encoding,
+    moves,
+    play,
+    sampling,
+    start,
+    state,
+    turns,
+    views,
+)
+from cardhall_engine.games.gridlock.bots import appraisal, greedy, strong
 from cardhall_engine.games.gridlock.examiner import GridlockExaminer
 
 
@@ -60,5 +72,8 @@ DEFINITION = GameDefinition(
     examiner=GridlockExaminer(),
     strategies={BOT_GREEDY: greedy.choose, BOT_STRONG: strong.choose},
     recall=16,
+    preparations=[appraisal.fits],
     discloses=views.discloses,
+    sample=sampling.sample,
+    encoding=Encoding(encoding.actions, encoding.observation),
 )

@@ -13,13 +13,17 @@ side when your own turn ends, and you win.
     play      what is allowed, and what it does
     turns     whose move is next, and how the game ends
     views     who may know what
+    tracking  what a viewer can work out from the events
+    sampling  a whole game that agrees with that
+    encoding  views and moves as numbers
     bots      the greedy and the strong bot
     examiner  what the tests of every game need to know
 """
 
 from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_STRONG, GAME_KIND_SHIFT
 from cardhall_engine.games.definition import GameDefinition
-from cardhall_engine.games.shift import moves, play, start, state, turns, views
+from cardhall_engine.games.encoding import Encoding
+from cardhall_engine.games.shift import encoding, moves, play, sampling, start, state, turns, views
 from cardhall_engine.games.shift.bots import distance, greedy, strong
 from cardhall_engine.games.shift.examiner import ShiftExaminer
 
@@ -61,4 +65,6 @@ DEFINITION = GameDefinition(
     strategies={BOT_GREEDY: greedy.choose, BOT_STRONG: strong.choose},
     recall=64,
     preparations=distance.preparations(),
+    sample=sampling.sample,
+    encoding=Encoding(encoding.actions, encoding.observation),
 )

@@ -1,7 +1,8 @@
 """A card is its `Suit`, and a hand is `bytes`, from left to right."""
 
 from collections.abc import Iterable
-from itertools import pairwise
+from functools import cache
+from itertools import pairwise, permutations
 from typing import Final, cast
 
 from cardhall.v1.shift_pb2 import (
@@ -39,6 +40,12 @@ def suit_name(suit: Suit.ValueType) -> str:
 def is_scattered(hand: bytes) -> bool:
     """Whether no neighbours share a suit. The two ends are not neighbours."""
     return all(left != right for left, right in pairwise(hand))
+
+
+@cache
+def scattered_orders(short_shift: bool) -> list[bytes]:
+    """Every order that a hand can begin in, sorted."""
+    return sorted(filter(is_scattered, map(bytes, set(permutations(two_of_each(short_shift))))))
 
 
 def is_paired(hand: bytes, distinct_pairs: bool) -> bool:

@@ -6,8 +6,8 @@ import pytest
 
 from cardhall.v1.shift_pb2 import SHIFT_PHASE_TURN, ShiftOptions
 from cardhall_engine.games.shift.bots.distance import turns_to_win
-from cardhall_engine.games.shift.bots.memory import deduce_hands
 from cardhall_engine.games.shift.bots.outcomes import past_hands
+from cardhall_engine.games.shift.tracking import track_cards
 from tests.engine.notation import ShiftGame, suits
 from tests.engine.sitting import Sitting
 
@@ -53,15 +53,21 @@ def test_greedy_takes_the_most_pairs():
     assert sitting.always_plays("greedy", "swipe 2 S", "swipe 3 S")
 
 
+def test_greedy_counts_a_pair_wherever_it_lies():
+    """Placed left, the spade would line two pairs up as the rules want, but make no third."""
+    sitting = drawn("S H C D H S C D", "H D D C C H S H", "S H C D H S C D")
+    sitting.play("swipe 2 H", "give right", "place right")
+    assert sitting.always_plays("greedy", "place right")
+
+
 def test_greedy_does_not_rotate_the_same_cards_for_ever():
-    sitting, hands = drawn("H H S S C C D H"), []
-    while sitting.table.outcome is None and len(hands) < 6:
-        hands.append(sitting.table.state.hands[0])
-        move = sitting.ask("greedy")
-        if move.shift.HasField("swipe"):
-            break
+    sitting, hands = drawn("H H S S C C D H", distinct_pairs=True, max_turns=18), []
+    while sitting.table.outcome is None:
+        is_its_turn = sitting.table.state.phase == SHIFT_PHASE_TURN and sitting.seat == 1
+        move = sitting.ask("greedy" if sitting.table.state.turn_seat == 1 else "random")
+        if is_its_turn and move.shift.HasField("rotate"):
+            hands.append(sitting.table.move(1, move).table.state.hands[0])
         sitting.move(move)
-        sitting.play("rotate 2 left", "rotate 2 left")
     assert 1 < len(hands) == len(set(hands))
 
 
@@ -94,9 +100,10 @@ def test_strong_beats_two_greedy_bots():
 
 def test_what_is_deduced_of_a_hand_is_true():
     sitting, settled = Sitting("shift", 4, max_turns=90), 0
-    for _ in sitting.play_out("random", "greedy"):
+    for _ in sitting.play_out("random"):
         if sitting.table.state.phase == SHIFT_PHASE_TURN:
-            for seat, row in deduce_hands(*sitting.seen()).items():
+            tracks = track_cards(*sitting.seen())
+            for seat, row in ((seat, tracks.hand(seat)) for seat in tracks.rows):
                 cards = zip(sitting.table.state.hands[seat - 1], row, strict=True)
                 assert all(suit in card for suit, card in cards)
                 settled += seat != sitting.seat and any(len(card) == 1 for card in row)

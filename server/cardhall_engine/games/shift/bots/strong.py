@@ -6,7 +6,6 @@ up a hand that is about to win.
 
 from collections.abc import Sequence
 from functools import cache
-from itertools import permutations
 from random import Random
 from statistics import fmean
 from typing import Final
@@ -31,9 +30,9 @@ from cardhall_engine.games.shift.hands import (
     ENDS,
     card_at,
     ends_with,
-    is_scattered,
     opposite,
     placed_at,
+    scattered_orders,
     suits_in_play,
     taken_from,
     two_of_each,
@@ -116,5 +115,4 @@ def _arrange(options: ShiftOptions, chance: Random) -> Move:
 
 @cache
 def _scattered_patterns(short_shift: bool) -> list[bytes]:
-    orders = map(bytes, set(permutations(two_of_each(short_shift))))
-    return sorted({pattern(order) for order in orders if is_scattered(order)})
+    return sorted(set(map(pattern, scattered_orders(short_shift))))

@@ -1,0 +1,40 @@
+"""Asking a user's bot for a move, and telling its author what went wrong."""
+
+import reprlib
+import traceback
+from collections.abc import Sequence
+from random import Random
+
+from google.protobuf import text_format
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game, Move
+from cardhall_engine.games.definition import Strategy
+
+
+class BotFault(Exception):
+    """Its text is the report. It may name the seat's cards."""
+
+
+def ask(strategy: Strategy, game: Game, events: Sequence[Event], chance: Random) -> Move:
+    """The bot's move, legal or not. Raises `BotFault`."""
+    where = _where(game)
+    try:
+        move: object = strategy(game, tuple(events), chance)
+    except (Exception, SystemExit) as error:
+        own_frames = error.__traceback__ and error.__traceback__.tb_next
+        trace = "".join(traceback.format_exception(type(error), error, own_frames)).rstrip()
+        raise BotFault(f"{where} raised an exception.\n\n{trace}") from None
+    if not isinstance(move, Move):
+        raise BotFault(f"{where} returned {reprlib.repr(move)}, which is no cardhall.Move.")
+    return move
+
+
+def refused(game: Game, move: Move, why: str) -> BotFault:
+    played = text_format.MessageToString(move, as_one_line=True) or "an empty move"
+    return BotFault(f"{_where(game)} played {played}, which was refused: {why}.")
+
+
+def _where(game: Game) -> str:
+    seat = game.viewer_seat
+    return f"{game.seats[seat - 1].name}, in seat {seat} at version {game.version},"

@@ -1,0 +1,81 @@
+"""Finished games as JSON Lines: one `{"game": …, "events": […]}` a line, as REST writes them."""
+
+import json
+import os
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+from google.protobuf.json_format import MessageToDict, ParseDict, ParseError
+from google.protobuf.message import Message
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game, Move
+from cardhall_engine.state import History, State
+from cardhall_engine.table.audit import Discrepancy, audit
+
+
+class Record(NamedTuple):
+    """A finished game, as it was read after its end."""
+
+    game: Game
+    events: Sequence[Event]
+    """One for each version."""
+
+    def states(self) -> list[State]:
+        """The state after each event, played again from the deal.
+
+        Raises `ValueError` for a game that `cardhall verify` would not pass.
+        """
+        try:
+            changes = audit(self.game, self.events)
+        except Discrepancy as discrepancy:
+            raise ValueError(f"the game cannot be played again: {discrepancy}") from None
+        states: list[State] = []
+        history: History = None
+        for change in changes:
+            history = change.event, history
+            states.append(State(change.table, history))
+        return states
+
+    def moves(self) -> Iterator[tuple[State, int, Move]]:
+        """Each move, with the state in which it was made and the seat that made it."""
+        name = str(self.game.WhichOneof("view"))
+        for state, event in zip(self.states(), self.events[1:], strict=False):
+            if event.WhichOneof("change") == name:
+                yield state, event.seat, Move(**{name: getattr(event, name).move})
+
+    def to_json(self) -> str:
+        """One line, in ASCII, so that no name can break it or reach a terminal as a control."""
+        plain = {"game": _plain(self.game), "events": [_plain(event) for event in self.events]}
+        return json.dumps(plain, separators=(",", ":"))
+
+
+def read_games(path: str | os.PathLike[str]) -> Iterator[Record]:
+    """The games in a file from `cardhall export` or `cardhall arena --output`, one at a time.
+
+    Raises `ValueError` at a line that holds no game.
+    """
+    with open(path, "rb") as start:
+        encoding = json.detect_encoding(start.read(4))  # PowerShell's `>` writes UTF-16.
+    with open(path, encoding=encoding, errors="replace") as lines:
+        for number, line in enumerate(lines, 1):
+            try:
+                record = _parse(line) if line.strip() else None
+            except (ValueError, TypeError, ParseError) as problem:
+                raise ValueError(f"{path}, line {number}, holds no game: {problem}") from None
+            if record:
+                yield record
+
+
+def _parse(line: str) -> Record:
+    match json.loads(line):
+        case {"game": dict(game), "events": list(events)}:
+            return Record(
+                ParseDict(game, Game(), ignore_unknown_fields=True),
+                [ParseDict(event, Event(), ignore_unknown_fields=True) for event in events],
+            )
+    raise ValueError('it needs an object with "game" and "events"')
+
+
+def _plain(message: Message) -> dict[str, Any]:
+    return MessageToDict(message, always_print_fields_with_no_presence=True)

@@ -1,0 +1,32 @@
+"""A game as numbers, for reinforcement learning. docs/pettingzoo.md has each game's layout."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import NamedTuple
+
+from cardhall.v1.event_pb2 import Event
+from cardhall.v1.game_pb2 import Game, Move
+
+
+class Encoding(NamedTuple):
+    """Both take one seat's view, so neither can hold a secret. The length of what they return
+    depends on the options and the number of seats alone."""
+
+    actions: Callable[[Game], list[Move | None]]
+    """The move that each action stands for, or None where that is not legal now."""
+    observation: Callable[[Game, Sequence[Event]], list[float]]
+    """Numbers from 0 to 1, given the view and the newest events."""
+
+
+def where_legal(game: Game, moves: Iterable[Move | None]) -> list[Move | None]:
+    legal = {move.SerializeToString() for move in game.legal_moves}
+    return [move if move and move.SerializeToString() in legal else None for move in moves]
+
+
+def seats_from_viewer(game: Game) -> list[int]:
+    """Every seat in turn order, the viewer's first, so that one policy can play any seat."""
+    count = len(game.seats)
+    return [(game.viewer_seat - 1 + step) % count + 1 for step in range(count)]
+
+
+def one_hot(value: object, among: Iterable[object]) -> list[float]:
+    return [value == option for option in among]
