@@ -11,8 +11,10 @@ from cardhall_server.redis.url import RedisUrl
 from cardhall_server.service.access.admission import Admission, Priority
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.access.rate_limit import CreateLimits
+from cardhall_server.service.bots.process import BotProcess
 from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.calls.erasure import Eraser
+from cardhall_server.service.calls.hints import Hints
 from cardhall_server.service.calls.hosting import Hosting
 from cardhall_server.service.calls.listing import Lobby
 from cardhall_server.service.calls.matching import Matching
@@ -58,12 +60,13 @@ class GameService:
         self._feed = Feed(nodes, keys)
         self._hub = Hub(store, self._feed)
         self._writer = writer = Writer(store, self._hub)
-        self._bots = BotTurns(store, writer)
+        self._bot_process = BotProcess()
+        bots = BotTurns(store, writer, self._bot_process)
         jobs = {
             Queue.TIMERS: Job(Timers(store, writer).fire, at_once=512, batch=8),
             # The bot process serves these in turn, so tables of bots alone get one share in nine.
-            Queue.BOTS: Job(self._bots.play, at_once=8, batch=2),
-            Queue.EXHIBITIONS: Job(self._bots.play, at_once=1, batch=2),
+            Queue.BOTS: Job(bots.play, at_once=8, batch=2),
+            Queue.EXHIBITIONS: Job(bots.play, at_once=1, batch=2),
             Queue.POINTERS: Job(PointerExpiry(store, pointers).check, at_once=16, batch=2),
         }
         queues = Queues(nodes, keys)
@@ -105,6 +108,7 @@ class GameService:
             "GetRematch": (Priority.VIEW, rematches.get_rematch),
             "DeleteGame": (Priority.SETUP, self.commands.delete_game),
             "ErasePlayer": (Priority.BULK, eraser.erase_player),
+            "GetHint": (Priority.SETUP, Hints(authenticator, store, self._bot_process).get_hint),
             "ListEvents": (Priority.BULK, queries.list_events),
             "ListChanges": (Priority.BULK, self.changes.list_changes),
             "ListGames": (Priority.BULK, Lobby(authenticator, pages, indexes).list_games),
@@ -127,7 +131,7 @@ class GameService:
                 jobs.create_task(self._feed.run(self._hub))
                 jobs.create_task(self.streams.run())
                 jobs.create_task(self._writer.run())
-                jobs.create_task(self._bots.run())
+                jobs.create_task(self._bot_process.run())
                 jobs.create_task(self._scheduler.run())
                 jobs.create_task(self._change_index.run())
                 if self._webhooks is not None:

@@ -9,7 +9,8 @@ from cardhall.v1.service_pb2 import (
     ListEventsRequest,
     ListEventsResponse,
 )
-from cardhall_engine.table import Viewer, is_revealed, show_game
+from cardhall_engine.table import Table, Viewer, is_revealed, show_game
+from cardhall_server import errors
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.messages import cursors, validation
 from cardhall_server.service.messages.responses import (
@@ -38,11 +39,15 @@ class Queries:
         snapshot, viewer = await self._open(validation.game_id(request.game_id), credentials)
         current = snapshot.table.version
         version = validation.within("at_version", request.at_version or current, 1, current)
+        if request.HasField("viewer_seat"):
+            viewer = _through_the_eyes_of(request, snapshot.table, viewer)
         response = GetGameResponse()
         if version < current:
-            response.game.CopyFrom(await self._past(snapshot, version, viewer))
+            response.game.CopyFrom(await self._past(snapshot, version, viewer, request.as_seen))
         else:
-            game_for(snapshot, viewer, request.include_legal_moves, response.game)
+            game_for(
+                snapshot, viewer, request.include_legal_moves or request.as_seen, response.game
+            )
         set_server_time(response.server_time, snapshot)
         return response
 
@@ -71,8 +76,18 @@ class Queries:
         snapshot = (await self._store.load(game_id)).found()
         return snapshot, caller.viewer(snapshot.table.seating)
 
-    async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer) -> Game:
+    async def _past(self, snapshot: Snapshot, version: int, viewer: Viewer, as_seen: bool) -> Game:
         table, updated = await self._history.table_at(snapshot, version)
-        game = show_game(table, viewer, revealed=is_revealed(snapshot.table))
+        revealed = is_revealed(snapshot.table) and not as_seen
+        game = show_game(table, viewer, legal_moves=as_seen, revealed=revealed)
         set_times(game, snapshot, updated=updated)
         return game
+
+
+def _through_the_eyes_of(request: GetGameRequest, table: Table, viewer: Viewer) -> Viewer:
+    seat = validation.within("viewer_seat", request.viewer_seat, 0, len(table.seating.seats))
+    if not request.as_seen:
+        raise errors.InvalidRequest("viewer_seat", "takes `as_seen`")
+    if table.outcome is None and seat != viewer.seat:
+        raise errors.NotAllowed("`viewer_seat` takes a game that is over", field="viewer_seat")
+    return viewer._replace(seat=seat)

@@ -1,15 +1,13 @@
 """Playing the bots' turns."""
 
-import asyncio
 from random import SystemRandom
 
 from cardhall.v1.event_pb2 import CAUSE_BOT
-from cardhall_engine import bots
-from cardhall_engine.table import Change, Viewer
+from cardhall_engine.table import Change
 from cardhall_server import errors
-from cardhall_server.service.jobs.bot_process import BotFailed, BotProcess
+from cardhall_server.service.bots.process import BotFailed, BotProcess
+from cardhall_server.service.bots.questions import seen_by
 from cardhall_server.service.jobs.scheduler import Due
-from cardhall_server.service.messages.responses import event_for, game_for
 from cardhall_server.service.write.writer import Writer
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.games import GameStore
@@ -17,16 +15,11 @@ from cardhall_server.telemetry import logs
 
 
 class BotTurns:
-    def __init__(self, store: GameStore, writer: Writer) -> None:
+    def __init__(self, store: GameStore, writer: Writer, process: BotProcess) -> None:
         self._store = store
         self._writer = writer
-        self._process = BotProcess()
+        self._process = process
         self._chance = SystemRandom()
-
-    async def run(self) -> None:
-        """Keeps the bots' process until cancelled."""
-        async with self._process:
-            await asyncio.Future()
 
     async def play(self, due: Due) -> None:
         snapshot = due.snapshot or (await self._store.load(due.game_id)).snapshot
@@ -51,15 +44,10 @@ class BotTurns:
         await self._writer.commit(snapshot, change)
 
     async def _think(self, snapshot: Snapshot) -> Change:
-        table, rules = snapshot.table, snapshot.table.seating.rules
-        viewer = Viewer(table.bot_to_act)
-        recall = bots.recall(rules.kind)
-        entries = await self._store.events(snapshot, max(table.version - recall, 0) + 1, recall)
-        move = await self._process.choose(
-            game_for(snapshot, viewer, legal_moves=True),
-            [event_for(snapshot, entry, viewer) for entry in entries],
-        )
+        table, seat = snapshot.table, snapshot.table.bot_to_act
+        bot = table.seating[seat].bot or table.seating[seat].autoplay
+        move = await self._process.choose(bot, await seen_by(seat, snapshot, self._store))
         try:
-            return table.move(viewer.seat, rules.parse(move), CAUSE_BOT)
+            return table.move(seat, table.seating.rules.parse(move), CAUSE_BOT)
         except errors.Refusal as refusal:  # Its message may name a card.
             raise BotFailed(f"its move was refused with {refusal.reason}") from None

@@ -12,6 +12,7 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Bot, Clock, Move, SeatSpec, Wait
 from cardhall.v1.service_pb2 import CreateGameRequest, FindMatchRequest, SubmitMoveRequest
 from cardhall_engine.games import GAMES
+from cardhall_engine.games.requests import DEFAULT_TURNS, MAX_TURNS
 from cardhall_engine.games.rules import ALL_SEEING
 from cardhall_server.errors import GameNotFound, InvalidRequest
 
@@ -23,8 +24,6 @@ MAX_LABEL_KEY: Final = 64
 MAX_LABEL_VALUE: Final = 256
 DEFAULT_PAGE: Final = 50
 MAX_PAGE: Final = 200
-DEFAULT_TURNS: Final = 500
-MAX_TURNS: Final = 10_000
 DEFAULT_MATCH_WAIT: Final = Wait(time=Duration(seconds=600))
 
 _GAME_ID: Final = re.compile(r"[0-9a-f]{32}")

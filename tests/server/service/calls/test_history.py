@@ -4,6 +4,7 @@ from random import Random
 
 import pytest
 
+from tests.harness.callers import refused
 from tests.harness.tables import OPEN, Table, players, versions
 
 
@@ -56,3 +57,44 @@ def test_a_past_version_has_no_deadline_or_moves_and_hides_no_card_after_the_end
     past = table.watcher.game(at_version=1)
     assert past.gridlock.hands[1].cards == ["7S", "8S", "7H", "8H"]
     assert not past.HasField("outcome")
+
+
+@pytest.mark.parametrize("kind", ["shift", "gridlock"])
+def test_as_seen_shows_a_finished_game_as_each_viewer_knew_it(api, elsewhere, kind):
+    table = Table(api, seats=players(3), max_turns=2, **{kind: {}})
+    viewers = [table.watcher, table[1], table[2], table[3]]
+    seen = [viewer.game(include_legal_moves=True) for viewer in viewers]
+    for _ in table.play(Random(4)):
+        seen += [viewer.game(include_legal_moves=True) for viewer in viewers]
+
+    stranger = table.watcher.but(wire=elsewhere)
+    for then in seen:
+        asked = {"at_version": then.version, "as_seen": True}
+        own = viewers[then.viewer_seat].game(**asked)
+        borrowed = stranger.game(**asked, viewer_seat=then.viewer_seat)
+        for game in (own, borrowed, then):
+            game.ClearField("expire_time")
+        assert own == borrowed == then
+
+
+def test_nobody_borrows_a_seats_eyes_before_the_end(api):
+    table = Table(api)
+    table.swap()
+    asked = {"at_version": 1, "as_seen": True}
+    assert table[1].game(**asked, viewer_seat=1).legal_moves
+    for caller in table[2], table.watcher, table.operator:
+        for version in 1, 2:
+            with refused("NOT_ALLOWED"):
+                caller.game(at_version=version, as_seen=True, viewer_seat=1)
+    table[1].Resign()
+    for wrong in asked | {"viewer_seat": 3}, asked | {"viewer_seat": -1}, {"viewer_seat": 1}:
+        with refused("INVALID_REQUEST", field="viewer_seat"):
+            table.watcher.game(**wrong)
+
+
+def test_a_table_that_was_called_off_shows_no_card_through_any_eyes(api):
+    table = Table(api, seats=[*players(1), OPEN], gridlock={})
+    table.operator.EndGame()
+    for version in 1, 2:
+        game = table.watcher.game(at_version=version, as_seen=True, viewer_seat=1)
+        assert not any([game.gridlock.hands, game.deal_seed, game.legal_moves])

@@ -15,7 +15,7 @@ FORCED = "a bot failed, so its turn gets the forced move"
 SABOTAGE = """
 import os, sys, time
 
-if "cardhall_server.service.jobs.bot_process" in sys.orig_argv:
+if "cardhall_server.service.bots.child" in sys.orig_argv:
     from cardhall.v1.game_pb2 import Move
     from cardhall_engine import bots
 

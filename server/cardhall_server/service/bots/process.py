@@ -5,33 +5,22 @@ message that the seat's own stream could have carried, a bot cannot see a hidden
 """
 
 import asyncio
-import os
 import socket
 import subprocess
 import sys
-import traceback
-from collections.abc import Sequence
-from contextlib import suppress
-from pathlib import Path
-from random import Random
-from select import select
 from time import monotonic, perf_counter
 from typing import Final
 
-from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import Bot, Game, Move
+from cardhall.v1.game_pb2 import Bot, Move
 from cardhall.v1.service_pb2 import StreamStateResponse
-from cardhall_engine import bots
+from cardhall_server.service.bots import child
 from cardhall_server.telemetry import logs, metrics
 
 _PATIENCE: Final = 3.0
-"""Seconds for an answer, which is hundreds of times what the slowest bot needs."""
+"""Seconds for an answer, which is tens of times what the slowest bot needs."""
 _BAR: Final = 60.0
 """Seconds for which a game's bots are not asked, once they have twice running cost a process."""
 _MOST_SUSPECTS: Final = 1024
-_IDLE: Final = 1.0
-_MOVE: Final = b"m"
-_FAILURE: Final = b"f"
 
 
 class BotFailed(Exception):
@@ -40,39 +29,87 @@ class BotFailed(Exception):
 
 class BotProcess:
     def __init__(self) -> None:
-        self._turn = asyncio.Lock()
+        self._asking = asyncio.Lock()
         self._process: subprocess.Popen[bytes] | None = None
         self._suspects: dict[str, float] = {}
         """Games whose last question cost a process, and the time until which each is barred."""
+        self._turns = 0
+        """How many are waiting for the process, or have it."""
+        self._idle = asyncio.Event()
+        self._one_hint = asyncio.Lock()
+        self._on_hint = False
 
-    async def __aenter__(self) -> None:
-        async with self._turn:
-            await self._start()
+    async def run(self) -> None:
+        """Keeps the process until cancelled."""
+        try:
+            async with self._asking:
+                await self._start()
+            await asyncio.Future()
+        finally:
+            self._stop()
 
-    async def __aexit__(self, *_: object) -> None:
-        self._stop()
+    async def choose(self, bot: Bot.ValueType, seen: StreamStateResponse) -> Move:
+        """What the bot chose on its turn, legal or not. Raises `BotFailed`."""
+        if self._on_hint and self._process is not None:
+            self._process.send_signal(child.GIVE_WAY)
+        self._turns += 1
+        self._idle.clear()
+        try:
+            move = await self._ask(child.TURN, bot, seen)
+        finally:
+            self._turns -= 1
+            if not self._turns:
+                self._idle.set()
+        assert move is not None  # Only a hint gives way.
+        return move
 
-    async def choose(self, game: Game, events: Sequence[Event]) -> Move:
-        """What the bot chose, legal or not. Raises `BotFailed`."""
+    async def choose_when_idle(
+        self, bot: Bot.ValueType, seen: StreamStateResponse, patience: float
+    ) -> Move:
+        """The same for a hint, which is dropped whenever a turn comes, and begun again.
+
+        Raises `TimeoutError` if it is still waiting after `patience` seconds.
+        """
+        deadline = asyncio.get_running_loop().time() + patience
+        async with asyncio.timeout_at(deadline):
+            await self._one_hint.acquire()
+        try:
+            while True:
+                async with asyncio.timeout_at(deadline):
+                    while self._turns:
+                        await self._idle.wait()
+                if (move := await self._ask(child.HINT, bot, seen)) is not None:
+                    return move
+        finally:
+            self._one_hint.release()
+
+    async def _ask(self, kind: bytes, bot: Bot.ValueType, seen: StreamStateResponse) -> Move | None:
+        game, is_hint = seen.game, kind == child.HINT
         if self._suspects.get(game.game_id, 0) > monotonic():
             raise BotFailed("it keeps hanging or ending its process")
-        question = StreamStateResponse(game=game, events=events).SerializeToString()
-        async with self._turn:
+        question = kind + bytes((bot,)) + seen.SerializeToString()
+        async with self._asking:
             if self._process is not None and self._process.poll() is not None:
                 logs.warn_seldom("the bots' process ended; starting it again", why=self._stop())
             await self._start()
-            began = perf_counter()
+            if is_hint and self._turns:
+                return None
+            began, self._on_hint = perf_counter(), is_hint
             try:
-                self._writer.write(_framed(question))
+                self._writer.write(child.framed(question))
                 answer = await self._read(_PATIENCE)
             except BotFailed:
                 self._suspect(game.game_id)
                 raise
+            finally:
+                self._on_hint = False
+        if answer == child.GAVE_WAY:
+            return None
         self._suspects.pop(game.game_id, None)
-        if answer.startswith(_FAILURE):
+        if answer.startswith(child.FAILURE):
             raise BotFailed(answer[1:].decode())
-        bot = Bot.Name(_bot_of(game)).removeprefix("BOT_").lower()
-        metrics.bot_thinking.labels(game.WhichOneof("view"), bot).observe(perf_counter() - began)
+        name = "hint" if is_hint else Bot.Name(bot).removeprefix("BOT_").lower()
+        metrics.bot_thinking.labels(game.WhichOneof("view"), name).observe(perf_counter() - began)
         return Move.FromString(answer[1:])
 
     async def _start(self) -> None:
@@ -94,7 +131,9 @@ class BotProcess:
             try:
                 # Popen needs no fork, which gRPC would not survive; asyncio's subprocesses do.
                 self._process = subprocess.Popen(  # noqa: ASYNC220
-                    [sys.executable, "-P", "-m", __name__], stdin=theirs.fileno(), process_group=0
+                    [sys.executable, "-P", "-m", child.__name__],
+                    stdin=theirs.fileno(),
+                    process_group=0,
                 )
             except OSError:
                 self._writer.close()
@@ -129,44 +168,3 @@ class BotProcess:
         if len(self._suspects) >= _MOST_SUSPECTS:
             self._suspects.clear()
         self._suspects[game_id] = monotonic() + _BAR if game_id in self._suspects else 0
-
-
-def _framed(message: bytes) -> bytes:
-    return len(message).to_bytes(4) + message
-
-
-def _bot_of(game: Game) -> Bot.ValueType:
-    seat = game.seats[game.viewer_seat - 1]
-    return seat.bot or seat.autoplay
-
-
-def _think() -> None:
-    """Answers questions until the worker goes away, however it does."""
-    os.nice(5)
-    chance, unprepared = Random(), bots.preparations()
-    with socket.socket(fileno=0) as worker, worker.makefile("rb") as questions:
-        worker.sendall(_framed(b""))
-        while True:
-            idle_after = _IDLE
-            while unprepared and not select([worker], [], [], idle_after)[0]:
-                unprepared.pop(0)()
-                idle_after = 0
-            if not (size := int.from_bytes(questions.read(4))):
-                return
-            seen = StreamStateResponse.FromString(questions.read(size))
-            worker.sendall(_framed(_answer(seen, chance)))
-
-
-def _answer(seen: StreamStateResponse, chance: Random) -> bytes:
-    try:
-        move = bots.choose(_bot_of(seen.game), seen.game, seen.events, chance)
-        return _MOVE + move.SerializeToString()
-    except (Exception, SystemExit) as error:  # Its message is left out, as it may name a card.
-        frame = traceback.extract_tb(error.__traceback__)[-1]
-        where = "/".join(Path(frame.filename).parts[-2:])
-        return _FAILURE + f"it raised {type(error).__name__} at {where}:{frame.lineno}".encode()
-
-
-if __name__ == "__main__":
-    with suppress(ConnectionError):
-        _think()
