@@ -60,15 +60,13 @@ def test_greedy_counts_a_pair_wherever_it_lies():
     assert sitting.always_plays("greedy", "place right")
 
 
-def test_greedy_does_not_rotate_the_same_cards_for_ever():
-    sitting, hands = drawn("H H S S C C D H", distinct_pairs=True, max_turns=18), []
-    while sitting.table.outcome is None:
-        is_its_turn = sitting.table.state.phase == SHIFT_PHASE_TURN and sitting.seat == 1
-        move = sitting.ask("greedy" if sitting.table.state.turn_seat == 1 else "random")
-        if is_its_turn and move.shift.HasField("rotate"):
-            hands.append(sitting.table.move(1, move).table.state.hands[0])
-        sitting.move(move)
-    assert 1 < len(hands) == len(set(hands))
+def test_greedy_does_not_rotate_back_to_a_hand_that_it_has_held():
+    others = ["C " * 3 + "S " + "C " * 4] * 2
+    fresh = drawn("S S C C D H H H", *others, perfect_knowledge=True)
+    assert fresh.read("rotate 2 right") in fresh.answers("greedy", tries=30)
+    sitting = drawn("H H S S C C D H", *others, perfect_knowledge=True)
+    sitting.play(*["rotate 2 left"] * 3)
+    assert sitting.read("rotate 2 right") not in sitting.answers("greedy", tries=30)
 
 
 def test_strong_asks_the_seat_that_it_saw_take_the_suit():
