@@ -110,6 +110,12 @@ CardhallTimersLate:
       cardhall_timer_lag_seconds_bucket{job="cardhall", le="2.5"}: 0+1000x20
       cardhall_timer_lag_seconds_bucket{job="cardhall", le="+Inf"}: 0+1000x20
 
+CardhallMatchingBehind:
+  fires:
+    - cardhall_match_queue{job="cardhall"}: 0x5 80x14
+  quiet:
+    - cardhall_match_queue{job="cardhall"}: 3x17 900 3 3
+
 CardhallUnreadableGames:
   fires:
     - cardhall_unreadable_games_total{job="cardhall"}: 0x15 1x4

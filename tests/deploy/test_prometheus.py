@@ -60,6 +60,7 @@ def do_a_bit_of_everything(worker, store):
         list(client.stream_state(created.game.game_id))
         fetch(f"{worker.http}/v1/games/{created.game.game_id}")
         client.delete_game(created.game.game_id)
+        client.find_match(options, "South")
         with suppress(NotFound):
             client.get_game(created.game.game_id)
     store.client.client_kill_filter(_type="normal", skipme=True)

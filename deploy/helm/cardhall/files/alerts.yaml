@@ -134,6 +134,16 @@ groups:
             Players are waiting on seats whose time is up. After an outage the backlog clears by
             itself. Otherwise add workers, since each takes a share of the timers.
 
+      - alert: CardhallMatchingBehind
+        expr: avg_over_time(cardhall_match_queue{job="cardhall"}[5m]) > 50
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: FindMatch calls are queueing on {{ $labels.instance }}.
+          description: >-
+            A pool's tables fill one after another, and players arrive faster than that. If Redis
+            and the event loop are both quick, split the pool, by region or rating for example.
+
       - alert: CardhallUnreadableGames
         expr: >-
           sum by (namespace, job)
