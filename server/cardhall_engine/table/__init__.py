@@ -22,6 +22,7 @@ from cardhall_engine.table.views import (
     show_common,
     show_event,
     show_game,
+    show_legal_moves,
     show_own,
 )
 
@@ -35,5 +36,6 @@ __all__ = [
     "show_common",
     "show_event",
     "show_game",
+    "show_legal_moves",
     "show_own",
 ]

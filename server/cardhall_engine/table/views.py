@@ -3,10 +3,11 @@
 Both are built field by field, so a new stored field is secret until it is added here.
 """
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import Game, SeatSpec
+from cardhall.v1.game_pb2 import Game, Move, SeatSpec
 from cardhall_engine.games.rules import ALL_SEEING, WATCHER
 from cardhall_engine.table.table import Table
 
@@ -62,12 +63,19 @@ def show_own(
         into.deal_seed, revealed = seating.charter.seed, True
     if not seating.awaited:
         seating.rules.reveal(table.state, ALL_SEEING if revealed else seat, into)
-    if legal_moves and seat in table.to_act and seat not in seating.resigned:
-        into.legal_moves.extend(seating.rules.legal_moves(table.state, seat))
+    if legal_moves:
+        into.legal_moves.extend(show_legal_moves(table, viewer))
     if viewer.operator:
         into.labels.update(seating.charter.labels)
         for shown, occupant in zip(into.seats, seating.seats, strict=True):
             shown.player_id = occupant.player_id
+
+
+def show_legal_moves(table: Table, viewer: Viewer) -> Sequence[Move]:
+    """They are shared, so do not change them."""
+    if viewer.seat in table.to_act and viewer.seat not in table.seating.resigned:
+        return table.seating.rules.legal_moves(table.state, viewer.seat)
+    return ()
 
 
 def show_event(table: Table, event: Event, viewer: Viewer, into: Event | None = None) -> Event:

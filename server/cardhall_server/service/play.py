@@ -1,7 +1,9 @@
 """The Play stream: StreamState and SubmitMove over one connection, whatever carries it."""
 
 import asyncio
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
+from functools import partial
 from typing import NamedTuple, Protocol
 from uuid import uuid4
 
@@ -10,8 +12,9 @@ from cardhall_server.errors import InvalidRequest, Refusal
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.messages import validation
-from cardhall_server.service.streams.follower import Follower, Update
+from cardhall_server.service.streams.follower import Follower
 from cardhall_server.service.streams.followers import Streams
+from cardhall_server.service.streams.update import Update
 
 
 class Answer(NamedTuple):
@@ -37,19 +40,25 @@ class Connection(Protocol):
 
     async def send(self, update: Update, answer: Answer | None = None) -> None: ...
 
+    def writer(self) -> Callable[[Update], None] | None:
+        """A way to send that does not wait, if there is one just now."""
+
     def submitting(self) -> AbstractAsyncContextManager[None]:
         """Surrounds each submit, as it would a call of its own."""
 
 
 class PlaySession:
     """One task answers submits, and another sends the rest of the news. They take turns, and a
-    submit keeps the turn until it is answered, so its event and its answer share a message."""
+    submit keeps the turn until it is answered, so its event and its answer share a message.
+
+    Waking a task is dear, so plain news goes out from a callback where the connection allows."""
 
     def __init__(self, streams: Streams, commands: Commands, connection: Connection) -> None:
         self._streams = streams
         self._commands = commands
         self._connection = connection
         self._turn = asyncio.Lock()
+        self._loop = asyncio.get_running_loop()
 
     async def run(self, first: PlayRequest | Malformed, credentials: Credentials) -> None:
         if isinstance(first, Malformed):
@@ -60,6 +69,7 @@ class PlaySession:
             credentials = _with_credential(credentials, first.credential)
         async with self._streams.follow(first.attach, credentials) as follower:
             await self._send_news(follower)
+            follower.on_change = partial(self._on_change, follower)
             answering = asyncio.create_task(self._answer_submits(follower))
             try:
                 while not follower.done:
@@ -67,6 +77,21 @@ class PlaySession:
                     await self._send_news(follower)
             finally:
                 answering.cancel()
+
+    def _on_change(self, follower: Follower) -> None:
+        """Not at once, so that changes which arrive together share a message."""
+        if not self._turn.locked():  # Otherwise whoever has the turn looks when they are done.
+            self._loop.call_soon(self._push_news, follower)
+
+    def _push_news(self, follower: Follower) -> None:
+        try:
+            write = None if self._turn.locked() else self._connection.writer()
+            if write and (update := follower.take_at_once()):
+                write(update)
+        except Exception as error:
+            follower.stop(error)
+        if follower.has_news:
+            follower.wake()
 
     async def _send_news(self, follower: Follower) -> None:
         async with self._turn:
@@ -80,6 +105,8 @@ class PlaySession:
                     if follower.done:
                         return
                     moved = await self._answer(follower, step)
+                if follower.has_news:
+                    follower.wake()
                 if not moved:  # Nothing may have waited, and more may be read already.
                     await asyncio.sleep(0)
         except Exception as error:

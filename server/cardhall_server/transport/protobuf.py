@@ -4,19 +4,23 @@ Both handle bytes, so that a bad request gets our error and not a library's, and
 for many streams is encoded once.
 """
 
+from functools import lru_cache
 from typing import Final, TypeVar
 
 from google.protobuf.message import DecodeError, Message
 
+from cardhall.v1.game_pb2 import Game
 from cardhall.v1.service_pb2 import PlayRequest, PlayResponse, StreamStateResponse
 from cardhall_server.errors import InvalidRequest
 from cardhall_server.service.play import Answer, Malformed
-from cardhall_server.service.streams.follower import Update
+from cardhall_server.service.streams.update import Update
+from cardhall_server.transport.shared_moves import SharedMoves
 from cardhall_server.transport.status import rpc_status
 
 M = TypeVar("M", bound=Message)
 
-encode_update: Final = StreamStateResponse.SerializeToString
+_GAME_FIELD: Final = bytes([StreamStateResponse.GAME_FIELD_NUMBER << 3 | 2])
+_legal_moves: Final = SharedMoves(lambda move: Game(legal_moves=[move]).SerializeToString())
 
 
 def decode(kind: type[M], data: bytes) -> M:
@@ -33,12 +37,24 @@ def decode_step(data: bytes) -> PlayRequest | Malformed:
         return Malformed(refusal)
 
 
+def encode_update(update: Update) -> bytes:
+    """Messages concatenate. The game is sent as one field, since not every library merges two."""
+    game = update.game.SerializeToString()
+    if update.legal_moves:
+        game += _legal_moves.encode(update.legal_moves)
+    return b"".join((_GAME_FIELD, _varint(len(game)), game, update.rest.SerializeToString()))
+
+
 def encode_play(update: Update, answer: Answer | None) -> bytes:
-    """A PlayResponse begins as a StreamStateResponse does, and messages concatenate."""
-    message = update.encoded(encode_update)
+    """A PlayResponse begins as a StreamStateResponse does."""
     if answer is None:
-        return message
+        return update.encoded(encode_update)
     request_id, version, refusal = answer
     error = refusal and rpc_status(refusal)
     added = PlayResponse(request_id=request_id, move_version=version, error=error)
-    return message + added.SerializeToString()
+    return encode_update(update) + added.SerializeToString()
+
+
+@lru_cache(maxsize=4096)
+def _varint(number: int) -> bytes:
+    return bytes([number]) if number < 128 else bytes([number & 127 | 128]) + _varint(number >> 7)

@@ -4,8 +4,9 @@ from collections import deque
 from collections.abc import Callable, Hashable, Sequence
 from itertools import islice, pairwise
 from time import time
-from typing import Any, Final
+from typing import Final
 
+from cardhall_server.service.streams.update import Update
 from cardhall_server.store.codec import Entry, Snapshot, new_tag
 
 RECENT: Final = 8
@@ -23,8 +24,8 @@ class Channel:
         """The hub's count of gaps, when the feed last reported one for this game."""
         self.held: list[tuple[bytes, Snapshot, Entry]] = []
         """Commits that were heard of before they were safe, each with the tag of the one before."""
-        self.updates: dict[Hashable, Any] = {}
-        """Messages about `latest` that its streams can share."""
+        self.updates: dict[Hashable, tuple[Update, float]] = {}
+        """Messages about `latest` that its streams can share, each until a `monotonic` time."""
         self.wakers: set[Callable[[], None]] = set()
         self._recent: deque[tuple[bytes, Entry]] = deque(maxlen=RECENT)
         """The events that led to `latest`, each with the tag of the one before."""

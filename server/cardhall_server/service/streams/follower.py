@@ -3,40 +3,28 @@
 import asyncio
 from collections.abc import Callable
 from time import monotonic
-from typing import Final, cast
+from typing import Final
 
 from cardhall.v1.service_pb2 import StreamStateResponse
+from cardhall_engine.table import show_legal_moves
 from cardhall_server import errors
-from cardhall_server.pacing import regroup
 from cardhall_server.service.access.permissions import Caller
 from cardhall_server.service.messages import cursors
-from cardhall_server.service.messages.responses import event_for, game_for
+from cardhall_server.service.messages.responses import event_for, game_for, set_server_time
 from cardhall_server.service.read.history import History
 from cardhall_server.service.streams.hub import Hub
+from cardhall_server.service.streams.update import Update
 from cardhall_server.store.codec import Entry, Snapshot
 from cardhall_server.store.games import HistoryChanged
 
 MAX_EVENTS: Final = 1000
-
-
-class Update:
-    """A stream's message, encoded once for each transport however many streams share it."""
-
-    __slots__ = ("_encoded", "message")
-
-    def __init__(self, message: StreamStateResponse) -> None:
-        self.message = message
-        self._encoded: dict[object, bytes] = {}
-
-    def encoded(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
-        if encode not in self._encoded:
-            self._encoded[encode] = encode(self.message)
-        return self._encoded[encode]
+_SHARED_FOR: Final = 0.02
+"""Seconds for which watchers share a message. Its `server_time` is that much out at most."""
 
 
 class Follower:
     """Holds a position and no queue: however slow its reader, it gets the newest game with the
-    events that it missed. Call `next`, or `wait` and then `take`, until `done`."""
+    events that it missed. Call `wait` and then `take`, until `done`."""
 
     def __init__(
         self,
@@ -55,6 +43,8 @@ class Follower:
         """Of the last event delivered."""
         self.caller = caller
         self.done = False
+        self.on_change: Callable[[], None] | None = None
+        """If set, a change to the game calls this, and does not end a `wait`."""
         self.quiet_since = monotonic()
         """The last news or heartbeat. An answer to a ping does not count: it reads nothing."""
         self._tag = tag
@@ -67,7 +57,7 @@ class Follower:
         self._must_reload = False
         self._stopped: Exception | None = None
         self._waiter: asyncio.Future[None] | None = None
-        self._channel = hub.join(snapshot, self._wake)
+        self._channel = hub.join(snapshot, self._changed)
 
     @property
     def has_news(self) -> bool:
@@ -87,51 +77,54 @@ class Follower:
         if self._stopped is not None:
             raise self._stopped
         self._owes_message = self._must_reload = False
+        legal_moves = legal_moves or self._legal_moves
+        return self._from_memory(legal_moves) or await self._catch_up(legal_moves)
 
-        snapshot, legal_moves = self._channel.latest, legal_moves or self._legal_moves
-        entries = self._channel.since(self.version, self._tag)
-        if entries is None:
-            return await self._catch_up(legal_moves)
-        # A crowd of watchers shares its messages. A seat seldom has company.
-        shared = None if self._viewer.seat or len(entries) > 1 else self._channel.updates
-        self._move_to(snapshot, entries[-1] if entries else None)
-        if shared and (update := shared.get((self._viewer, len(entries)))):
-            return cast(Update, update)
-        message = StreamStateResponse()
-        for entry in entries:
-            event_for(snapshot, entry, self._viewer, message.events.add())
-        update = self._finish(message, snapshot, legal_moves)
-        if shared is not None:
-            shared[self._viewer, len(entries)] = update
-        return update
-
-    async def next(self, encode: Callable[[StreamStateResponse], bytes]) -> bytes:
-        """Waits for the next message, and gives it ready to send."""
-        await self.wait()
-        update = await self.take()
-        if not self._viewer.seat:  # Watchers share a message, so there are no stages to speak of.
-            return update.encoded(encode)
-        await regroup()
-        encoded = update.encoded(encode)
-        await regroup()
-        return encoded
+    def take_at_once(self) -> Update | None:
+        """The same for a change to the game, or None if there is more to do than that."""
+        if self._owes_message or self.done or self._tag == self._channel.latest.tag:
+            return None
+        return self._from_memory(self._legal_moves)
 
     def heartbeat(self) -> None:
         """Repeats the game, read afresh in case news of it was lost."""
         self._owes_message = self._must_reload = True
         self.quiet_since = monotonic()
-        self._wake()
+        self.wake()
 
     def stop(self, why: Exception) -> None:
         self._stopped, self._owes_message = why, True
-        self._wake()
+        self.wake()
 
     def close(self) -> None:
-        self._hub.leave(self._channel, self._wake)
+        self.on_change = None
+        self._hub.leave(self._channel, self._changed)
 
-    def _wake(self) -> None:
+    def wake(self) -> None:
+        """Has a `wait` look again."""
         if self._waiter is not None and not self._waiter.done():
             self._waiter.set_result(None)
+
+    def _changed(self) -> None:
+        (self.on_change or self.wake)()
+
+    def _from_memory(self, legal_moves: bool) -> Update | None:
+        channel, snapshot = self._channel, self._channel.latest
+        entries = channel.since(self.version, self._tag)
+        if entries is None:
+            return None
+        self._move_to(snapshot, entries[-1] if entries else None)
+        # A crowd of watchers shares its messages. A seat seldom has company.
+        key = None if self._viewer.seat or len(entries) > 1 else (self._viewer, len(entries))
+        if key and (shared := channel.updates.get(key)) and monotonic() < shared[1]:
+            return shared[0]
+        message = StreamStateResponse()
+        for entry in entries:
+            event_for(snapshot, entry, self._viewer, message.events.add())
+        update = self._finish(message, snapshot, legal_moves)
+        if key:
+            channel.updates[key] = update, monotonic() + _SHARED_FOR
+        return update
 
     async def _catch_up(self, legal_moves: bool) -> Update:
         """Reads missed events from Redis, all of them if a failover undid the position."""
@@ -172,12 +165,13 @@ class Follower:
             self.quiet_since = monotonic()
         if snapshot.table.outcome is not None and self._tag == snapshot.tag:
             self.done = True
-            self._wake()
+            self.wake()
 
     def _finish(
         self, message: StreamStateResponse, snapshot: Snapshot, legal_moves: bool
     ) -> Update:
         assert self._tag is not None
-        game_for(snapshot, self._viewer, legal_moves, message.game)
         message.cursor = cursors.for_stream(self.game_id, self.version, self._tag)
-        return Update(message)
+        set_server_time(message.server_time, snapshot)
+        moves = show_legal_moves(snapshot.table, self._viewer) if legal_moves else ()
+        return Update(game_for(snapshot, self._viewer), moves, message)

@@ -22,6 +22,7 @@ from cardhall_server.transport.grpc.bulk_refusal import BulkRefusal
 from cardhall_server.transport.grpc.first_message import FirstMessages
 from cardhall_server.transport.grpc.play import PlayConnection
 from cardhall_server.transport.grpc.wire import Context, abort
+from cardhall_server.transport.next_message import next_message
 from cardhall_server.transport.origin import Networks, client_address
 from cardhall_server.transport.protobuf import decode, decode_step, encode_update
 
@@ -132,7 +133,7 @@ class Handlers:
         streams = self._service.streams
         async with streams.follow(decode(api.StreamStateRequest, request), who) as follower:
             while not follower.done:
-                await context.write(await follower.next(encode_update))
+                await context.write(await next_message(follower, encode_update))
 
     async def _stream_changes(self, request: bytes, context: Context, who: Credentials) -> None:
         changes = self._service.changes.stream(decode(api.StreamChangesRequest, request), who)

@@ -3,7 +3,7 @@
 from cardhall.v1.service_pb2 import PlayRequest
 from cardhall_server.pacing import regroup
 from cardhall_server.service.play import Answer, Malformed
-from cardhall_server.service.streams.follower import Update
+from cardhall_server.service.streams.update import Update
 from cardhall_server.transport.calls import Call, Method
 from cardhall_server.transport.grpc.wire import Context
 from cardhall_server.transport.protobuf import decode_step, encode_play
@@ -16,6 +16,9 @@ class PlayConnection:
 
     def submitting(self) -> Call:
         return Call(self._submit, {})
+
+    def writer(self) -> None:
+        return None
 
     async def read(self) -> PlayRequest | Malformed | None:
         data = await self._context.read()

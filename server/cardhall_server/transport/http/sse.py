@@ -8,15 +8,16 @@ from aiohttp import web
 
 from cardhall.v1.service_pb2 import (
     StreamChangesRequest,
-    StreamChangesResponse,
     StreamStateRequest,
-    StreamStateResponse,
 )
 from cardhall_server.errors import Draining, Refusal, Retryable
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.game_service import GameService
+from cardhall_server.service.streams.update import Update
 from cardhall_server.transport import status
 from cardhall_server.transport.json.encode import encode
+from cardhall_server.transport.json.streams import encode_update
+from cardhall_server.transport.next_message import next_message
 
 _HEADERS: Final = {
     "Content-Type": "text/event-stream",
@@ -64,19 +65,19 @@ class EventStream:
             request.cursor = self._cursor()
         async with self._service.streams.follow(request, self._credentials) as follower:
             update = await follower.take()
-            if resuming and follower.done and not update.message.events:
+            if resuming and follower.done and not update.rest.events:
                 self.response.set_status(204)
                 return
-            await self._send(update.encoded(_frame))
+            await self._send(update.encoded(_state_event))
             del update  # Or an idle stream would keep the whole history that it began with.
             while not (follower.done or self._headers_only):
-                await self.response.write(await follower.next(_frame))
+                await self.response.write(await next_message(follower, _state_event))
 
     async def send_changes(self, request: StreamChangesRequest) -> None:
         request.cursor = self._cursor() or request.cursor
         async with aclosing(self._service.changes.stream(request, self._credentials)) as changes:
             async for message in changes:
-                await self._send(_frame(message))
+                await self._send(_event(message.cursor, encode(message)))
                 del message
                 if self._headers_only:
                     return
@@ -91,5 +92,9 @@ class EventStream:
             await self.response.write(frame)
 
 
-def _frame(message: StreamStateResponse | StreamChangesResponse) -> bytes:
-    return b"id: %b\ndata: %b\n\n" % (message.cursor.encode(), encode(message))
+def _state_event(update: Update) -> bytes:
+    return _event(update.rest.cursor, encode_update(update))
+
+
+def _event(cursor: str, data: bytes) -> bytes:
+    return b"id: %b\ndata: %b\n\n" % (cursor.encode(), data)

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from struct import pack
 from typing import Final, Literal, NamedTuple
 
 from aiohttp import WSCloseCode, WSMsgType, web
@@ -12,16 +13,17 @@ from cardhall_server.errors import Draining, InvalidRequest, Refusal, Retryable
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.game_service import GameService
 from cardhall_server.service.play import Answer, Malformed, PlaySession
-from cardhall_server.service.streams.follower import Update
+from cardhall_server.service.streams.update import Update
 from cardhall_server.transport import protobuf
 from cardhall_server.transport.calls import MAX_REQUEST_BYTES, REQUEST_WITHIN, Call, Calls, Method
 from cardhall_server.transport.http.listener import awaiting_caller
-from cardhall_server.transport.json import play as json_play
+from cardhall_server.transport.json import streams as json
 from cardhall_server.transport.json.encode import encode
 from cardhall_server.transport.status import rpc_status
 
 PATH: Final = "/v1/play"
 
+_FINAL: Final = 0x80
 _CLOSE_WITHIN: Final = 1.0
 """Seconds that a caller has to answer our close, before the connection is closed anyway."""
 
@@ -33,7 +35,7 @@ class _Encoding(NamedTuple):
     encode: Callable[[PlayResponse], bytes]
 
 
-_JSON: Final = _Encoding(WSMsgType.TEXT, json_play.decode_step, json_play.encode_play, encode)
+_JSON: Final = _Encoding(WSMsgType.TEXT, json.decode_step, json.encode_play, encode)
 _PROTOBUF: Final = _Encoding(
     WSMsgType.BINARY, protobuf.decode_step, protobuf.encode_play, PlayResponse.SerializeToString
 )
@@ -75,11 +77,13 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
             protocols=_SUBPROTOCOLS,
             compress=False,
             max_msg_size=MAX_REQUEST_BYTES + 1,  # The first size that it refuses.
-            writer_limit=0,  # Wait for a slow reader after every message.
+            writer_limit=0,  # Or a caller that never reads could pile up pongs.
             decode_text=False,
         )
         self._encoding = _chosen_encoding(request)
         self._submit = submit
+        self._protocol = request.protocol
+        self._drain = request.writer.drain
 
     async def accept(self, request: web.BaseRequest) -> None:
         if request.rel_url.raw_query_string:
@@ -107,13 +111,17 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         raise ConnectionResetError
 
     async def send(self, update: Update, answer: Answer | None = None) -> None:
-        await self.send_frame(self._encoding.encode_play(update, answer), self._encoding.frame)
+        self._write_update(update, answer)
+        if self._protocol.writing_paused:
+            await self._drain()
+
+    def writer(self) -> Callable[[Update], None] | None:
+        return None if self._protocol.writing_paused else self._write_update
 
     async def end(self, code: int, refusal: Refusal | None = None) -> bool:
         """Says why, if there is an error, and closes."""
         if refusal is not None and not self.closed:
-            last = self._encoding.encode(PlayResponse(error=rpc_status(refusal)))
-            await self.send_frame(last, self._encoding.frame)
+            self._write_frame(self._encoding.encode(PlayResponse(error=rpc_status(refusal))))
         reason = refusal.reason.encode() if refusal else b""
         return await super().close(code=code, message=reason, drain=False)
 
@@ -124,6 +132,25 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         too_big = code == WSCloseCode.MESSAGE_TOO_BIG
         problem = f"is over the limit of {MAX_REQUEST_BYTES} bytes" if too_big else "is a bad frame"
         return await self.end(code, InvalidRequest("request", problem))
+
+    def _write_update(self, update: Update, answer: Answer | None = None) -> None:
+        self._write_frame(self._encoding.encode_play(update, answer))
+
+    def _write_frame(self, data: bytes) -> None:
+        """aiohttp has only a coroutine for this."""
+        transport = self._protocol.transport
+        if self.closed or transport is None or transport.is_closing():
+            raise ConnectionResetError
+        transport.write(_frame_header(self._encoding.frame, len(data)) + data)
+
+
+def _frame_header(kind: WSMsgType, size: int) -> bytes:
+    """Of a whole message from a server, as in section 5.2 of RFC 6455."""
+    if size < 126:
+        return pack("!BB", _FINAL | kind, size)
+    if size < 1 << 16:
+        return pack("!BBH", _FINAL | kind, 126, size)
+    return pack("!BBQ", _FINAL | kind, 127, size)
 
 
 def _chosen_encoding(request: web.BaseRequest) -> _Encoding:

@@ -55,6 +55,11 @@ def as_json(message: Message) -> Any:
     return _message_writer(message.DESCRIPTOR)(message)
 
 
+def as_part(message: Message) -> Any:
+    """The same, for one that may have been in another response a moment ago."""
+    return _part_writer(message.DESCRIPTOR)(message)
+
+
 @cache
 def _message_writer(message: Descriptor) -> Writer:
     if message.full_name == types.TIMESTAMP:

@@ -78,9 +78,10 @@ class Reader:
             while not self.follower.done:
                 await self.follower.wait()
                 await self.reading.wait()
-                self._check((await self.follower.take()).message)
+                update = self.follower.take_at_once() or await self.follower.take()
+                self._check(update.game, update.rest)
 
-    def _check(self, message):
+    def _check(self, game, message):
         store = self.world.store
         if message.history_lost:
             assert self.world.has_undone, "history was not lost"
@@ -92,11 +93,11 @@ class Reader:
                 self.told.append(commit)
         if store.waits and not store.deleted_for_good:
             assert all(commit in store.log[: store.safe] for commit in self.told if commit.secret)
-        self.cancelled = message.game.outcome.reason == REASON_CANCELLED
+        self.cancelled = game.outcome.reason == REASON_CANCELLED
         if self.cancelled:
             assert store.deleted_for_good if store.waits else self.world.has_deleted
         else:
-            assert message.game.update_time.ToMicroseconds() == self.told[-1].entry.time
+            assert game.update_time.ToMicroseconds() == self.told[-1].entry.time
 
 
 class World(RuleBasedStateMachine):

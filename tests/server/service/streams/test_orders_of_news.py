@@ -37,7 +37,7 @@ async def swap(service, game_id):
 
 
 def told(update):
-    return [(event.version, event.WhichOneof("change")) for event in update.message.events]
+    return [(event.version, event.WhichOneof("change")) for event in update.rest.events]
 
 
 async def test_a_delete_does_not_hide_a_move_whose_commit_has_yet_to_return(

@@ -1,0 +1,33 @@
+"""A game's legal moves are a few thousand constants, so each is encoded only once."""
+
+from collections.abc import Callable, Sequence
+from typing import Final
+
+from cardhall.v1.game_pb2 import Move
+
+_REMEMBERED: Final = 8192
+
+
+class SharedMoves:
+    """A message cannot be hashed, so each goes by its `id`, and is kept so no other gets it."""
+
+    def __init__(self, encode: Callable[[Move], bytes], separator: bytes = b"") -> None:
+        self._encode = encode
+        self._separator = separator
+        self._encoded: dict[int, bytes] = {}
+        self._kept: list[Move] = []
+
+    def encode(self, moves: Sequence[Move]) -> bytes:
+        try:
+            return self._separator.join(map(self._encoded.__getitem__, map(id, moves)))
+        except KeyError:
+            self._learn(moves)
+            return self.encode(moves)
+
+    def _learn(self, moves: Sequence[Move]) -> None:
+        if len(self._kept) > _REMEMBERED:  # Some game builds its moves afresh.
+            self._encoded, self._kept = {}, []
+        for move in moves:
+            if id(move) not in self._encoded:
+                self._encoded[id(move)] = self._encode(move)
+                self._kept.append(move)
