@@ -118,7 +118,8 @@ async def tables(workers, way, count=GAMES, **options):
         Table(workers[n % len(workers) :] + workers, way, seed=n, **options) for n in range(count)
     ]
     try:
-        await asyncio.gather(*(table.deal() for table in room))
+        for start in range(0, count, 4):  # A burst of creates could be refused as overload.
+            await asyncio.gather(*(table.deal() for table in room[start : start + 4]))
         yield room
     finally:
         for table in room:

@@ -1,6 +1,7 @@
 """A game's legal moves are a few thousand constants, so each is encoded only once."""
 
 from collections.abc import Callable, Sequence
+from operator import itemgetter
 from typing import Final
 
 from cardhall.v1.game_pb2 import Move
@@ -18,11 +19,13 @@ class SharedMoves:
         self._kept: list[Move] = []
 
     def encode(self, moves: Sequence[Move]) -> bytes:
+        """There must be at least one."""
         try:
-            return self._separator.join(map(self._encoded.__getitem__, map(id, moves)))
+            found = itemgetter(*map(id, moves))(self._encoded)
         except KeyError:
             self._learn(moves)
             return self.encode(moves)
+        return self._separator.join(found if len(moves) > 1 else [found])
 
     def _learn(self, moves: Sequence[Move]) -> None:
         if len(self._kept) > _REMEMBERED:  # Some game builds its moves afresh.

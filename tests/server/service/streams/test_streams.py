@@ -91,7 +91,10 @@ def test_a_quiet_stream_repeats_the_game(start_worker, connect):
     for transport in (Grpc, Rest, *SOCKETS):
         with Table(connect(worker, transport)).watcher.StreamState() as stream:
             first, *beats = islice(stream, 3)
-        assert beats == [first, first]
+        times = [message.server_time.ToMicroseconds() for message in (first, *beats)]
+        assert first.game.update_time.ToMicroseconds() <= times[0] < times[1] < times[2]
+        for beat in beats:
+            assert (beat.game, beat.cursor, beat.events) == (first.game, first.cursor, [])
 
 
 def test_a_stream_resumes_on_one_worker_after_the_other_is_killed(start_worker, connect, cleanup):
