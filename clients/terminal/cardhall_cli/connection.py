@@ -59,7 +59,7 @@ token_option = click.option(
     metavar="TOKEN",
     envvar="CARDHALL_TOKEN",
     show_envvar=True,
-    help="An invite or seat token. It outranks --api-key.",
+    help="An invite, seat, host or player token. It outranks --api-key.",
 )
 
 
@@ -87,7 +87,8 @@ class Access:
         try:
             return asyncio.run(connected())
         except CardhallError as error:
-            raise click.ClickException(printable(self._explain(error))) from None
+            told = "; ".join([self._explain(error), *getattr(error, "__notes__", ())])
+            raise click.ClickException(printable(told)) from None
 
     def following(self, link: Link) -> "Access":
         """With a link's invitation and, unless --server is given, its host."""

@@ -7,7 +7,7 @@ from urllib.parse import parse_qsl, unquote, urlsplit
 from cardhall_cli import values
 
 _LINK = re.compile(r"https?://[^\s#()]*#[^\s)]*", re.IGNORECASE)
-_PASTED = re.compile(r"[\W_]*((?:invite_|seat[0-9]+_)?[0-9a-f]{32})[\W_]*", re.IGNORECASE)
+_PASTED = re.compile(r"[\W_]*((?:invite_|host_|seat[0-9]+_)?[0-9a-f]{32})[\W_]*", re.IGNORECASE)
 
 
 class Link(NamedTuple):

@@ -106,7 +106,7 @@ def test_invite_join_and_come_back(user, worker):
     guest.shows(r"\[b\]East \(you\)")
     resigned = user.run(*host.command("play resume"), typed="resign\n")
     assert "You resigned" in resigned.stdout
-    assert guest.exits() == 0
+    guest.decline_rematch()
     assert "You win as the last seat left" in guest.text
     assert user.seat_files == []
 

@@ -2,11 +2,13 @@
 
 import io
 import re
+import time
 import unicodedata
 
 import pytest
 from rich.console import Console
 
+from cardhall import Event
 from cardhall.v1 import game_pb2, shift_pb2
 from cardhall_cli.table import scene
 from cardhall_cli.table.text import printable, span
@@ -131,3 +133,41 @@ def test_spans():
         "2h 01m",
         "1d 1h",
     ]
+
+
+@pytest.mark.parametrize(
+    ("change", "told"),
+    [
+        ({"assigned": {"occupant": {"name": "West"}}}, "[2] West was given the seat."),
+        ({"assigned": {"occupant": {"bot": "BOT_STRONG"}}}, "A strong bot took seat [2]."),
+        ({"assigned": {"occupant": {"open": True}}}, "Seat [2] was opened."),
+        (
+            {"autoplay": {"bot": "BOT_GREEDY"}, "cause": "CAUSE_TIMEOUT"},
+            "A greedy bot began to play for [2] East (out of time).",
+        ),
+        ({"autoplay": {}}, "[2] East took the seat back."),
+        ({"ended": {}, "cause": "CAUSE_TIMEOUT"}, "Time ran out."),
+        ({"erased": {}}, "A player's name was erased."),
+    ],
+)
+def test_changes_to_the_table_are_told(change, told):
+    assert scene.narrate(Record("gridlock").game(1), Event(seat=2, **change)).plain == told
+
+
+def test_a_fallen_flag_and_an_award_are_named():
+    record = Record("gridlock", names=("North", "East"))
+    game = record.add(record.table.resign(1)).game()
+    game.outcome.results[0].timed_out = True
+    assert scene.result(game).plain == "[2] East wins on time, after 1 turn."
+    game.outcome.reason = game_pb2.REASON_AWARDED
+    assert "wins by the operator's decision" in scene.result(game).plain
+
+
+def test_only_the_bank_of_the_seat_to_move_runs_and_by_the_servers_clock():
+    game = Record("gridlock", names=("North", "East"), first_seat=1).game()
+    game.update_time.FromSeconds(1000)
+    game.deadline.FromSeconds(1300)
+    for seat in game.seats:
+        seat.time_left.FromSeconds(300)
+    picture = render(scene.draw(game, offset=1010 - time.time()))
+    assert re.search(r"Time  \[1\] 4m (50|4\d)s  \[2\] 5m 00s", picture)

@@ -15,6 +15,7 @@ from tests.harness.pty import at_terminal
 from tests.harness.wait import until
 
 COMMAND = [sys.executable, "-m", "cardhall_server"]
+REMATCH = "Type `rematch`"
 ANSWERED = re.compile(r"^(You (?!were|are)|Refused|No answer)", re.MULTILINE)
 
 
@@ -116,9 +117,11 @@ class Terminal:
         return self._process.returncode
 
     def move(self):
-        """Types an example from the next question. False if the program ends instead."""
+        """Types an example from the next question. False if the game ends instead."""
         question = r"(`keep`|`[^`\n]+`(?=\.))[^\n]*\n>$"
-        asked = self._until(lambda: re.search(question, self.text) or self._ended, "a question")
+        asked = self._until(
+            lambda: REMATCH in self.text or re.search(question, self.text), "a question"
+        )
         if asked is True:
             return False
         answers = len(ANSWERED.findall(self.text))
@@ -129,6 +132,11 @@ class Terminal:
     def play_out(self):
         while self.move():
             pass
+        self.decline_rematch()
+
+    def decline_rematch(self):
+        self.shows(REMATCH)
+        self.type("")
         assert self.exits() == 0, self.text
 
     @property

@@ -4,11 +4,12 @@ from collections.abc import Iterable
 
 from rich.text import Text
 
-from cardhall.v1.game_pb2 import Game
+from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, BOT_STRONG, Game
 
 from .text import printable
 
 SIGNS = {"H": "♥", "S": "♠", "C": "♣", "D": "♦"}
+LEVELS = {BOT_RANDOM: "random", BOT_GREEDY: "greedy", BOT_STRONG: "strong"}
 PAPER = "color(255)"
 BACK = "color(68)"
 
@@ -53,7 +54,13 @@ def named(seat: int, name: str, width: int = _LONGEST_NAME) -> Text:
 def nameplate(game: Game, seat: int) -> Text:
     """A seat at the table, with an arrow if it is to move."""
     sitter = game.seats[seat - 1]
-    note = " (resigned)" if sitter.resigned else " (you)" if seat == game.viewer_seat else ""
+    notes = (
+        (sitter.resigned, "resigned"),
+        (sitter.reserved, "awaited"),
+        (sitter.autoplay, "auto"),
+        (seat == game.viewer_seat, "you"),
+    )
+    note = next((f" ({word})" for applies, word in notes if applies), "")
     arrow = "▶ " if seat in game.to_act else "  "
     name = named(seat, sitter.name, _LONGEST_NAME - len(note))
     return Text.assemble((arrow, "bold"), name, (note, "dim"))

@@ -3,10 +3,9 @@
 import asyncio
 from collections.abc import Callable
 from contextlib import suppress
+from typing import NamedTuple
 
-from rich.columns import Columns
 from rich.console import Console, RenderableType
-from rich.table import Table
 from rich.text import Text
 
 from cardhall import (
@@ -14,104 +13,112 @@ from cardhall import (
     Event,
     FailedPrecondition,
     Game,
-    GameOver,
     InvalidRequest,
     OutcomeUnknown,
+    PermissionDenied,
     ResourceExhausted,
+    ServerError,
     Status,
     VersionConflict,
 )
 
-from . import scene
-from .prompt import PROMPT, Prompt, open_desk
+from . import leaving, rematch, scene, typed
+from .prompt import PROMPT, Prompt, open_desk, race
 from .renderer import NotUnderstood
 from .text import printable
-from .watching import follow
+from .watching import clock_offset, follow
 
-_COMMANDS = (
-    ("moves", "list every move that you may make now"),
-    ("rules", "read the rules"),
-    ("resign", "give up the game, or your seat if it has not begun"),
-    ("quit", "close this terminal's table; Ctrl-C and Ctrl-D do the same"),
-)
-_HELP = ("help", "h", "?")
 _QUIT = ("quit", "q", "exit")
-_RESIGN = ("resign", "leave")
 _RECAP = 5
 """How many past events a player is told on sitting down."""
 _PATIENCE = 30.0
 """Seconds that a move may take: enough for a worker to restart."""
 
 
-async def play(client: AsyncClient, game: Game, console: Console) -> tuple[Game, bool]:
-    """Plays the client's seat. Returns the game as it was left, and whether the seat is done."""
+class Ending(NamedTuple):
+    game: Game
+    done: bool
+    """There is nothing to come back to."""
+    again: bool = False
+    """The player wants a rematch."""
+
+
+async def play(
+    client: AsyncClient, game: Game, console: Console, host: AsyncClient | None = None
+) -> Ending:
+    """Plays the client's seat. With `host`, the player also runs the table until it starts."""
     advice = f"You are in seat {game.viewer_seat}. Type `help` for the moves, or `rules`."
     console.print(scene.with_examples(advice))
     async with open_desk(console) as prompt:
-        sitting = _Sitting(client, game, prompt)
-        await sitting.run()
-    game, resigned = sitting.game, sitting.resigns and not sitting.is_out
-    if resigned:
-        try:
-            answer = await client.resign(game.game_id, timeout=_PATIENCE)
-        except GameOver:
-            game = await client.get_game(game.game_id)
-        else:
-            game = answer.game
-            console.print("You resigned." if answer.event.HasField("resigned") else "You left.")
-    finished = game.status == Status.STATUS_FINISHED
-    if finished:
-        console.print(scene.draw(game, sitting.latest))
-    return game, finished or resigned or sitting.is_out
+        sitting = _Sitting(typed.Seat(client, host, _PATIENCE), game, prompt)
+        gone = await sitting.run()
+        game = sitting.game
+        finished = game.status == Status.STATUS_FINISHED
+        if finished:
+            prompt.say(scene.draw(game, sitting.latest))
+        again = rematch.is_possible(game) and (
+            sitting.again or await rematch.is_wanted(client, game, prompt)
+        )
+    return Ending(game, finished or gone or sitting.is_out, again)
 
 
 class _Sitting:
-    def __init__(self, client: AsyncClient, game: Game, prompt: Prompt) -> None:
+    def __init__(self, seat: typed.Seat, game: Game, prompt: Prompt) -> None:
         self.game = game
         self.latest: Event | None = None
-        self.resigns = False
-        self._client = client
+        self.again = False
+        self._seat = seat
         self._prompt = prompt
-        self._seat = game.viewer_seat
-        self._dialect = scene.renderer(game)
+        self._number = game.viewer_seat
+        self._came_early = not scene.started(game)
         self._news = asyncio.Condition()
         self._heard = False
+        self._offset = 0.0
+        self._told_version = max(1, game.version - _RECAP)
         self._unheard_version = 0
         """The version of our own move, until the stream has told it."""
 
     @property
     def is_out(self) -> bool:
-        return self.game.seats[self._seat - 1].resigned
+        return self.game.seats[self._number - 1].resigned
 
-    async def run(self) -> None:
-        """Until the game ends or the player has had enough."""
-        jobs = self._listen(), self._converse(), self._prompt.interrupted.wait()
-        tasks = [asyncio.create_task(job) for job in jobs]
-        try:
-            done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-        except asyncio.CancelledError:
-            return  # Ctrl-C, which means `quit`.
-        finally:
-            for task in tasks:
-                task.cancel()
-            await asyncio.gather(*tasks, return_exceptions=True)
-        done.pop().result()
+    async def run(self) -> bool:
+        """Until the game ends or the player has had enough. True if they gave up the seat."""
+        # The stream is closed first, because leaving would end it with an error.
+        while seen := await race(self._prompt, self._listen(), self._converse()):
+            gone = await race(self._prompt, self._give_up(seen))
+            if gone is not False or self.game.status == Status.STATUS_FINISHED:
+                return bool(gone)
+            self._advise_of_start()
+        return False
+
+    async def _give_up(self, seen: Game) -> bool:
+        how = leaving.resign if scene.started(seen) else leaving.leave
+        self.game, gone = await how(self._seat.client, seen, _PATIENCE)
+        if gone:
+            self._prompt.say(Text("You resigned." if scene.started(seen) else "You left."))
+        return gone
 
     async def _listen(self) -> None:
-        since = max(1, self.game.version - _RECAP)
-        async for update in follow(self._client, self.game.game_id, self._prompt.say, since):
-            self.game = update.game
+        client, say = self._seat.client, self._prompt.say
+        async for update in follow(client, self.game.game_id, say, self._told_version):
+            self.game, self._offset = update.game, clock_offset(update)
+            if update.events:
+                self.latest, self._told_version = update.events[-1], update.events[-1].version
             if update.events or not self._heard:
-                self.latest = update.events[-1] if update.events else None
-                self._prompt.say(*(scene.narrate(self.game, event) for event in update.events))
-                self._prompt.show(lambda: scene.draw(self.game, self.latest), self._choices())
+                say(*(scene.narrate(self.game, event) for event in update.events))
+                self._prompt.show(self._picture, typed.choices(self.game))
             if update.history_lost:
                 self._unheard_version = 0
             self._heard = True
             async with self._news:
                 self._news.notify_all()
 
-    async def _converse(self) -> None:
+    def _picture(self) -> RenderableType:
+        return scene.draw(self.game, self.latest, self._offset)
+
+    async def _converse(self) -> Game | None:
+        """Returns the game as it stood when the player chose to give up the seat, if they did."""
         await self._until(lambda: self._heard)
         while True:
             # A failover may undo our move before the stream tells of it, and then it never will.
@@ -119,60 +126,67 @@ class _Sitting:
                 async with asyncio.timeout(_PATIENCE):
                     await self._until(lambda: self.game.version >= self._unheard_version)
             self._unheard_version = 0
-            read = await self._prompt.read()
-            line = "quit" if read is None else read.strip().lower()
-            if line in _QUIT or line in _RESIGN:
-                self.resigns = line in _RESIGN
-                return
-            if line:
+            line = await self._read()
+            if line in _QUIT or (line in ("resign", "leave") and self.is_out):
+                return None
+            if line in ("resign", "leave"):
+                seen = self.game
+                if await self._means_to_go(line):
+                    return seen
+            elif line == "rematch" and self._prompt.takes_turns:
+                self.again = True
+                await asyncio.Event().wait()
+            elif line:
                 await self._answer(line)
 
+    async def _read(self) -> str:
+        line = await self._prompt.read()
+        return "quit" if line is None else line.strip().lower()
+
+    async def _means_to_go(self, line: str) -> bool:
+        if not scene.started(self.game):
+            return True
+        if line == "leave" and self._came_early:
+            self._advise_of_start()
+            return False
+        if self._prompt.takes_turns:
+            return True
+        self._prompt.say(scene.with_examples("Resign this game? Type `yes`, or Enter to play on."))
+        if not (confirmed := await self._read() in ("yes", "y")):
+            self._prompt.say(Text("Still playing."))
+        return confirmed
+
+    def _advise_of_start(self) -> None:
+        advice = "The game has started, so your seat is still yours. To give up, type `resign`."
+        self._prompt.say(scene.with_examples(advice))
+
     async def _answer(self, line: str) -> None:
-        if self._prompt.takes_turns and line not in (*_HELP, "rules"):
+        if self._prompt.takes_turns and typed.needs_turn(line):
             await self._until(lambda: bool(self.game.legal_moves))
         self._prompt.say(Text(PROMPT + printable(line), "dim"))
-        if line in _HELP:
-            self._prompt.say(self._help())
-        elif line == "rules":
-            self._prompt.say(self._dialect.rules)
-        elif line == "moves":
-            self._prompt.say(Columns(self._choices() or ["It is not your move."], padding=(0, 2)))
-        else:
-            await self._move(line)
-
-    async def _move(self, line: str) -> None:
         game = self.game
         try:
-            move = self._dialect.read(line, game)
-            made = await self._client.submit_move(game, move, timeout=_PATIENCE)
+            answer = await typed.carry_out(line, self._seat, game)
         except NotUnderstood as advice:
             self._prompt.say(scene.with_examples(str(advice)))
         except InvalidRequest as refusal:
             self._refuse(refusal.message.removeprefix(f"{refusal.field}: "))
-        except (FailedPrecondition, ResourceExhausted) as refusal:
+        except (FailedPrecondition, PermissionDenied, ResourceExhausted, ServerError) as refusal:
             self._refuse(refusal.message)
         except VersionConflict:
             self._refuse("the table changed before your move arrived; look again")
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._until(lambda: self.game is not game), 2)
         except OutcomeUnknown:
-            self._prompt.say(
-                Text("No answer. If your move does not show, type it again.", "yellow")
-            )
+            self._prompt.say(Text("No answer. If nothing changes, type it again.", "yellow"))
         else:
-            self._unheard_version = made.event.version
+            if isinstance(answer, Event):
+                self._unheard_version = answer.version
+            else:
+                self._prompt.say(answer)
 
     def _refuse(self, reason: str) -> None:
         self._prompt.say(Text.assemble(("Refused: ", "bold red"), printable(reason), "."))
-
-    def _choices(self) -> list[str]:
-        return [self._dialect.spell(move) for move in self.game.legal_moves]
-
-    def _help(self) -> RenderableType:
-        table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
-        for line, meaning in (*self._dialect.examples, *_COMMANDS):
-            table.add_row(Text(line, "cyan"), meaning)
-        return table
 
     async def _until(self, condition: Callable[[], bool]) -> None:
         async with self._news:

@@ -3,10 +3,10 @@
 import asyncio
 import sys
 import threading
-from collections.abc import AsyncIterator, Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Coroutine, Sequence
 from concurrent.futures import Future
 from contextlib import AbstractAsyncContextManager, asynccontextmanager, nullcontext, suppress
-from typing import Protocol
+from typing import Any, Protocol, TypeVar
 
 from prompt_toolkit import ANSI, Application
 from prompt_toolkit.buffer import Buffer
@@ -21,6 +21,8 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 PROMPT = "> "
+
+_T = TypeVar("_T")
 
 Picture = Callable[[], RenderableType]
 """Draws the table as it stands when called."""
@@ -40,6 +42,22 @@ class Prompt(Protocol):
 
     async def read(self) -> str | None:
         """The next line, or None if there will be no more."""
+
+
+async def race(prompt: Prompt, *jobs: Coroutine[Any, Any, _T]) -> _T | None:
+    """What the first job to end returns, or None after Ctrl-C. The others are cancelled."""
+    tasks = [asyncio.create_task(job) for job in jobs]
+    everything = [*tasks, asyncio.create_task(prompt.interrupted.wait())]
+    try:
+        done, _ = await asyncio.wait(everything, return_when=asyncio.FIRST_COMPLETED)
+    except asyncio.CancelledError:
+        prompt.interrupted.set()
+        return None
+    finally:
+        for task in everything:
+            task.cancel()
+        await asyncio.gather(*everything, return_exceptions=True)
+    return next((task.result() for task in tasks if task in done), None)
 
 
 def open_desk(console: Console) -> AbstractAsyncContextManager[Prompt]:
@@ -138,6 +156,7 @@ class _PlainDesk:
         self._console = console
         self.interrupted = asyncio.Event()
         self._shown = False
+        self._line: Future[bytes] | None = None
 
     def say(self, *lines: RenderableType) -> None:
         for line in lines:
@@ -149,16 +168,23 @@ class _PlainDesk:
         self._shown = True
 
     async def read(self) -> str | None:
-        """Reads unbuffered on a daemon thread, so a line that never comes cannot stall the exit."""
-        read: Future[bytes] = Future()
-
-        def wait() -> None:
-            line = b""
-            with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as stdin:
-                line = stdin.readline()
-            if read.set_running_or_notify_cancel():
-                read.set_result(line)
-
-        threading.Thread(target=wait, daemon=True).start()
-        line = await asyncio.wrap_future(read)
+        """A read that is cancelled leaves its line for the next."""
+        self._line = self._line or _read_line()
+        line = await asyncio.wrap_future(self._line)
+        self._line = None
         return line.decode(errors="replace") if line else None
+
+
+def _read_line() -> Future[bytes]:
+    """Reads unbuffered on a daemon thread, so a line that never comes cannot stall the exit."""
+    read: Future[bytes] = Future()
+    read.set_running_or_notify_cancel()
+
+    def wait() -> None:
+        line = b""
+        with suppress(OSError), open(0, "rb", buffering=0, closefd=False) as stdin:
+            line = stdin.readline()
+        read.set_result(line)
+
+    threading.Thread(target=wait, daemon=True).start()
+    return read

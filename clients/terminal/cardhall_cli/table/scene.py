@@ -11,7 +11,7 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game
 
 from .gridlock import GRIDLOCK
-from .pieces import badge, listed, named, nameplate, player
+from .pieces import LEVELS, badge, listed, named, nameplate, player
 from .plain import plain_renderer
 from .renderer import Renderer
 from .shift import SHIFT
@@ -25,12 +25,15 @@ _CAUSES = {
 }
 _NO_RESULT = {
     game_pb2.REASON_CANCELLED: "The game was cancelled.",
-    game_pb2.REASON_ABANDONED: "The game was abandoned: every player kept running out of time.",
+    game_pb2.REASON_ABANDONED: "The game was abandoned: every player ran out of time.",
+    game_pb2.REASON_CALLED_OFF: "The game was called off.",
 }
 _ENDINGS = {
     game_pb2.REASON_TURN_LIMIT: " at the turn limit",
     game_pb2.REASON_LAST_SEAT_LEFT: " as the last seat left",
+    game_pb2.REASON_AWARDED: " by the operator's decision",
 }
+_BY_SCORE = (game_pb2.REASON_COMPLETED, game_pb2.REASON_TURN_LIMIT)
 
 
 def renderer(game: Game) -> Renderer:
@@ -41,17 +44,21 @@ def renderer(game: Game) -> Renderer:
     raise CardhallError("the server has a card game that is new to this version of cardhall")
 
 
-def draw(game: Game, latest: Event | None = None) -> RenderableType:
-    """The table, and under it what is awaited or how the game ended."""
+def draw(game: Game, latest: Event | None = None, offset: float = 0.0) -> RenderableType:
+    """The table, and under it what is awaited or how the game ended.
+
+    `offset` is how many seconds the server's clock is ahead of this machine's.
+    """
     if started(game):
         cards = renderer(game).draw(game, latest)
     else:
         cards = Group(*(nameplate(game, seat.seat) for seat in game.seats))
-    return Group("", _heading(game), "", cards, "", _status(game))
+    now = time.time() + offset
+    return Group("", _heading(game), "", cards, "", *_banks(game, now), _status(game, now))
 
 
 def started(game: Game) -> bool:
-    return not any(seat.open for seat in game.seats)
+    return not any(seat.open or seat.reserved for seat in game.seats)
 
 
 def narrate(game: Game, event: Event) -> Text:
@@ -61,6 +68,20 @@ def narrate(game: Game, event: Event) -> Text:
             return Text(f"A table was set for {len(game.seats)}.")
         case "cancelled":
             return Text("The table was taken away.")
+        case "started":
+            return Text(f"{_level(event.started.bot).title()} bots took the open seats.")
+        case "ended":
+            timed_out = event.cause == event_pb2.CAUSE_TIMEOUT
+            return Text("Time ran out." if timed_out else "The table was closed.")
+        case "erased":
+            return Text("A player's name was erased.")
+        case "assigned":
+            told = _assigned(event.seat, event.assigned.occupant)
+        case "autoplay" if event.autoplay.bot:
+            stand_in = f"A {_level(event.autoplay.bot)} bot began to play for "
+            told = Text.assemble(stand_in, player(game, event.seat, "you"))
+        case "autoplay":
+            told = Text.assemble(player(game, event.seat), " took the seat back")
         case "joined":
             told = Text.assemble(named(event.seat, event.joined.name), " sat down")
         case "left":
@@ -69,6 +90,8 @@ def narrate(game: Game, event: Event) -> Text:
             told = Text.assemble(player(game, event.seat), " resigned")
         case _:
             told = Text.assemble(player(game, event.seat), " ", renderer(game).narrate(game, event))
+            if event.cause == event_pb2.CAUSE_BOT and not game.seats[event.seat - 1].bot:
+                told.append(" (by a bot)")
     return Text.assemble(told, _CAUSES.get(event.cause, ""), ".")
 
 
@@ -82,8 +105,10 @@ def result(game: Game) -> Text:
     else:
         level = (each.seat for each in outcome.results if each.result == game_pb2.RESULT_DRAW)
         told = Text.assemble("A draw between ", listed(player(game, s, "you") for s in level))
-    told.append(_ENDINGS.get(outcome.reason, ""))
-    if outcome.reason != game_pb2.REASON_LAST_SEAT_LEFT and any(r.score for r in outcome.results):
+    losers = [each for each in outcome.results if each.seat != outcome.winner]
+    on_time = outcome.reason == game_pb2.REASON_LAST_SEAT_LEFT and all(r.timed_out for r in losers)
+    told.append(" on time" if on_time else _ENDINGS.get(outcome.reason, ""))
+    if outcome.reason in _BY_SCORE and any(each.score for each in outcome.results):
         ranked = sorted(outcome.results, key=lambda each: (each.result, -each.score))
         told.append(", " + " to ".join(str(each.score) for each in ranked))
     return told.append(f", after {count(game.turn_number, 'turn')}.")
@@ -96,6 +121,18 @@ def with_examples(text: Text | str) -> Text:
     return marked
 
 
+def _level(bot: game_pb2.Bot.ValueType) -> str:
+    return LEVELS.get(bot, "new")
+
+
+def _assigned(seat: int, occupant: game_pb2.SeatSpec) -> Text:
+    if occupant.open:
+        return Text.assemble("Seat ", badge(seat), " was opened")
+    if occupant.bot:
+        return Text.assemble(f"A {_level(occupant.bot)} bot took seat ", badge(seat))
+    return Text.assemble(named(seat, occupant.name), " was given the seat")
+
+
 def _heading(game: Game) -> Text:
     facts = [f"turn {game.turn_number}"] if game.turn_number else []
     if game.to_act and game.max_turns - game.turn_number < 20:
@@ -104,18 +141,37 @@ def _heading(game: Game) -> Text:
     return Text.assemble((renderer(game).title, "bold"), *((f" · {fact}", "dim") for fact in facts))
 
 
-def _status(game: Game) -> Text:
+def _banks(game: Game, now: float) -> list[Text]:
+    """A line of time banks, if there are any. None runs before the first turn, or in a replay."""
+    runs = game.turn_number and game.HasField("deadline")
+    spent = max(0, now - game.update_time.ToMilliseconds() / 1000) if runs else 0
+    banks = []
+    for seat in game.seats:
+        if seat.HasField("time_left") and not seat.resigned:
+            is_running = seat.seat in game.to_act and not seat.autoplay
+            left = seat.time_left.ToMilliseconds() / 1000 - (spent if is_running else 0)
+            banks.append(Text.assemble(badge(seat.seat), " ", span(left)))
+    return [Text("  ").join([Text("Time", "dim"), *banks])] if banks else []
+
+
+def _status(game: Game, now: float) -> Text:
     if game.status == game_pb2.STATUS_FINISHED:
         return Text.assemble(result(game), style="bold")
+    left = game.deadline.ToMilliseconds() / 1000 - now
     if not started(game):
-        missing = sum(seat.open for seat in game.seats)
-        return Text(f"Waiting for {count(missing, 'more player')}.")
+        missing = sum(seat.open or seat.reserved for seat in game.seats)
+        status = Text(f"Waiting for {count(missing, 'more player')}.")
+        if game.HasField("deadline"):
+            then = "Bots sit down" if game.wait.bot else "The table is called off"
+            status.append(f" {then} in {span(left)}.", "dim")
+        return status
+    if game.viewer_seat and game.seats[game.viewer_seat - 1].autoplay:
+        return with_examples("A bot is playing for you. Type `back` to take over.")
     if game.legal_moves:
         status = with_examples(renderer(game).question(game))
     else:
         awaited = listed(player(game, seat, "you") for seat in game.to_act)
         status = Text.assemble("Waiting for ", awaited, ".")
     if game.HasField("deadline"):
-        left = game.deadline.ToMilliseconds() / 1000 - time.time()
         status.append(f" {span(left)} left.", "bold red" if left < 10 else "dim")
     return status

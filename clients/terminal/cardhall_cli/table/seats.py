@@ -25,6 +25,7 @@ class HeldSeat:
     seat: int
     token: str = field(repr=False)
     invite: str = field(default="", repr=False)
+    host: str = field(default="", repr=False)
 
     def remember(self) -> None:
         """Writes the file whole or not at all, and never readable by another user."""

@@ -14,7 +14,7 @@ from cardhall.v1.service_pb2 import StreamStateResponse
 
 from . import scene
 
-_Show = Callable[[Game, Sequence[Event]], None]
+_Show = Callable[[Game, Sequence[Event], float], None]
 
 _LATE = 0.5
 _STRIDE = 8
@@ -51,11 +51,18 @@ async def follow(
             await asyncio.sleep(0.5)
 
 
+def clock_offset(update: StreamStateResponse) -> float:
+    """How many seconds the server's clock is ahead of this machine's."""
+    if not update.HasField("server_time"):
+        return 0.0
+    return update.server_time.ToMilliseconds() / 1000 - time.time()
+
+
 async def watch(client: AsyncClient, game_id: str, console: Console) -> None:
     """Shows a game from now until it ends."""
     with _gallery(console) as show:
         async for update in follow(client, game_id, console.print):
-            show(update.game, update.events)
+            show(update.game, update.events, clock_offset(update))
 
 
 async def replay(client: AsyncClient, game_id: str, console: Console, pause: float) -> None:
@@ -72,7 +79,7 @@ async def replay(client: AsyncClient, game_id: str, console: Console, pause: flo
                 await asyncio.sleep(-late)
                 if shown and late > _LATE:
                     version = min(shown + _STRIDE, len(events))
-            show(await client.get_game(game_id, at_version=version), events[shown:version])
+            show(await client.get_game(game_id, at_version=version), events[shown:version], 0)
             shown = version
 
 
@@ -81,16 +88,17 @@ def _gallery(console: Console) -> Iterator[_Show]:
     """Tells every event. A terminal's table changes in place; a pipe gets one for each turn."""
     game: Game | None = None
     latest: Event | None = None
+    offset = 0.0
     live = Live(
         console=console,
-        get_renderable=lambda: scene.draw(game, latest) if game else "",
+        get_renderable=lambda: scene.draw(game, latest, offset) if game else "",
         refresh_per_second=1,
     )
 
-    def show(now: Game, events: Sequence[Event]) -> None:
-        nonlocal game, latest
+    def show(now: Game, events: Sequence[Event], ahead: float) -> None:
+        nonlocal game, latest, offset
         new_turn = not game or (game.turn_number, game.status) != (now.turn_number, now.status)
-        game, latest = now, events[-1] if events else latest
+        game, latest, offset = now, events[-1] if events else latest, ahead
         if events:
             told = Text("\n").join(scene.narrate(game, event) for event in events)
             console.print(told, soft_wrap=not console.is_interactive)
@@ -98,7 +106,7 @@ def _gallery(console: Console) -> Iterator[_Show]:
             live.start()
             live.refresh()
         elif new_turn:
-            console.print(scene.draw(game, latest), "")
+            console.print(scene.draw(game, latest, offset), "")
 
     try:
         yield show

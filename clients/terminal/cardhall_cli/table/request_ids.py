@@ -1,0 +1,65 @@
+"""Request ids for taking a seat, kept on disk until the answer has come.
+
+The same command then gets the same seat, however its last run ended. A lock on the id's file
+keeps two terminals that run one command at once from sharing a seat.
+"""
+
+import fcntl
+import hashlib
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager, suppress
+from pathlib import Path
+from uuid import uuid4
+
+import click
+from platformdirs import user_state_path
+
+from cardhall import CardhallError, OutcomeUnknown, ResourceExhausted
+
+
+@contextmanager
+def kept_request_id(*command: object) -> Iterator[str]:
+    """The id of an unanswered run of `command`, or else a new one."""
+    digest = hashlib.sha256(ascii(command).encode()).hexdigest()[:32]
+    with ExitStack() as locks:
+        path = _claim(digest, locks)
+        try:
+            yield path.suffix.removeprefix(".")
+        except (OutcomeUnknown, ResourceExhausted) as error:
+            if isinstance(error, OutcomeUnknown) and path.exists():
+                error.add_note("if a seat was taken, the same command gets it back")
+            raise
+        except (CardhallError, click.ClickException):
+            _forget(path)
+            raise
+        _forget(path)
+
+
+def _claim(digest: str, locks: ExitStack) -> Path:
+    """A file named for the command and the id. Where none can be written, just a name."""
+    folder = user_state_path("cardhall") / "requests"
+    for path in folder.glob(f"{digest}.*"):
+        if _lock(path, "rb", locks):
+            return path
+    with suppress(OSError):
+        folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    while True:
+        path = folder / f"{digest}.{uuid4()}"
+        if _lock(path, "xb", locks) is not False:
+            return path
+
+
+def _lock(path: Path, mode: str, locks: ExitStack) -> bool | None:
+    """False if another terminal has the file, or has had it. None if it cannot be used."""
+    try:
+        fcntl.flock(locks.enter_context(path.open(mode)), fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    except OSError:
+        return None
+    return path.exists()
+
+
+def _forget(path: Path) -> None:
+    with suppress(OSError):
+        path.unlink()

@@ -1,0 +1,103 @@
+"""What a typed line does: a move, or a word such as `hint` or `start`."""
+
+from typing import NamedTuple
+
+from rich.columns import Columns
+from rich.console import RenderableType
+from rich.table import Table
+from rich.text import Text
+
+from cardhall import AsyncClient, Bot, Event, Game
+
+from . import scene
+from .pieces import LEVELS
+from .renderer import NotUnderstood
+
+_HELP = ("help", "h", "?")
+_AT_ONCE = (*_HELP, "rules", "start", "cancel", "auto", "back")
+_WHILE_HOSTING = (
+    ("start", "fill the open seats with bots; `start strong` chooses their strength"),
+    ("cancel", "call the table off"),
+)
+_WITH_HINTS = (
+    ("hint", "see what the strong bot would do"),
+    ("auto", "have a bot play for you, until you type `back`"),
+)
+_ALWAYS = (
+    ("moves", "list every move that you may make now"),
+    ("rules", "read the rules"),
+    ("leave", "give up your seat before the game has begun"),
+    ("resign", "give up the game"),
+    ("quit", "close this terminal's table; Ctrl-C and Ctrl-D do the same"),
+)
+
+
+class Seat(NamedTuple):
+    """How a player reaches the server."""
+
+    client: AsyncClient
+    host: AsyncClient | None
+    """For whoever made the table."""
+    timeout: float
+
+
+def needs_turn(line: str) -> bool:
+    return line.split()[0] not in _AT_ONCE
+
+
+def choices(game: Game) -> list[str]:
+    return [scene.renderer(game).spell(move) for move in game.legal_moves]
+
+
+async def carry_out(line: str, seat: Seat, game: Game) -> Event | RenderableType:
+    """Returns the change that the line made, or else the answer to show."""
+    (client, _, timeout), game_id, dialect = seat, game.game_id, scene.renderer(game)
+    match line.split():
+        case [word] if word in _HELP:
+            return _help(seat, game)
+        case ["rules"]:
+            return dialect.rules
+        case ["moves"]:
+            return Columns(choices(game) or ["It is not your move."], padding=(0, 2))
+        case ["hint"]:
+            hint = await client.get_hint(game_id, timeout=timeout)
+            return scene.with_examples(f"The strong bot would play `{dialect.spell(hint.move)}`.")
+        case ["auto", *level]:
+            return (await client.set_autoplay(game_id, _bot(level), timeout=timeout)).event
+        case ["back"]:
+            return (await client.set_autoplay(game_id, None, timeout=timeout)).event
+        case ["start", *level]:
+            return (await _host(seat, game).start_game(game_id, _bot(level), timeout=timeout)).event
+        case ["cancel"]:
+            return (await _host(seat, game).end_game(game_id, timeout=timeout)).event
+        case ["rematch"]:
+            raise NotUnderstood("A rematch comes after the game.")
+        case _:
+            return (await client.submit_move(game, dialect.read(line, game), timeout=timeout)).event
+
+
+def _bot(words: list[str]) -> Bot.ValueType:
+    for bot, level in LEVELS.items():
+        if (words or ["greedy"]) == [level]:
+            return bot
+    raise NotUnderstood("A bot is `random`, `greedy` or `strong`.")
+
+
+def _host(seat: Seat, game: Game) -> AsyncClient:
+    if scene.started(game):
+        raise NotUnderstood("The game has started. To give up, type `resign`.")
+    if not seat.host:
+        raise NotUnderstood("That is for whoever made the table. To go, type `leave`.")
+    return seat.host
+
+
+def _help(seat: Seat, game: Game) -> RenderableType:
+    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    for line, meaning in (
+        *scene.renderer(game).examples,
+        *(_WHILE_HOSTING if seat.host and not scene.started(game) else ()),
+        *(_WITH_HINTS if game.allow_hints else ()),
+        *_ALWAYS,
+    ):
+        table.add_row(Text(line, "cyan"), meaning)
+    return table

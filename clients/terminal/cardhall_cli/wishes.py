@@ -1,0 +1,177 @@
+"""What `cardhall play` may ask of a new table: its options, and the calls that they make."""
+
+import getpass
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Any, NamedTuple
+
+import click
+
+import cardhall
+from cardhall import AsyncClient, Bot, GridlockOptions, OnTimeout, ShiftOptions, Visibility
+from cardhall.v1.service_pb2 import CreateGameResponse, FindMatchResponse
+from cardhall_cli import values
+from cardhall_cli.connection import Access, named, stacked, text, value_of
+from cardhall_cli.flags import Option, duration
+
+_NOT_IN_A_MATCH = ("invite", "visibility", "max_turns", "seed", "allow_hints")
+
+
+class Clock(NamedTuple):
+    move_time: timedelta | None = None
+    bank: timedelta | None = None
+    increment: timedelta | None = None
+
+
+def read_clock(typed: str) -> Clock:
+    """`30s` for each move, or a bank and its increment: `5m+3s`, `5m+3` or `5m+0`."""
+    time, plus, increment = (part.strip() for part in values.plain(typed).partition("+"))
+    if not plus:
+        return Clock(move_time=_length(time, least=1))
+    in_seconds = f"{increment}s" if re.fullmatch(r"[0-9.]+", increment) else increment
+    return Clock(bank=_length(time, least=10), increment=_length(in_seconds, least=0) or None)
+
+
+def _length(typed: str, least: int) -> timedelta:
+    length: timedelta = duration(least, may_be_months=False)["read"](typed)
+    return length
+
+
+def _login_name() -> str:
+    with suppress(KeyError, OSError):
+        return getpass.getuser()
+    return "Player"
+
+
+name_option = click.option(
+    "--name", type=text, default=_login_name, help="Your name at the table. By default, your login."
+)
+
+
+def table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+    """One for each field of `Wishes` but the first."""
+    return stacked(
+        name_option,
+        click.option(
+            "--opponents", type=click.IntRange(1, most), help="People and bots, besides you."
+        ),
+        click.option(
+            "--bots", type=named(Bot), default="greedy", show_default=True, help="Their strength."
+        ),
+        click.option(
+            "--invite",
+            type=click.IntRange(0, most),
+            default=0,
+            help="Seats to leave open for people. Takes --server.",
+        ),
+        click.option(
+            "--match", is_flag=True, help="Play whoever asks for the same game. Takes --server."
+        ),
+        click.option("--pool", type=text, default="", help="Match only those who give this text."),
+        click.option(
+            "--wait",
+            cls=Option,
+            help="After this long, bots take the seats that are still open.",
+            **duration(least=1, may_be_months=False),
+        ),
+        click.option("--visibility", type=named(Visibility), help="By default, unlisted."),
+        click.option(
+            "--clock",
+            cls=Option,
+            read=read_clock,
+            type=click.UNPROCESSED,
+            metavar="TIME",
+            help="Time for each move, such as 30s, or a bank and its increment, such as 5m+3s.",
+        ),
+        click.option("--on-timeout", type=named(OnTimeout), help="By default, a move is made."),
+        click.option("--allow-hints", is_flag=True, help="Let every player use `hint` and `auto`."),
+        click.option("--allow-rematch", is_flag=True, help="Needed only with --api-key."),
+        click.option("--max-turns", type=click.IntRange(1, 10_000), help="By default, 500."),
+        click.option("--seed", type=text, default="", help="The same text deals the same cards."),
+    )
+
+
+@dataclass(frozen=True)
+class Wishes:
+    variants: ShiftOptions | GridlockOptions
+    name: str
+    opponents: int
+    bots: str
+    invite: int
+    match: bool
+    pool: str
+    wait: timedelta | None
+    visibility: str | None
+    clock: Clock | None
+    on_timeout: str | None
+    allow_hints: bool
+    allow_rematch: bool
+    max_turns: int | None
+    seed: str
+
+    @classmethod
+    def read(
+        cls,
+        kind: type[ShiftOptions | GridlockOptions],
+        options: dict[str, Any],
+        access: Access,
+        least: int,
+    ) -> "Wishes":
+        """Refuses options that contradict each other. `least` is the fewest opponents."""
+        variants = {n: options.pop(n) for n in kind.DESCRIPTOR.fields_by_name if n in options}
+        least = max(least, options["invite"])
+        options["opponents"] = options["opponents"] or least
+        wishes = cls(kind(**variants), **options)
+        clash = next((name.replace("_", "-") for name in _NOT_IN_A_MATCH if options[name]), None)
+        alone = access.server is None
+        for is_wrong, problem in (
+            (wishes.opponents < least, f"--opponents must be at least {least} here"),
+            (wishes.match and clash, f"--match cannot be combined with --{clash}"),
+            (wishes.invite and alone, "--invite takes --server, one that your guests can reach"),
+            (wishes.match and alone, "--match takes --server, one where others play"),
+            (wishes.pool and not wishes.match, "--pool takes --match"),
+            (
+                wishes.wait and not (wishes.invite or wishes.match),
+                "--wait takes --invite or --match",
+            ),
+            (wishes.on_timeout and not wishes.clock, "--on-timeout takes --clock"),
+        ):
+            if is_wrong:
+                raise click.UsageError(problem)
+        return wishes
+
+    async def create(self, client: AsyncClient, request_id: str = "") -> CreateGameResponse:
+        bots = [cardhall.bot(value_of(Bot, self.bots))] * (self.opponents - self.invite)
+        return await client.create_game(
+            self.variants,
+            [self.name, *[cardhall.open_seat()] * self.invite, *bots],
+            max_turns=self.max_turns or 0,
+            seed=self.seed,
+            visibility=value_of(Visibility, self.visibility),
+            allow_hints=self.allow_hints,
+            request_id=request_id,
+            **self._terms,
+        )
+
+    async def find_match(self, client: AsyncClient, request_id: str) -> FindMatchResponse:
+        return await client.find_match(
+            self.variants,
+            self.name,
+            seat_count=self.opponents + 1,
+            pool=self.pool,
+            request_id=request_id,
+            **self._terms,
+        )
+
+    @property
+    def _terms(self) -> dict[str, Any]:
+        return {
+            **(self.clock or Clock())._asdict(),
+            "on_timeout": value_of(OnTimeout, self.on_timeout),
+            "wait": self.wait,
+            "wait_bot": value_of(Bot, self.bots) if self.wait else None,
+            "allow_rematch": self.allow_rematch,
+        }
