@@ -6,6 +6,7 @@ from urllib.request import urlopen
 import pytest
 
 from tests.harness.callers import Grpc, Refused, Rest
+from tests.harness.identity import new_player
 from tests.harness.tables import (
     DRAW,
     OPEN,
@@ -60,7 +61,15 @@ PROBES = [
     shift(give={"end": "END_RIGHT"}),
 ]
 HOUR = {"seconds": 3600}
-VARYING = {"game_id", "cursor", "next_page_token", "deal_commitment", "deadline", "time_left"}
+VARYING = {
+    "game_id",
+    "cursor",
+    "next_page_token",
+    "deal_commitment",
+    "deadline",
+    "time_left",
+    "player_id",
+}
 
 
 def without_ids_and_times(message):
@@ -118,6 +127,7 @@ def heard_while_seats_change(api, kind, position, role, ending):
     terms = {"allow_hints": True, "wait": {"time": HOUR}, "clock": {"bank": HOUR}, "first_seat": 1}
     options = position | ({"skip_arranging": True} if kind == "shift" else {})
     table = Table(api, seats=[*players(1), OPEN, *others], **{kind: options}, **terms)
+    player = new_player()
     changes = [lambda: table.host.AssignSeat(seat=2, occupant=OPEN | {"name": "For South"})]
     if ending == "called off":
         changes.append(table.host.EndGame)
@@ -127,6 +137,9 @@ def heard_while_seats_change(api, kind, position, role, ending):
             lambda: table.assign(2, {"name": "South"}).event,
             lambda: table[2].SetAutoplay(bot="BOT_STRONG").event,
             lambda: table[2].SetAutoplay().event,
+            lambda: table.assign(2, {"name": "West", "player_id": player}).event,
+            lambda: table.assign(2, {"name": "South"}).event,
+            lambda: table.operator.ErasePlayer(player_id=player),
         ]
     viewer, heard = role(table), []
     with viewer.StreamState(include_legal_moves=True) as stream:

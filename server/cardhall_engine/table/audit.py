@@ -14,6 +14,7 @@ from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import commitment
 from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Change, Table, Viewer, absence, replay, show_event, show_game
+from cardhall_engine.table.deadlines import deadline_after
 
 _M = TypeVar("_M", bound=Message)
 
@@ -50,6 +51,9 @@ def audit(game: Game, events: Sequence[Event], noted_commitment: str | None = No
     end = changes[-1].table
     if end.outcome is None:
         raise Discrepancy("by the rules the game is not over after its last event")
+
+    if end.banks is not None:
+        _check_flags(events, changes)
 
     viewer = Viewer(game.viewer_seat, operator=True)
     for told, change in zip(events, changes, strict=True):
@@ -97,6 +101,16 @@ def _replay(table: Table, event: Event) -> Change:
     if not _had_cause(table, change.event):
         raise Discrepancy(f"event {event.version} cannot have had the cause that it names")
     return change
+
+
+def _check_flags(events: Sequence[Event], changes: Sequence[Change]) -> None:
+    """A timeout is charged up to its deadline, so one that came early would still add up."""
+    deadline = 0
+    for event, change in zip(events, changes, strict=True):
+        time = event.time.ToMicroseconds()
+        if event.cause == CAUSE_TIMEOUT and time < deadline:
+            raise Discrepancy(f"event {event.version} is a timeout, and came before its deadline")
+        deadline = deadline_after(change, deadline).given(time)
 
 
 def _had_cause(table: Table, event: Event) -> bool:

@@ -13,6 +13,7 @@ from cardhall_server.service.access.permissions import Authenticator, Credential
 from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.bots.process import BotProcess
 from cardhall_server.service.calls.commands import Commands
+from cardhall_server.service.calls.creation import Creation
 from cardhall_server.service.calls.erasure import Eraser
 from cardhall_server.service.calls.hints import Hints
 from cardhall_server.service.calls.hosting import Hosting
@@ -86,7 +87,7 @@ class GameService:
         self._change_index = ChangeIndex(nodes, keys, settings.keep_finished)
         self.changes = Changes(authenticator, self.admission, pages, self._change_index, heartbeat)
         limits = CreateLimits(settings)
-        self.commands = Commands(authenticator, store, writer, limits)
+        self.commands = Commands(authenticator, store, writer)
         matching = Matching(authenticator, Pools(store, writer, pointers), limits)
         rematches = Rematches(authenticator, store, writer)
         queries = Queries(authenticator, store, history)
@@ -97,11 +98,11 @@ class GameService:
             "Resign": (Priority.MOVE, self.commands.resign),
             "SetAutoplay": (Priority.MOVE, self.commands.set_autoplay),
             "GetInvite": (Priority.VIEW, hosting.get_invite),
-            "AssignSeat": (Priority.SETUP, hosting.assign_seat),
+            "AssignSeat": (Priority.MOVE, hosting.assign_seat),
             "StartGame": (Priority.SETUP, hosting.start_game),
-            "EndGame": (Priority.SETUP, hosting.end_game),
+            "EndGame": (Priority.MOVE, hosting.end_game),
             "GetGame": (Priority.VIEW, queries.get_game),
-            "CreateGame": (Priority.SETUP, self.commands.create_game),
+            "CreateGame": (Priority.SETUP, Creation(authenticator, writer, limits).create_game),
             "JoinGame": (Priority.SETUP, self.commands.join_game),
             "FindMatch": (Priority.SETUP, matching.find_match),
             "Rematch": (Priority.SETUP, rematches.rematch),

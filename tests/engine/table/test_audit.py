@@ -251,6 +251,15 @@ def test_a_doctored_change_to_a_table_fails(kind, tamper, complaint):
         audit(record.game(), events)
 
 
+def test_a_flag_that_fell_early_fails():
+    record = Record("gridlock", names=("North", "East"), clock=clock("RESIGN", bank=60))
+    record.step(after=5).time_out()
+    audit(record.game(), events := record.events())
+    events[-1].time.seconds -= 1
+    with pytest.raises(Discrepancy, match="before its deadline"):
+        audit(record.game(), events)
+
+
 def test_a_dealt_game_cannot_pose_as_one_that_never_started(kind):
     record = plain(kind)
     game = record.game()

@@ -54,17 +54,18 @@ def test_stored_games_open_and_play_on(start_redis, start_worker, call, file):
 def repeat_requests(api, game):
     """Each is known for a repeat, so it gives its old answer and changes nothing."""
     tokens = game["tokens"]
-    created = api.CreateGame(**game["create"])
-    assert (created.game.game_id, created.invite_token) == (game["id"], tokens["guest"])
-    assigned = {
-        event["seat"] for event in game["events of seat 1"]["events"] if "assigned" in event
-    }
-    for seat in created.seat_tokens:
-        assert (seat.token == tokens.get(f"seat {seat.seat}")) == (seat.seat not in assigned)
+    if game["create"]:
+        created = api.CreateGame(**game["create"])
+        assert (created.game.game_id, created.invite_token) == (game["id"], tokens["guest"])
+        assigned = {
+            event["seat"] for event in game["events of seat 1"]["events"] if "assigned" in event
+        }
+        for seat in created.seat_tokens:
+            assert (seat.token == tokens.get(f"seat {seat.seat}")) == (seat.seat not in assigned)
     for repeat in game["repeats"]:
         caller = api.but(token=tokens.get(repeat["as"], api.token), game_id=game["id"])
         answer = getattr(caller, repeat["rpc"])(**repeat["request"])
-        if repeat["rpc"] == "JoinGame":
+        if repeat["rpc"] in ("JoinGame", "FindMatch"):
             assert answer.seat_token == tokens[f"seat {answer.seat}"]
         if repeat["rpc"] == "AssignSeat":
             assert answer.seat_token == tokens.get(f"seat {repeat['request']['seat']}", "")
@@ -80,7 +81,9 @@ def play_out(operator, tokens):
         return all(not (seat.bot or seat.autoplay or seat.resigned) for seat in seats) and game
 
     while (game := until(persons_turn_or_end)).status != STATUS_FINISHED:
-        if game.status == STATUS_WAITING:
+        if any(seat.reserved for seat in game.seats):
+            answer = operator.attempt("EndGame")
+        elif game.status == STATUS_WAITING:
             answer = operator.but(token=tokens["guest"]).attempt("JoinGame", name="South")
             if not isinstance(answer, Refused):
                 tokens[f"seat {answer.seat}"] = answer.seat_token

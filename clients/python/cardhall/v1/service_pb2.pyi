@@ -708,6 +708,7 @@ class StreamChangesResponse(google.protobuf.message.Message):
     GAMES_FIELD_NUMBER: builtins.int
     CURSOR_FIELD_NUMBER: builtins.int
     DELETED_GAME_IDS_FIELD_NUMBER: builtins.int
+    SERVER_TIME_FIELD_NUMBER: builtins.int
     cursor: builtins.str
     """Save it once you have handled `games`. It is opaque, and works on any worker."""
     @property
@@ -722,14 +723,20 @@ class StreamChangesResponse(google.protobuf.message.Message):
         is kept.
         """
 
+    @property
+    def server_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """The server's time when it sent this, to correct your own clock by."""
+
     def __init__(
         self,
         *,
         games: collections.abc.Iterable[cardhall.v1.game_pb2.Game] | None = ...,
         cursor: builtins.str = ...,
         deleted_game_ids: collections.abc.Iterable[builtins.str] | None = ...,
+        server_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "deleted_game_ids", b"deleted_game_ids", "games", b"games"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["server_time", b"server_time"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["cursor", b"cursor", "deleted_game_ids", b"deleted_game_ids", "games", b"games", "server_time", b"server_time"]) -> None: ...
 
 global___StreamChangesResponse = StreamChangesResponse
 

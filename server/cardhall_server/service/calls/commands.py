@@ -7,10 +7,6 @@ from secrets import token_bytes
 import orjson
 
 from cardhall.v1 import service_pb2 as api
-from cardhall.v1.event_pb2 import Event
-from cardhall_engine.games import GAMES
-from cardhall_engine.games.deal import new_seed
-from cardhall_engine.records.v1.table_pb2 import Charter
 from cardhall_engine.table import Change, Seating, Table, Viewer
 from cardhall_engine.table.absence import set_autoplay
 from cardhall_server import errors
@@ -19,13 +15,10 @@ from cardhall_server.service.access.permissions import (
     Authenticator,
     Caller,
     Credentials,
-    check_operator_field,
     player_id_for,
 )
-from cardhall_server.service.access.rate_limit import CreateLimits
-from cardhall_server.service.access.tokens import host_token, invite_token, seat_token
 from cardhall_server.service.calls.seats import seat_taken
-from cardhall_server.service.messages import validation
+from cardhall_server.service.messages import terms, validation
 from cardhall_server.service.messages.responses import event_for, game_and_event, game_for
 from cardhall_server.service.write.receipts import Lifetime, Request, fingerprint, request_key
 from cardhall_server.service.write.writer import ATTEMPTS, Ensured, Writer, Written, contended
@@ -33,54 +26,10 @@ from cardhall_server.store.games import GameStore
 
 
 class Commands:
-    def __init__(
-        self, authenticator: Authenticator, store: GameStore, writer: Writer, limits: CreateLimits
-    ) -> None:
+    def __init__(self, authenticator: Authenticator, store: GameStore, writer: Writer) -> None:
         self._authenticator = authenticator
         self._store = store
         self._writer = writer
-        self._limits = limits
-
-    async def create_game(
-        self, request: api.CreateGameRequest, credentials: Credentials
-    ) -> api.CreateGameResponse:
-        created = validation.created(request)
-        caller = await self._authenticator.caller(credentials)
-        self._authenticator.admit_creator(caller)
-        check_operator_field(caller, "labels", request.labels)
-        for seat in created.seats:
-            player_id_for(caller, seat.player_id)
-        if caller.player_id:
-            _seat_creator(created, caller.player_id)
-        self._limits.spend(caller, credentials)
-
-        positioned = GAMES[str(created.WhichOneof("options"))].rules.has_position(created)
-        extras = orjson.dumps([request.seed, sorted(request.labels.items())])
-        charter = Charter(
-            # A retry makes the same id, so it finds its game on any worker and any Redis.
-            game_id=request_key(f"create {caller.scope}", request.request_id).hex(),
-            created=created,
-            seed="" if positioned else request.seed or new_seed(),
-            preset=positioned or bool(request.seed),
-            secret=token_bytes(16),
-            fingerprint=fingerprint(extras + created.SerializeToString()),
-            labels=request.labels,
-            player_hosts=bool(caller.player_id),
-        )
-        # No part of the request, so no part of its fingerprint.
-        charter.created.anonymous = caller.anonymous
-        snapshot = await self._writer.create_once(charter)
-        seating = snapshot.table.seating
-        return api.CreateGameResponse(
-            game=game_for(snapshot, Viewer(operator=caller.operator)),
-            seat_tokens=[
-                api.SeatToken(seat=number, token=seat_token(seating, number, occupant=b""))
-                for number, seat in enumerate(created.seats, start=1)
-                if not (seat.open or seat.bot or caller.player_id)
-            ],
-            invite_token=invite_token(seating),
-            host_token="" if caller.player_id else host_token(seating),
-        )
 
     async def submit_move(
         self, request: api.SubmitMoveRequest, credentials: Credentials
@@ -132,10 +81,10 @@ class Commands:
     async def set_autoplay(
         self, request: api.SetAutoplayRequest, credentials: Credentials
     ) -> api.SetAutoplayResponse:
-        bot, target = validation.bot("bot", request.bot), validation.target(request)
+        bot, target = terms.bot("bot", request.bot), validation.target(request)
 
         def switch(table: Table, seat: int) -> Change | None:
-            validation.offered("bot", bot, table.seating.rules.name)
+            terms.offered("bot", bot, table.seating.rules.name)
             return set_autoplay(table, seat, bot)
 
         ensured = await self._for_seat(target, credentials, b"autoplay %d" % bot, switch)
@@ -218,15 +167,3 @@ class Commands:
 def _lifetime(caller: Caller) -> Lifetime:
     """Only a seat token dies with its occupant."""
     return Lifetime.OCCUPANT if caller.token else Lifetime.SEAT
-
-
-def _seat_creator(created: Event.Created, player_id: str) -> None:
-    first, *others = created.seats
-    if first.open or first.bot:
-        raise errors.NotAllowed("a player takes the first seat: give it a name", field="seats[0]")
-    for index, seat in enumerate(others, start=1):
-        if seat.player_id or not (seat.open or seat.bot):
-            raise errors.NotAllowed(
-                "a player seats nobody else: leave it open, or give a bot", field=f"seats[{index}]"
-            )
-    first.player_id = player_id

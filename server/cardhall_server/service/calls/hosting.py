@@ -16,7 +16,7 @@ from cardhall_server.service.access.permissions import (
     check_operator_field,
 )
 from cardhall_server.service.access.tokens import invite_token, seat_token
-from cardhall_server.service.messages import validation
+from cardhall_server.service.messages import terms, validation
 from cardhall_server.service.messages.responses import game_and_event
 from cardhall_server.service.write.receipts import Lifetime, Request, fingerprint, request_key
 from cardhall_server.service.write.writer import Ensured, Writer
@@ -42,10 +42,7 @@ class Hosting:
         self, request: api.AssignSeatRequest, credentials: Credentials
     ) -> api.AssignSeatResponse:
         seat = validation.at_least("seat", request.seat, 1)
-        spec, target = (
-            validation.seat_spec("occupant", request.occupant),
-            validation.target(request),
-        )
+        spec, target = terms.seat_spec("occupant", request.occupant), validation.target(request)
         caller = await self._authenticator.caller(credentials)
         check_operator_field(caller, "player_id", spec.player_id)
         if caller.player_id and not (spec.open or spec.bot):
@@ -56,7 +53,7 @@ class Hosting:
 
         def assign(table: Table) -> Change | None:
             _check_may_change(caller, table)
-            validation.offered("occupant.bot", spec.bot, table.seating.rules.name)
+            terms.offered("occupant.bot", spec.bot, table.seating.rules.name)
             table.check_version(target.expected_version)
             return hosting.assign(table, seat, spec, occupant)
 
@@ -71,11 +68,11 @@ class Hosting:
     async def start_game(
         self, request: api.StartGameRequest, credentials: Credentials
     ) -> api.StartGameResponse:
-        bot, target = validation.bot("bot", request.bot), validation.target(request)
+        bot, target = terms.bot("bot", request.bot), validation.target(request)
         caller = await self._authenticator.caller(credentials)
 
         def start(table: Table) -> Change | None:
-            validation.offered("bot", bot, table.seating.rules.name)
+            terms.offered("bot", bot, table.seating.rules.name)
             table.check_version(target.expected_version)
             return hosting.start(table, bot or table.seating.default_bot)
 
@@ -86,10 +83,8 @@ class Hosting:
     async def end_game(
         self, request: api.EndGameRequest, credentials: Credentials
     ) -> api.EndGameResponse:
-        winner, target = (
-            validation.at_least("winner", request.winner, 0),
-            validation.target(request),
-        )
+        winner = validation.at_least("winner", request.winner, 0)
+        target = validation.target(request)
         caller = await self._authenticator.caller(credentials)
 
         def end(table: Table) -> Change | None:

@@ -15,6 +15,7 @@ from cardhall_server.service.access.permissions import (
 from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.calls.seats import seat_taken
 from cardhall_server.service.messages import validation
+from cardhall_server.service.messages.terms import match_terms
 from cardhall_server.service.write.pools import Pools, Seeker
 from cardhall_server.service.write.receipts import fingerprint, request_key
 
@@ -31,7 +32,7 @@ class Matching:
         name = validation.name("name", request.name)
         for field in "player_id", "pool", "request_id":
             validation.short_text(field, getattr(request, field), validation.MAX_ID)
-        terms = validation.match_terms(request)
+        terms = match_terms(request)
         caller = await self._authenticator.caller(credentials)
         self._authenticator.admit_to_lobby(caller, "finding a match")
         player_id = player_id_for(caller, request.player_id)

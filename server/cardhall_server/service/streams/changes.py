@@ -18,6 +18,7 @@ from cardhall_server.service.messages import cursors, validation
 from cardhall_server.service.messages.responses import game_for
 from cardhall_server.service.read.pages import Pages
 from cardhall_server.store.changes import Changed, ChangeIndex
+from cardhall_server.store.clock import redis_clock
 
 _POLL: Final = 0.2
 _IN_A_MESSAGE: Final = 128
@@ -47,7 +48,9 @@ class Changes:
     ) -> AsyncGenerator[api.StreamChangesResponse]:
         changed = await self._index.after(await self._start(request, credentials), _IN_A_MESSAGE)
         while not self._draining.is_set():
-            yield await self._show(changed, api.StreamChangesResponse())
+            message = await self._show(changed, api.StreamChangesResponse())
+            message.server_time.FromMicroseconds(redis_clock.now())
+            yield message
             changed = await self._next(changed, _IN_A_MESSAGE, self._heartbeat)
         raise errors.Draining
 

@@ -10,7 +10,7 @@ import pytest
 
 from tests.harness.callers import Refused
 from tests.harness.identity import new_player, sign
-from tests.harness.tables import OPEN, Table, players
+from tests.harness.tables import OPEN, Table, players, secret
 
 
 class Seated(Table):
@@ -34,6 +34,12 @@ def playing(api, visibility):
 def finished(api, visibility):
     table = playing(api, visibility)
     table[2].Resign()
+    return table
+
+
+def offered_again(api, visibility):
+    table = finished(api, visibility)
+    table[2].Rematch()
     return table
 
 
@@ -67,6 +73,7 @@ class Call(NamedTuple):
 
 
 SOUTH = {"seat": 2, "occupant": {"name": "South"}}
+SEEKER = {"name": "South", "gridlock": {}, "seat_count": 6, "pool": secret()}
 CALLS = [
     Call("GetInvite", waiting, HOSTS),
     Call("GetInvite", finished, HOSTS),
@@ -80,6 +87,12 @@ CALLS = [
     Call("SetAutoplay", playing, SEATS, {"bot": "BOT_RANDOM"}),
     Call("Resign", waiting, SEATS, {"expected_version": 1}),
     Call("GetGame", playing, WATCHERS),
+    Call("GetHint", playing, SEATS),
+    Call("Rematch", finished, SEATS),
+    Call("GetRematch", offered_again, WATCHERS),
+    Call("FindMatch", playing, KEYS | {"player", "another player", "nobody"}, SEEKER, False),
+    Call("ErasePlayer", playing, KEYS, {"player_id": new_player()}, False),
+    Call("ListChanges", playing, KEYS, {"from_now": True}, False),
 ]
 
 

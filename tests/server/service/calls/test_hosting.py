@@ -9,6 +9,7 @@ from cardhall.v1 import game_pb2
 from cardhall.v1.game_pb2 import BOT_GREEDY, STATUS_PLAYING, STATUS_WAITING
 from cardhall_engine.table.audit import audit
 from tests.harness.callers import Grpc, Refused, Rest, refused
+from tests.harness.identity import new_player
 from tests.harness.playing import watch
 from tests.harness.tables import DRAW, OPEN, SWAP, Table, at_once, players, secret
 from tests.harness.websocket import SOCKETS
@@ -184,6 +185,33 @@ def test_a_bad_request_is_refused_by_name(api, seats, call, fields, refusal):
     answer = table.operator.attempt(call, **fields)
     assert answer.metadata.get("field", answer.reason) == refusal
     assert table.watcher.game().version == 1
+
+
+def test_every_past_version_is_as_it_was_seen_and_the_game_verifies(api):
+    hour, player = {"seconds": 3600}, new_player()
+    terms = {"allow_hints": True, "wait": {"time": hour}, "clock": {"bank": hour}, "first_seat": 1}
+    table = Table(api, gridlock={}, seats=[*LOBBY, OPEN], **terms)
+    seen = [table[1].game()]
+    for change in (
+        lambda: table.assign(2, SOUTH | {"player_id": player}),
+        lambda: table.assign(2, {"name": "East"}),
+        table.host.StartGame,
+        lambda: table[2].SetAutoplay(**BOT),
+        lambda: table[1].move(DRAW),
+        lambda: table[2].SetAutoplay(),
+        lambda: table.assign(3, SOUTH),
+    ):
+        change()
+        seen.append(table[1].game())
+    table.operator.ErasePlayer(player_id=player)
+    seen[1].seats[1].name = "Former player"
+    for then in seen:
+        past = table[1].game(at_version=then.version)
+        then.ClearField("deadline")
+        then.expire_time.CopyFrom(past.expire_time)
+        assert past == then
+    table.operator.EndGame(winner=1)
+    audit(table[1].game(), table[1].events())
 
 
 def test_leaving_with_a_version_never_resigns_a_game_that_has_started(api):

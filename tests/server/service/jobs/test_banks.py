@@ -109,9 +109,9 @@ def test_a_time_that_is_out_of_range_is_refused_by_name(api, terms, field):
         Table(api, seats=[OPEN, OPEN], **terms)
 
 
-def test_a_view_says_what_time_it_is(api):
+def test_a_view_and_a_stream_say_what_time_it_is(api):
     table = Table(api)
-    for request in {}, {"at_version": 1}:
-        table.swap()
-        before, answer, after = time.time(), table[1].GetGame(**request), time.time()
+    table.swap()
+    for call, request in ("GetGame", {}), ("GetGame", {"at_version": 1}), ("StreamChanges", {}):
+        before, answer, after = time.time(), table.operator.attempt(call, **request), time.time()
         assert before - 0.001 <= us(answer.server_time) / SECOND <= after

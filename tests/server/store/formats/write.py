@@ -87,6 +87,38 @@ def hosted(api, kind):
     yield "on banks", table
 
 
+def matched(api):
+    """Games that Rematch and FindMatch made, and one that a player was erased from."""
+    finished = Recorded(api, gridlock={}, seats=players(2), allow_rematch=True)
+    finished.act("seat 2", "Resign")
+    finished.act("seat 1", "Rematch")
+    yield "with a rematch on offer", finished
+    yield "a rematch with a seat reserved", Made(api, finished[1].Rematch())
+
+    seeker = {"name": "North", "gridlock": {}, "wait": {"time": DAY}}
+    for name in "a match that waits", "a match that emptied":
+        request = seeker | {"pool": name, "request_id": secret()}
+        yield name, (table := Made(api, api.FindMatch(**request)))
+        table.repeats.append({"as": "operator", "rpc": "FindMatch", "request": request})
+    table.repeats.clear()
+    api.but(game_id=table.id, token=table.credentials.pop("seat 1")).Resign()
+
+    erased = Recorded(api, gridlock={}, seats=[{"name": "West", "player_id": "west"}, NORTH])
+    api.ErasePlayer(player_id="west")
+    erased.request = None
+    del erased.tokens[1]
+    yield "with a player erased", erased
+
+
+class Made:
+    """A game that no CreateGame made, from the answer that seated its first person."""
+
+    def __init__(self, api, answer):
+        self.id, self.request, self.repeats = answer.game.game_id, None, []
+        invite = api.GetInvite(game_id=self.id).invite_token
+        self.credentials = {"guest": invite, f"seat {answer.seat}": answer.seat_token}
+
+
 def timed_out(api):
     """Games in which time has run out, all waited for together."""
     bank, second = {"bank": {"seconds": 10}, "increment": DAY}, {"seconds": 1}
@@ -122,7 +154,7 @@ def due(api, kind):
 
 def write(server, worker, api):
     tables = {f"{kind} {name}": table for kind in KINDS for name, table in hosted(api, kind)}
-    tables |= timed_out(api)
+    tables |= dict(matched(api)) | timed_out(api)
     # Out of their queues, the games stay as they are while they are written down.
     queues = [entry for entry in fixture.dump(server.client) if fixture.is_queue(entry)]
     server.client.delete(*(entry["key"] for entry in queues))
