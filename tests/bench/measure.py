@@ -13,14 +13,16 @@ SERVER_CORE, LOAD_CORE = 0, 1
 
 
 @contextmanager
-def deployment(workers=1, *flags):
+def deployment(workers=1, *flags, env=None):
     """A fresh Redis, with no persistence as in the peers' runs, and workers on it."""
     with ExitStack() as running:
         os.sched_setaffinity(0, {LOAD_CORE})
         redis = running.enter_context(RedisServer())
         os.sched_setaffinity(0, {SERVER_CORE})  # Children, and all their threads, inherit it.
         try:
-            started = [running.enter_context(Worker(redis.url, *flags)) for _ in range(workers)]
+            started = [
+                running.enter_context(Worker(redis.url, *flags, env=env)) for _ in range(workers)
+            ]
         finally:
             os.sched_setaffinity(0, {LOAD_CORE})
         yield redis, started

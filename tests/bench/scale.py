@@ -11,6 +11,8 @@ from tests.bench import measure
 from tests.bench.http import Http
 from tests.bench.seats import FOLLOWERS, GrpcSeat, ProtobufSeat, own_channel
 from tests.bench.workload import create, gridlock_move, tables
+from tests.harness.identity import sign
+from tests.harness.worker import API_KEY
 
 ROUNDS = 5
 STREAMS_PER_CHANNEL = 100
@@ -57,10 +59,10 @@ async def stored_games():
         async with tables(workers, ProtobufSeat) as room:
             return await measure.cost(redis, workers, _play(room, 25))
 
-    async def pages(redis, workers):
+    async def pages(path, token, redis, workers):
         async def read(http):
             for _ in range(50):
-                assert len((await http.call("/v1/games", workers[0].api_key)).games) == 50
+                assert len((await http.call(path, token)).games) == 50
             http.close()
             return 50
 
@@ -71,12 +73,16 @@ async def stored_games():
         return await measure.cost(redis, workers, asyncio.sleep(1, result=5))
 
     with measure.deployment() as few, measure.deployment() as many:
-        await _fill(few[1][0], 1000)
-        await _fill(many[1][0], 100_000)
+        seats = [{"name": "Ann", "playerId": "ann"}, {"name": "Bob"}]
+        for (_, [worker]), count in (few, 1000), (many, 100_000):
+            await _fill(worker, 100, seats=seats, firstSeat=1)
+            await _fill(worker, count - 100)
         figures = {}
         for name, work in (
             ("tick of an idle worker", ticks),
-            ("listing page", pages),
+            ("listing page", partial(pages, "/v1/games", API_KEY)),
+            ("player's listing", partial(pages, "/v1/games", sign("ann"))),
+            ("player's to_act listing", partial(pages, "/v1/games?toAct=true", sign("ann"))),
             ("move", moves),
         ):
             pairs = [(await work(*few), await work(*many)) for _ in range(ROUNDS)]
@@ -121,13 +127,14 @@ async def _play(room, moves):
     return len(room) * moves
 
 
-async def _fill(worker, count):
+async def _fill(worker, count, **fields):
     """Each game has a long clock, so that it has a timer as well."""
 
     async def share():
         http = await Http.to(worker)
         made = [
-            await create(http, worker, clock={"moveTime": "86400s"}) for _ in range(count // 50)
+            await create(http, worker, clock={"moveTime": "86400s"}, **fields)
+            for _ in range(count // 50)
         ]
         http.close()
         return made[:100]

@@ -68,12 +68,23 @@ async def create(http, worker, kind="gridlock", max_turns=10_000, **fields):
 
 
 class Table:
-    """Starts another game whenever one ends. Its seats go to `workers` in turn."""
+    """Starts another game whenever one ends. Its seats go to `workers` in turn. With `sign`, they
+    use player tokens."""
 
     def __init__(
-        self, workers, way, *, seed, kind="gridlock", legal_moves=False, choose=None, **game
+        self,
+        workers,
+        way,
+        *,
+        seed,
+        kind="gridlock",
+        legal_moves=False,
+        choose=None,
+        sign=None,
+        **game,
     ):
         count, _, usual = _KINDS[kind]
+        self._sign = sign
         self._choose = choose or usual
         self.seats = [way(w, legal_moves) for w, _ in zip(cycle(workers), range(count))]
         self.games = 0
@@ -89,7 +100,10 @@ class Table:
         self._http = self._http or await Http.to(self._worker)
         created = await create(self._http, self._worker, **self._game)
         for seat, given in zip(self.seats, created.seat_tokens, strict=True):
-            await seat.sit(created.game.game_id, given.token)
+            player_id = created.game.seats[given.seat - 1].player_id
+            await seat.sit(
+                created.game.game_id, self._sign(player_id) if self._sign else given.token
+            )
         self.games += 1
 
     async def move(self):

@@ -7,6 +7,7 @@ import pytest
 
 from tests.harness.access import Access
 from tests.harness.callers import Grpc, Rest
+from tests.harness.identity import SECRET, sign
 from tests.harness.playing import keys_of
 from tests.harness.sockets import head, read_all, send
 from tests.harness.tables import OPEN, Table, players, secret
@@ -37,7 +38,7 @@ def test_logs_and_metrics_hold_no_secret(start_redis, start_worker, call, cleanu
     password, seed, create_id, join_id, wrong_key = secrets = [secret() for _ in range(5)]
     server = start_redis(access=Access(password=password))
     worker = start_worker("--log-level=debug", f"--log-format={format}", redis_url=server.url)
-    secrets.append(worker.api_key)
+    secrets += [worker.api_key, SECRET, player := sign(secret())]
 
     for transport, options in (Grpc, {"gridlock": {}}), (Rest, {"shift": {}}):
         api = call(worker, transport)
@@ -46,7 +47,11 @@ def test_logs_and_metrics_hold_no_secret(start_redis, start_worker, call, cleanu
         table = Table(api, request_id=create_id + transport.__name__, **create)
         table.join(request_id=join_id)
         secrets += [*table.tokens.values(), table.created.invite_token]
-        for caller in table[1], table[2], table.operator.but(token=wrong_key):
+        for caller in (
+            table[1],
+            table[2],
+            *(table.operator.but(token=t) for t in (wrong_key, player)),
+        ):
             caller.attempt("StreamState")
             caller.attempt("SubmitMove", move={"gridlock": {"discard": {"card": "10H"}}})
         table[1].Resign()

@@ -635,7 +635,7 @@ class ListGamesResponse(google.protobuf.message.Message):
     """Empty on the last page."""
     @property
     def games(self) -> google.protobuf.internal.containers.RepeatedCompositeFieldContainer[cardhall.v1.game_pb2.Game]:
-        """Newest first, as a watcher sees them."""
+        """Newest first, as a watcher sees them. A player's own seat shows their `player_id`."""
 
     def __init__(
         self,

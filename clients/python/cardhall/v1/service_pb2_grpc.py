@@ -175,7 +175,7 @@ class GameServiceServicer(object):
 
     def CreateGame(self, request, context):
         """Creates a game, which starts at once unless a seat is open.
-        Takes an API key, unless the server allows anonymous use.
+        Takes an API key, unless the server allows anonymous use or lets players create games.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -225,15 +225,16 @@ class GameServiceServicer(object):
 
     def JoinGame(self, request, context):
         """Takes the first open seat. Takes the invite token or an API key, unless the game is
-        listed and the server allows anonymous use.
+        listed and the caller is a player or the server allows anonymous use. A player who has a
+        seat gets that one again.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
     def ListGames(self, request, context):
-        """Lists games, newest first: all of them for an API key, and the listed ones for a
-        caller with no credential if the server allows anonymous use.
+        """Lists games, newest first: all of them for an API key, their own for a player, and the
+        listed ones for a caller with no credential if the server allows anonymous use.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

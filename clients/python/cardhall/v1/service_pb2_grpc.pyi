@@ -38,7 +38,7 @@ class GameServiceStub:
         cardhall.v1.service_pb2.CreateGameResponse,
     ]
     """Creates a game, which starts at once unless a seat is open.
-    Takes an API key, unless the server allows anonymous use.
+    Takes an API key, unless the server allows anonymous use or lets players create games.
     """
 
     GetGame: grpc.UnaryUnaryMultiCallable[
@@ -85,15 +85,16 @@ class GameServiceStub:
         cardhall.v1.service_pb2.JoinGameResponse,
     ]
     """Takes the first open seat. Takes the invite token or an API key, unless the game is
-    listed and the server allows anonymous use.
+    listed and the caller is a player or the server allows anonymous use. A player who has a
+    seat gets that one again.
     """
 
     ListGames: grpc.UnaryUnaryMultiCallable[
         cardhall.v1.service_pb2.ListGamesRequest,
         cardhall.v1.service_pb2.ListGamesResponse,
     ]
-    """Lists games, newest first: all of them for an API key, and the listed ones for a
-    caller with no credential if the server allows anonymous use.
+    """Lists games, newest first: all of them for an API key, their own for a player, and the
+    listed ones for a caller with no credential if the server allows anonymous use.
     """
 
     DeleteGame: grpc.UnaryUnaryMultiCallable[
@@ -224,7 +225,7 @@ class GameServiceAsyncStub:
         cardhall.v1.service_pb2.CreateGameResponse,
     ]
     """Creates a game, which starts at once unless a seat is open.
-    Takes an API key, unless the server allows anonymous use.
+    Takes an API key, unless the server allows anonymous use or lets players create games.
     """
 
     GetGame: grpc.aio.UnaryUnaryMultiCallable[
@@ -271,15 +272,16 @@ class GameServiceAsyncStub:
         cardhall.v1.service_pb2.JoinGameResponse,
     ]
     """Takes the first open seat. Takes the invite token or an API key, unless the game is
-    listed and the server allows anonymous use.
+    listed and the caller is a player or the server allows anonymous use. A player who has a
+    seat gets that one again.
     """
 
     ListGames: grpc.aio.UnaryUnaryMultiCallable[
         cardhall.v1.service_pb2.ListGamesRequest,
         cardhall.v1.service_pb2.ListGamesResponse,
     ]
-    """Lists games, newest first: all of them for an API key, and the listed ones for a
-    caller with no credential if the server allows anonymous use.
+    """Lists games, newest first: all of them for an API key, their own for a player, and the
+    listed ones for a caller with no credential if the server allows anonymous use.
     """
 
     DeleteGame: grpc.aio.UnaryUnaryMultiCallable[
@@ -412,7 +414,7 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[cardhall.v1.service_pb2.CreateGameResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.CreateGameResponse]]:
         """Creates a game, which starts at once unless a seat is open.
-        Takes an API key, unless the server allows anonymous use.
+        Takes an API key, unless the server allows anonymous use or lets players create games.
         """
 
     @abc.abstractmethod
@@ -471,7 +473,8 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         context: _ServicerContext,
     ) -> typing.Union[cardhall.v1.service_pb2.JoinGameResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.JoinGameResponse]]:
         """Takes the first open seat. Takes the invite token or an API key, unless the game is
-        listed and the server allows anonymous use.
+        listed and the caller is a player or the server allows anonymous use. A player who has a
+        seat gets that one again.
         """
 
     @abc.abstractmethod
@@ -480,8 +483,8 @@ class GameServiceServicer(metaclass=abc.ABCMeta):
         request: cardhall.v1.service_pb2.ListGamesRequest,
         context: _ServicerContext,
     ) -> typing.Union[cardhall.v1.service_pb2.ListGamesResponse, collections.abc.Awaitable[cardhall.v1.service_pb2.ListGamesResponse]]:
-        """Lists games, newest first: all of them for an API key, and the listed ones for a
-        caller with no credential if the server allows anonymous use.
+        """Lists games, newest first: all of them for an API key, their own for a player, and the
+        listed ones for a caller with no credential if the server allows anonymous use.
         """
 
     @abc.abstractmethod

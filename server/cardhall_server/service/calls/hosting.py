@@ -105,8 +105,12 @@ class Hosting:
         apply: Callable[[Table], Change | None],
     ) -> Ensured:
         digest = fingerprint(orjson.dumps(content))
-        return await self._writer.ensure(
+        snapshot, entry, viewer = await self._writer.ensure(
             Request(target.game_id, key, digest, caller.host, apply, Lifetime.GAME)
+        )
+        # A player may have given their own seat to a bot.
+        return Ensured(
+            snapshot, entry, viewer._replace(seat=caller.seat_in(snapshot.table.seating))
         )
 
 

@@ -15,6 +15,7 @@ from cardhall_server.service.access import player_tokens, provider_keys
 from cardhall_server.settings import Settings
 from tests.harness.callers import Grpc, Rest, refused
 from tests.harness.identity import AUDIENCE, ISSUER, SECRET, Provider, SigningKey, new_player, sign
+from tests.harness.manual import blocks
 from tests.harness.tables import SWAP, Table, events_of, read_to, versions
 from tests.harness.wait import eventually, until
 
@@ -99,6 +100,12 @@ def test_with_a_provider_too_and_no_token_reaches_a_log(start_worker, connect, c
     assert "eyJ" not in worker.log  # How the header and the claims of each begin.
     assert not [token for token in good if token.rpartition(".")[2] in worker.log]
     assert "Traceback" not in worker.log
+
+
+def test_the_manuals_signer_makes_a_good_token(rpc, monkeypatch):
+    monkeypatch.setenv("CARDHALL_JWT_SECRET", SECRET)
+    exec(*blocks("docs/players.md", "python"), names := {})
+    assert table_of(rpc, "ann").watcher.but(token=names["token_for"]("ann")).game().viewer_seat == 1
 
 
 def test_a_stream_ends_when_its_token_expires_and_resumes_with_no_gap(api):

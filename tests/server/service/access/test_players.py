@@ -246,6 +246,8 @@ def test_only_a_creator_who_is_still_seated_is_host(creating):
     for player, game in (ann, game_id), (bob, game_id), (ann, by_key.id):
         with refused("NOT_ALLOWED"):
             player.api.StartGame(game_id=game)
+    game_id = create(ann, OPEN).game.game_id
+    assert ann.api.AssignSeat(game_id=game_id, seat=1, occupant=BOT).game.viewer_seat == 0
 
 
 def test_each_player_has_an_allowance_of_their_own(creating):

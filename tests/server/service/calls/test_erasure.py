@@ -271,6 +271,18 @@ def test_a_rematch_that_was_offered_is_called_off(key, ann, check_gone):
     check_gone(ann, table)
 
 
+@pytest.mark.slow
+def test_no_repeat_succeeds_while_a_failover_could_undo_it(pair, start_worker, call, ann):
+    key = call(start_worker("--wait-replicas=1", redis_url=pair.url))
+    left_by(key, ann)
+    pair.detach()
+    for _ in range(2):
+        assert key.attempt("ErasePlayer", player_id=ann.id).reason == "STORE_UNAVAILABLE"
+    pair.attach()
+    key.ErasePlayer(player_id=ann.id)
+    assert ann.name.encode() not in everything_in(pair.replica.client)
+
+
 def test_it_takes_a_key_and_an_id(api):
     with refused("CREDENTIAL_REQUIRED"):
         api.ErasePlayer(player_id="ann")

@@ -760,7 +760,7 @@ export const ListGamesRequestSchema: GenMessage<ListGamesRequest> = /*@__PURE__*
  */
 export type ListGamesResponse = Message<"cardhall.v1.ListGamesResponse"> & {
   /**
-   * Newest first, as a watcher sees them.
+   * Newest first, as a watcher sees them. A player's own seat shows their `player_id`.
    *
    * @generated from field: repeated cardhall.v1.Game games = 1;
    */
@@ -1782,7 +1782,7 @@ export const PlayResponseSchema: GenMessage<PlayResponse> = /*@__PURE__*/
 export const GameService: GenService<{
   /**
    * Creates a game, which starts at once unless a seat is open.
-   * Takes an API key, unless the server allows anonymous use.
+   * Takes an API key, unless the server allows anonymous use or lets players create games.
    *
    * @generated from rpc cardhall.v1.GameService.CreateGame
    */
@@ -1850,7 +1850,8 @@ export const GameService: GenService<{
   },
   /**
    * Takes the first open seat. Takes the invite token or an API key, unless the game is
-   * listed and the server allows anonymous use.
+   * listed and the caller is a player or the server allows anonymous use. A player who has a
+   * seat gets that one again.
    *
    * @generated from rpc cardhall.v1.GameService.JoinGame
    */
@@ -1860,8 +1861,8 @@ export const GameService: GenService<{
     output: typeof JoinGameResponseSchema;
   },
   /**
-   * Lists games, newest first: all of them for an API key, and the listed ones for a
-   * caller with no credential if the server allows anonymous use.
+   * Lists games, newest first: all of them for an API key, their own for a player, and the
+   * listed ones for a caller with no credential if the server allows anonymous use.
    *
    * @generated from rpc cardhall.v1.GameService.ListGames
    */
