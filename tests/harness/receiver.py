@@ -3,6 +3,7 @@
 import json
 import os
 import socket
+import ssl
 import threading
 import time
 from base64 import b64encode
@@ -40,9 +41,9 @@ class Receiver:
     Set `answer` to a function that gives each attempt its status, or HANG.
     """
 
-    def __init__(self):
-        self.secret, self.port = new_secret(), claim_port()
-        self.url = f"http://{HOST}:{self.port}/webhooks"
+    def __init__(self, tls=None):
+        self.secret, self.port, self.tls = new_secret(), claim_port(), tls
+        self.url = f"{'https' if tls else 'http'}://{HOST}:{self.port}/webhooks"
         self.flags = "--webhook-url", self.url, "--webhook-secrets", self.secret
         self.attempts = []
         self._taken = {}
@@ -104,6 +105,10 @@ class _Server(ThreadingHTTPServer):
     def __init__(self, receiver):
         super().__init__((HOST, receiver.port), _Handler)
         self.receiver, self.connections = receiver, set()
+        if receiver.tls:
+            context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+            context.load_cert_chain(receiver.tls.cert, receiver.tls.key)
+            self.socket = context.wrap_socket(self.socket, server_side=True)
 
 
 class _Handler(BaseHTTPRequestHandler):

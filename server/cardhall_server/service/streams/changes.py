@@ -40,7 +40,7 @@ class Changes:
         self._admission = admission
         self._pages = pages
         self._index = index
-        self._heartbeat = heartbeat
+        self._heartbeat = max(heartbeat - _POLL, _POLL)
         self._draining = asyncio.Event()
 
     async def stream(

@@ -13,6 +13,7 @@ from standardwebhooks import WebhookVerificationError
 
 from cardhall.v1.game_pb2 import Game
 from cardhall_server.store.keys import Keys
+from tests.harness.certificates import Certificates
 from tests.harness.cluster import OneAddress
 from tests.harness.receiver import HANG, Receiver, new_secret
 from tests.harness.release import ReleasedWorker
@@ -203,6 +204,35 @@ def test_the_other_stores_deliver_too(own_receiver, cleanup, call, tmp_path, sto
     for type in "game.finished", "game.deleted":
         until(lambda type=type: own_receiver.taken(table.id, type))
     until(lambda: not table.operator.ListChanges().deleted_game_ids, every=0.2)
+
+
+@pytest.mark.slow
+def test_a_receivers_certificate_is_checked(start_worker, cleanup, call, tmp_path):
+    receiver = cleanup.enter_context(Receiver(tls := Certificates(tmp_path)))
+    wary = start_worker(*receiver.flags)
+    table = Table(call(wary))
+    until(lambda: "from an unknown authority" in wary.log)
+    wary.kill()
+    assert not receiver.attempts
+    start_worker(*receiver.flags, env={"SSL_CERT_FILE": tls.ca})
+    until(lambda: receiver.taken(table.id))
+
+
+@pytest.mark.slow
+def test_no_end_or_deletion_is_told_until_a_replica_has_it(own_receiver, start_worker, pair, call):
+    api = call(start_worker(*own_receiver.flags, "--wait-replicas", "1", redis_url=pair.url))
+    ended, deleted = Table(api), Table(api)
+    until(lambda: own_receiver.taken(ended.id) and own_receiver.taken(deleted.id))
+    cursor = api.ListChanges(from_now=True).cursor
+    pair.detach()
+    assert deleted.operator.attempt("DeleteGame").reason == "STORE_UNAVAILABLE"
+    assert api.attempt("ListChanges", cursor=cursor).reason == "STORE_UNAVAILABLE"
+    assert ended[1].attempt("Resign").reason == "STORE_UNAVAILABLE"
+    assert api.attempt("ListChanges", cursor=cursor).reason == "STORE_UNAVAILABLE"
+    assert {json.loads(each.body)["type"] for each in own_receiver.attempts} == {"game.changed"}
+    pair.attach()
+    until(lambda: own_receiver.taken(ended.id, "game.finished"))
+    until(lambda: own_receiver.taken(deleted.id, "game.deleted"))
 
 
 @pytest.mark.slow
