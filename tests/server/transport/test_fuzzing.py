@@ -39,6 +39,8 @@ def test_requests_made_from_the_document_get_replies_within_it(rest, contract, r
         table = Table(rest, seats=[*players(1), OPEN] if rpc == "JoinGame" else players(2))
         case.path_parameters = {"game_id": table.id, "seat": 1} if "{}" in path else {}
         caller = table[1] if rpc in ("SubmitMove", "Resign", "SetAutoplay") else table.operator
+        if rpc == "ListChanges" and isinstance(case.query, dict):
+            case.query.pop("fromNow", None)  # Or a `wait` would be waited out.
         request = Request(**case.as_transport_kwargs(base_url="http://127.0.0.1")).prepare()
         headers = {name.lower(): value for name, value in request.headers.items()} | caller.headers
         with rest.wire.open(verb, request.path_url, request.body, headers) as response:

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable, Collection
+from random import uniform
 from typing import Final, NamedTuple
 
 from cardhall.v1.game_pb2 import Game
@@ -17,9 +18,11 @@ from cardhall_server.telemetry import metrics
 from cardhall_server.telemetry.failures import log_failures
 
 AT_ONCE: Final = 32
-_PAUSE_WHILE_DOWN: Final = 0.25
-"""After AT_ONCE failures in a row, each holds its place this much longer. However many games are
-due, a dead receiver then costs a worker few attempts a second."""
+_PAUSE_WHILE_DOWN: Final = (0.25, 0.75)
+"""After AT_ONCE failures in a row, each holds its place for a random time in this range. However
+many games are due, a dead receiver then costs a worker few attempts, and never many together."""
+_TURNS: Final = 8
+"""The partitions are polled in so many turns in each tick, so that no move waits for them all."""
 
 
 class Webhook(NamedTuple):
@@ -69,9 +72,10 @@ class Webhooks:
             return
         await self._queues.back_off(due.lease)
         if self._failures_in_a_row > AT_ONCE:
-            await asyncio.sleep(_PAUSE_WHILE_DOWN)
+            await asyncio.sleep(uniform(*_PAUSE_WHILE_DOWN))
 
     async def _collect(self, partition: int) -> None:
+        await asyncio.sleep(partition % _TURNS * TICK / _TURNS)
         while True:
             with log_failures():
                 self._backlogs[partition] = await self._outbox.collect(partition)

@@ -182,7 +182,7 @@ def test_a_dead_receiver_gets_few_attempts_and_what_is_owed_ends_with_the_game(
     api, began = call(worker), time.monotonic()
     for _ in range(400):
         Table(api)
-    until(lambda: len(own_receiver.attempts) >= 400)
+    until(lambda: len(own_receiver.attempts) >= 150)
     assert len(own_receiver.attempts) <= 2 * 32 + 128 * (time.monotonic() - began)
 
     def kinds_of_key():
