@@ -40,6 +40,7 @@ def test_a_host_comes_back_to_call_the_table_off(user, worker):
     assert user.seat_files == []
 
 
+@pytest.mark.slow
 def test_strangers_are_matched_and_meet_again(user, worker):
     flags = "--match", "--pool", uuid.uuid4().hex, "--server", worker.grpc
     north = user.open("play", "gridlock", *flags, "--name", "North")
@@ -82,6 +83,7 @@ def test_leaving_as_the_game_starts_does_not_resign_it(worker, operator, monkeyp
     assert operator.get_game(game_id).status == Status.STATUS_PLAYING
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("how", ["create", "join"])
 def test_a_seat_whose_answer_was_lost_is_taken_back(user, start_worker, cleanup, how):
     worker = start_worker()
