@@ -1,7 +1,6 @@
 """Holds what a game's clients saw against what Redis stored."""
 
 from collections import Counter
-from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import CAUSE_PLAYER, Event
 from cardhall.v1.game_pb2 import STATUS_FINISHED, STATUS_WAITING, Move
@@ -9,14 +8,9 @@ from cardhall.v1.service_pb2 import PlayResponse
 from cardhall_engine.games.gridlock.cards import names
 from cardhall_engine.table import Table, replay
 from cardhall_server.errors import Refusal
-from tests.chaos.history import JOINED, RESIGNED
+from tests.chaos import table_checks
+from tests.chaos.history import Violation
 from tests.chaos.secrecy import censored, gives_away, secrets_in
-
-
-class Violation(NamedTuple):
-    kind: str
-    """lost, doubled, gap, disagreement, leak, early, replay, stuck or surprise."""
-    detail: str
 
 
 def check(history):
@@ -28,6 +22,11 @@ def check(history):
     violations += _check_replay(history, tables)
     violations += _check_calls(history)
     violations += check_disclosures(history)
+    violations += table_checks.check_places(history)
+    violations += table_checks.check_rematch(history)
+    violations += table_checks.check_bans(history)
+    violations += table_checks.check_autoplay(history)
+    violations += table_checks.check_banks(history, tables)
     for call in history.calls:
         if call.answer:
             answer = PlayResponse.FromString(call.answer)
@@ -66,7 +65,7 @@ def _check_replay(history, tables):
     Fills `tables` with the game at each version.
     """
     stored = Table.decode(history.state)
-    table = Table.create(stored.seating.charter).table
+    table = Table.create(stored.seating.charter).table.at(history.log[0].time.ToMicroseconds())
     tables.append(table)
     for event in history.log[1:]:
         try:
@@ -89,17 +88,19 @@ def _check_replay(history, tables):
 
 def _check_calls(history):
     """Acknowledged calls and the callers' stored events match one to one."""
+    placed = history.log[0].created.matched or history.log[0].created.rematch
     unclaimed = {
         event.version: (event.seat, _change_in(event))
         for event in history.log[1:]
-        if event.cause == CAUSE_PLAYER
+        if event.cause == CAUSE_PLAYER and not (placed and event.HasField("joined"))
     }
     # An attempt that a fault holds up may land after its retry was refused. That is within the
     # promises, as a refusal does not use an id up, unless `expected_version` forbade it.
     stragglers = Counter()
     for call in history.calls:
         if not call.versions:
-            stragglers[call.seat, call.change] += bool(call.retries and not call.guarded)
+            unknown = call.retries and (call.banned or not call.guarded)
+            stragglers[call.seat, call.change] += bool(unknown)
         elif len(set(call.versions)) > 1:
             yield Violation("doubled", f"one request id made versions {call.versions}")
         elif unclaimed.pop(call.versions[0], None) != (call.seat, call.change):
@@ -112,7 +113,7 @@ def _check_calls(history):
 
 def _check_stream(stream, log, tables):
     """Events count up from 1, and from 1 again after `history_lost`. What came after the last
-    such notice is the stored game, whole."""
+    such notice is the stored game: whole, or up to a ban."""
     messages = stream.read()
     who = f"seat {stream.seat} over {stream.transport}"
     yield from _check_secrecy(messages, stream.seat)
@@ -125,7 +126,10 @@ def _check_stream(stream, log, tables):
             if event.version != delivered + 1:
                 yield Violation("gap", f"{who} got version {event.version} after {delivered}")
             delivered = event.version
-    if delivered < len(log):
+    if table_checks.banned_at(log, stream.seat, stream.since) != table_checks.NEVER:
+        # It may have been cut off before it could be told of a failover.
+        standing = [message for message in standing if table_checks.stands(message.game, log)]
+    elif delivered < len(log):
         yield Violation("gap", f"{who} got as far as version {delivered} of {len(log)}")
     for message in standing:
         yield from _check_events(message, stream.seat, log)
@@ -166,17 +170,16 @@ def _view_agrees(game, seat, tables):
 
 def _change_in(event):
     match event.WhichOneof("change"):
-        case "joined":
-            return JOINED
-        case "resigned":
-            return RESIGNED
-        case game:
+        case "shift" | "gridlock" as game:
             return Move(**{game: getattr(event, game).move}).SerializeToString()
+        case other:
+            return other.encode()
 
 
 def _essence(table):
     """All of a table but the random part of its tokens, which no event records."""
-    seats = [(seat.name, seat.open, seat.resigned, seat.timeouts) for seat in table.seating.seats]
+    parts = "name", "open", "reserved", "resigned", "timeouts", "autoplay"
+    seats = [[getattr(seat, part) for part in parts] for seat in table.seating.seats]
     return table.version, seats, table.state
 
 

@@ -4,8 +4,10 @@ import asyncio
 import itertools
 import time
 from contextlib import AsyncExitStack
+from functools import partial
 from random import Random
 
+from tests.chaos.arrivals import play_round
 from tests.chaos.match import Match, Route
 from tests.chaos.transports import Grpc, Rest
 
@@ -44,16 +46,21 @@ class Crowd:
     async def _host(self, routes):
         while True:
             number = next(self._numbers)
-            match = Match(number, routes, Random(f"{self.seed}/{number}"))
-            self.histories.append(match.history)
-            self.matches.add(match)
-            try:
-                await match.play()
-            finally:
-                self.matches.remove(match)
-                self._past_moves += match.moves
-            if self.enough or match.history.surprises:
+            chance = Random(f"{self.seed}/{number}")
+            matches = await play_round(number, chance, partial(self._play, routes, chance))
+            if self.enough or any(match.history.surprises for match in matches):
                 return
+
+    async def _play(self, routes, chance, arrive):
+        match = Match(routes, chance)
+        self.histories.append(match.history)
+        self.matches.add(match)
+        try:
+            await match.play(arrive)
+        finally:
+            self.matches.remove(match)
+            self._past_moves += match.moves
+        return match
 
     def _stuck(self):
         return all(time.monotonic() - match.last_news > PATIENCE for match in self.matches)

@@ -3,6 +3,7 @@
 from cardhall.v1.game_pb2 import (
     BOT_GREEDY,
     BOT_RANDOM,
+    ON_TIMEOUT_AUTOPLAY,
     ON_TIMEOUT_MOVE,
     ON_TIMEOUT_RESIGN,
     Move,
@@ -18,12 +19,13 @@ from cardhall.v1.shift_pb2 import (
     SHIFT_PHASE_TURN,
 )
 
-SHORT_CLOCK, LONG_CLOCK = 1, 30
+SHORT_CLOCK, LONG_CLOCK, BANK = 1, 30, 10
+_ON_TIMEOUT = {ON_TIMEOUT_MOVE: 3, ON_TIMEOUT_RESIGN: 1, ON_TIMEOUT_AUTOPLAY: 1}
 
 
 def draw_game(number, chance):
-    """The kinds take turns. Every third game has a bot, and two in five have a clock."""
-    request = CreateGameRequest(max_turns=chance.randint(20, 60))
+    """The kinds take turns. Every third game has a bot, and three in five have a clock."""
+    request = CreateGameRequest(max_turns=chance.randint(20, 60), allow_hints=number % 6 == 4)
     if number % 2:
         request.shift.short_shift = chance.random() < 0.3
         seats = chance.choice((3, 3, 4))
@@ -39,8 +41,11 @@ def draw_game(number, chance):
         request.clock.move_time.seconds = SHORT_CLOCK
     elif number % 5 == 1:
         request.clock.move_time.seconds = LONG_CLOCK
+    elif number % 5 == 2:
+        request.clock.bank.seconds = BANK
+        request.clock.increment.FromMilliseconds(chance.choice((0, 100, 1000)))
     if request.HasField("clock"):
-        request.clock.on_timeout = ON_TIMEOUT_RESIGN if chance.random() < 0.2 else ON_TIMEOUT_MOVE
+        (request.clock.on_timeout,) = chance.choices([*_ON_TIMEOUT], _ON_TIMEOUT.values())
     return request
 
 

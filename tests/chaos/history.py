@@ -4,6 +4,7 @@ Messages are kept as their bytes, since a full run records some 400,000.
 """
 
 from dataclasses import dataclass, field
+from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.service_pb2 import PlayResponse
@@ -15,7 +16,7 @@ class Call:
 
     seat: int
     change: bytes
-    """The `Move`, or JOINED or RESIGNED."""
+    """The `Move`, or the name of another kind of event."""
     guarded: bool = False
     """It carried `expected_version`."""
     retries: int = 0
@@ -24,9 +25,13 @@ class Call:
     """The version in each acknowledgement: none if it was refused, two if it was repeated."""
     answer: bytes = b""
     """The game and event that a unary call returned, as a `PlayResponse`."""
+    banned: bool = False
+    """Its token was refused, so an earlier attempt may have been stored unacknowledged."""
+    since: int = 0
+    """The version at which its sender was assigned the seat, or 0 for the seat's first person."""
 
 
-JOINED, RESIGNED = b"joined", b"resigned"
+JOINED, RESIGNED, ASSIGNED, AUTOPLAY = b"joined", b"resigned", b"assigned", b"autoplay"
 
 
 @dataclass(slots=True)
@@ -35,6 +40,8 @@ class Stream:
 
     seat: int
     transport: str
+    since: int = 0
+    """As in `Call`."""
     resumes: int = 0
     """How often it went on from a cursor in mid-game."""
     restarts: int = 0
@@ -53,12 +60,30 @@ class Join:
     """Who sat in the joiner's seat, in the view that came with the token."""
 
 
+class Place(NamedTuple):
+    """An answer to FindMatch or Rematch."""
+
+    name: str
+    game_id: str
+    seat: int
+    token: str
+
+
+class Violation(NamedTuple):
+    kind: str
+    """docs/chaos.md lists them."""
+    detail: str
+
+
 @dataclass(slots=True)
 class History:
     game_id: str = ""
     calls: list[Call] = field(default_factory=list)
     streams: list[Stream] = field(default_factory=list)
     joins: list[Join] = field(default_factory=list)
+    places: list[Place] = field(default_factory=list)
+    follows: "History | None" = None
+    """The game that this is a rematch of."""
     glimpses: list[bytes] = field(default_factory=list)
     """What GetGame showed to a watcher, each as a `PlayResponse`."""
     surprises: list[str] = field(default_factory=list)

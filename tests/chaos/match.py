@@ -1,23 +1,25 @@
-"""The clients of one game: its creator, a viewer for each person, and perhaps a watcher."""
+"""The clients of one game: a viewer for each person, and perhaps a watcher and an operator."""
 
 import asyncio
 import time
 import uuid
-from contextlib import aclosing
+from contextlib import aclosing, contextmanager
 from typing import NamedTuple
 
 from cardhall.v1.event_pb2 import CAUSE_UNSPECIFIED
-from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall.v1.game_pb2 import BOT_RANDOM, BOT_UNSPECIFIED, STATUS_FINISHED
 from cardhall.v1.service_pb2 import (
-    JoinGameRequest,
+    AssignSeatRequest,
     PlayResponse,
     ResignRequest,
+    SetAutoplayRequest,
     StreamStateRequest,
     SubmitMoveRequest,
 )
-from tests.chaos.games import SHORT_CLOCK, draw_game, draw_move
-from tests.chaos.history import JOINED, RESIGNED, Call, History, Stream
+from tests.chaos.games import SHORT_CLOCK, draw_move
+from tests.chaos.history import ASSIGNED, AUTOPLAY, RESIGNED, Call, History, Stream
 from tests.chaos.transports import Grpc, Play, Refused, Rest, Unknown, WebSocket
+from tests.harness.worker import API_KEY
 
 TRANSPORTS = ("grpc", "play", "rest", "websocket", "json websocket")
 
@@ -33,6 +35,10 @@ _OVERTAKEN = {
     "GAME_NOT_STARTED",
 }
 """Why a move is refused if the game has changed since the view that it was chosen from."""
+_EXCUSES = {"SetAutoplay": _OVERTAKEN | {"NOT_ALLOWED"}}
+"""It may be switched on only once a turn."""
+_BANNED = "BAD_CREDENTIAL"
+"""The checker sees to it that there was a ban."""
 
 
 class Route(NamedTuple):
@@ -43,7 +49,7 @@ class Route(NamedTuple):
 
 
 class Match:
-    def __init__(self, number, routes, chance):
+    def __init__(self, routes, chance):
         self.routes = routes
         self.chance = chance
         self.history = History()
@@ -52,13 +58,17 @@ class Match:
         self.last_news = time.monotonic()
         self.last_cause = CAUSE_UNSPECIFIED
         self._version = 0
-        self._request = draw_game(number, chance)
-        self._request.request_id = str(uuid.uuid4())
+        self.tokens = {}
+        """By seat, of whoever sits there now."""
+        self.names = {}
+        """By seat, once the game is over."""
+        self._under_way = asyncio.Event()
+        self._viewers = self._repeat = None
 
-    async def play(self):
+    async def play(self, arrive):
         try:
-            async with asyncio.TaskGroup() as viewers:
-                await self._seat(viewers)
+            async with asyncio.TaskGroup() as self._viewers:
+                await arrive(self)
         except* Refused as refusals:
             self.history.surprises += _messages(refusals)
 
@@ -76,12 +86,46 @@ class Match:
                     call.retries += 1
                 await asyncio.sleep(self.chance.uniform(*_BACKOFF))
 
-    async def create(self):
-        """Create the game, or repeat that. Either way, the answer waits for the replicas."""
-        created = await self._call_any("CreateGame", self._request, token=None)
-        if self.history.game_id not in ("", created.game.game_id):
-            raise Refused("TWO_GAMES", "a repeated create made another game")
-        return created
+    async def call_any(self, method, request, token=None, call=None):
+        transport = self.chance.choice(TRANSPORTS)
+        return await self.insist(
+            lambda: self.connection(transport).call(method, request, token), call
+        )
+
+    def begin(self, game_id, repeat):
+        """`repeat()` sends again the call that led here. Its answer waits for the replicas."""
+        self.history.game_id, self._repeat = game_id, repeat
+        if self.chance.random() < 0.3:
+            self._viewers.create_task(_Viewer(self, 0, None).run())
+
+    def sit(self, seat, token, since=0):
+        self.tokens[seat] = token
+        self._viewers.create_task(_Viewer(self, seat, token, since).run())
+
+    async def confirm(self):
+        if (await self._repeat()).game.game_id != self.history.game_id:
+            raise Refused("TWO_GAMES", "a repeated call led to another game")
+
+    async def ban(self):
+        """Once play is under way, gives a person's seat to a substitute."""
+        await self._under_way.wait()
+        seat = self.chance.choice([*self.tokens])
+        call = Call(seat, ASSIGNED)
+        self.history.calls.append(call)
+        request = AssignSeatRequest(
+            game_id=self.history.game_id,
+            seat=seat,
+            occupant={"name": "Substitute"},
+            request_id=str(uuid.uuid4()),
+        )
+        try:
+            assigned = await self.call_any("AssignSeat", request, API_KEY, call)
+        except Refused as refusal:
+            if refusal.reason != "GAME_OVER":
+                raise
+        else:
+            call.versions.append(assigned.event.version)
+            self.sit(seat, assigned.seat_token, since=assigned.event.version)
 
     def hear(self, message):
         for event in message.events:
@@ -90,39 +134,27 @@ class Match:
             if event.version > self._version:
                 self._version = event.version
                 self.moves += event.HasField("shift") or event.HasField("gridlock")
-
-    async def _seat(self, viewers):
-        created = await self.create()
-        game_id = self.history.game_id = created.game.game_id
-        tokens = {entry.seat: entry.token for entry in created.seat_tokens}
-        if self.chance.random() < 0.3:
-            tokens[0] = None
-        for seat, token in tokens.items():
-            viewers.create_task(_Viewer(self, seat, token).run())
-        if any(seat.open for seat in self._request.seats):
-            request = JoinGameRequest(game_id=game_id, name="Guest", request_id=str(uuid.uuid4()))
-            joined = await self._call_any("JoinGame", request, created.invite_token)
-            # No seat can act before this, the only join, so it is always version 2.
-            self.history.calls.append(Call(joined.seat, JOINED, versions=[2]))
-            viewers.create_task(_Viewer(self, joined.seat, joined.seat_token).run())
-
-    async def _call_any(self, method, request, token):
-        transport = self.chance.choice(TRANSPORTS)
-        return await self.insist(lambda: self.connection(transport).call(method, request, token))
+        game = message.game
+        if game.status == STATUS_FINISHED:
+            self.names = {seat.seat: seat.name for seat in game.seats}
+        if game.turn_number > 3 or game.status == STATUS_FINISHED:
+            self._under_way.set()
 
 
 class _Viewer:
     """Follows the game from version 1 to its end, and plays its seat if it has one."""
 
-    def __init__(self, match, seat, token):
-        self.match, self.seat, self.token = match, seat, token
+    def __init__(self, match, seat, token, since=0):
+        self.match, self.seat, self.token, self.since = match, seat, token, since
         self.chance = match.chance
         (self.transport,) = self.chance.choices(TRANSPORTS, _SHARES)
-        self.stream = Stream(seat, self.transport)
+        self.stream = Stream(seat, self.transport, since)
         match.history.streams.append(self.stream)
         # With `expected_version`, a second copy of a move would be refused whatever became of
         # its request id. So half the seats go without.
         self.guarded = self.chance.random() < 0.5
+        self.slow_moves = 12 if self.chance.random() < 0.03 else 0
+        """In a game with a bank, it thinks this many times for long enough to empty it."""
         self.game = self.play = None
         self.cursor = ""
         self.acknowledged = 0
@@ -135,9 +167,10 @@ class _Viewer:
             # An ending must outlast a later call's wait for the replicas. If one does not, play
             # goes on, so that the checker reports it at once and not as a stuck game.
             ending = None
-            while await self.match.insist(self._follow) != ending:
-                ending = self.cursor
-                await self.match.create()
+            with _unless_banned():
+                while await self.match.insist(self._follow) != ending:
+                    ending = self.cursor
+                    await self.match.confirm()
             self.following = False
             self.news.set()
 
@@ -173,6 +206,16 @@ class _Viewer:
                 continue
             if game.seats[self.seat - 1].resigned:
                 continue
+            if (away := game.seats[self.seat - 1].autoplay) or (game.allow_hints and roll > 0.9):
+                if roll > 0.7:
+                    bot = BOT_UNSPECIFIED if away else BOT_RANDOM
+                    request = SetAutoplayRequest(game_id=game.game_id, bot=bot)
+                    await self._send("SetAutoplay", request, Call(self.seat, AUTOPLAY))
+                    self.news.set()  # If it was refused, the move is still to be made.
+                continue
+            if self.slow_moves and game.clock.HasField("bank"):
+                self.slow_moves -= 1
+                await asyncio.sleep(0.9)
             if roll < 0.002:
                 request = ResignRequest(game_id=game.game_id)
                 await self._send("Resign", request, Call(self.seat, RESIGNED))
@@ -188,24 +231,39 @@ class _Viewer:
 
     async def _send(self, method, request, call):
         request.request_id = f"{self.chance.getrandbits(64):x}"
+        call.since = self.since
         self.match.history.calls.append(call)
         try:
             for _ in range(2 if self.chance.random() < 0.02 else 1):
                 version = await self.match.insist(
                     lambda: self._attempt(method, request, call), call
                 )
+                if not version:  # Autoplay was as asked already.
+                    return
                 call.versions.append(version)
                 self.acknowledged = version
         except Refused as refusal:
-            if call.versions or refusal.reason not in _OVERTAKEN:
+            if refusal.reason == _BANNED:
+                call.banned = True
+            elif call.versions or refusal.reason not in _EXCUSES.get(method, _OVERTAKEN):
                 raise
 
     async def _attempt(self, method, request, call):
         if method == "SubmitMove" and self.play and self.play.attached:
             return (await self.play.submit(request)).move_version
         answer = await self.match.connection(self.transport).call(method, request, self.token)
-        call.answer = PlayResponse(game=answer.game, events=[answer.event]).SerializeToString()
+        events = [answer.event] if answer.event.version else []
+        call.answer = PlayResponse(game=answer.game, events=events).SerializeToString()
         return answer.event.version
+
+
+@contextmanager
+def _unless_banned():
+    try:
+        yield
+    except Refused as refusal:
+        if refusal.reason != _BANNED:
+            raise
 
 
 def _messages(error):

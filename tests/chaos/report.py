@@ -18,6 +18,11 @@ _FIGURES = (
     "player moves",
     "bot moves",
     "timeout moves",
+    "matched games",
+    "rematches",
+    "games with a bank",
+    "bans",
+    "autoplay switches",
     "acknowledged calls",
     "retried calls",
     "refused calls",
@@ -45,6 +50,11 @@ class Report:
         counts = self.counts
         counts["games"] += 1
         for event in history.log:
+            counts["matched games"] += event.created.matched
+            counts["rematches"] += event.created.rematch
+            counts["games with a bank"] += event.created.clock.HasField("bank")
+            counts["bans"] += event.HasField("assigned")
+            counts["autoplay switches"] += event.HasField("autoplay")
             if (game := event.WhichOneof("change")) in ("shift", "gridlock"):
                 cause = Cause.Name(event.cause).removeprefix("CAUSE_").lower()
                 counts.update(("moves", f"{game} moves", f"{cause} moves"))

@@ -5,20 +5,20 @@ import copy
 import pytest
 import uvloop
 
-from cardhall.v1.event_pb2 import CAUSE_PLAYER
+from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_PLAYER, CAUSE_TIMEOUT
 from cardhall.v1.game_pb2 import STATUS_PLAYING
 from cardhall.v1.shift_pb2 import SHIFT_PHASE_TARGET_PLACE, SUIT_CLUBS
 from cardhall_engine.table import Table, replay
 from tests.chaos.checker import check
 from tests.chaos.crowd import Crowd
-from tests.chaos.history import Join
+from tests.chaos.history import ASSIGNED, AUTOPLAY, Call, Join
 from tests.chaos.report import Report
 from tests.chaos.stored import read_stored
 
 
 @pytest.fixture(scope="module")
 def played(worker, redis_server):
-    crowd = Crowd([(worker.grpc, worker.http)], games=10, seed=1)
+    crowd = Crowd([(worker.grpc, worker.http)], games=12, seed=1)
     crowd.enough = True
     uvloop.run(crowd.play())
     for history in crowd.histories:
@@ -36,8 +36,11 @@ def history(histories):
     """A game that people played to its end, with no refusal or retry to blur the account."""
     return next(
         history
-        for history in histories
-        if all(event.cause == CAUSE_PLAYER for event in history.log) and len(history.log) > 20
+        for history in reversed(histories)
+        if all(event.cause == CAUSE_PLAYER for event in history.log)
+        and len(history.log) > 20
+        and not (history.places or history.log[0].created.clock.HasField("bank"))
+        and not any(call.change in (ASSIGNED, AUTOPLAY) for call in history.calls)
     )
 
 
@@ -59,7 +62,7 @@ def roll_back(history, version):
 
 
 def test_faultless_games_pass(played):
-    assert [check(history) for history in played] == [[]] * 10
+    assert [check(history) for history in played] == [[]] * len(played)
 
 
 def test_a_lost_move(history):
@@ -182,6 +185,82 @@ def test_a_log_that_does_not_lead_to_the_state(history):
     history.state = final_state
     history.log[10].seat = history.log[10].seat % 2 + 1
     assert "replay" in kinds(history)
+
+
+def having(histories, trait):
+    """The first game with an event of which `trait` holds, and that event."""
+    return next((history, e) for history in histories for e in history.log if trait(e))
+
+
+@pytest.fixture(params=["matched", "rematch"])
+def placed(histories, request):
+    return having(histories, lambda event: getattr(event.created, request.param))[0]
+
+
+@pytest.mark.parametrize("other", [{"seat": 9}, {"token": "another"}, {"game_id": "another"}])
+def test_a_repeat_that_got_another_place(placed, other):
+    placed.places[1] = placed.places[1]._replace(**other)
+    assert kinds(placed) == {"seating"}
+
+
+def test_two_callers_who_were_told_of_one_seat(placed):
+    placed.places.append(placed.places[0]._replace(name="Another"))
+    assert kinds(placed) == {"lost"}
+
+
+def test_a_caller_who_was_seated_without_being_told(placed):
+    del placed.places[:2]
+    assert kinds(placed) == {"doubled"}
+
+
+def test_a_rematch_that_brought_back_a_banned_player(histories):
+    last, ban = having(histories, lambda event: event.HasField("assigned"))
+    rematch = next(history for history in histories if history.follows is last)
+    last.log.remove(ban)
+    assert kinds(rematch) == {"seating"}
+
+
+def test_a_banned_token_that_still_sees_or_moves(histories):
+    history, ban = having(histories, lambda event: event.HasField("assigned"))
+    [substitute] = [stream for stream in history.streams if stream.since]
+    substitute.since = 0
+    assert kinds(history) == {"ban"}
+
+    substitute.since = ban.version
+    next(call for call in history.calls if call.since and call.versions).since = 0
+    assert kinds(history) == {"ban"}
+
+
+def test_a_token_that_was_refused_with_no_ban(history):
+    history.calls.append(Call(1, b"", banned=True))
+    assert kinds(history) == {"ban"}
+
+
+def test_a_bot_that_moved_for_a_person_unasked(history):
+    history.log[10].cause = CAUSE_BOT
+    assert "autoplay" in kinds(history)
+
+
+def test_a_switch_of_autoplay_that_nobody_asked_for(histories):
+    history, _ = having(histories, lambda e: e.HasField("autoplay") and e.cause == CAUSE_PLAYER)
+    history.calls = [call for call in history.calls if call.change != AUTOPLAY]
+    assert kinds(history) == {"doubled"}
+
+
+def test_a_bank_that_does_not_add_up(histories):
+    history, _ = having(histories, lambda event: event.created.clock.HasField("bank"))
+    stream = history.streams[0]
+    messages = stream.read()
+    messages[2].game.seats[0].time_left.seconds += 1
+    rewrite(stream, messages)
+    assert kinds(history) == {"bank"}
+
+
+def test_a_timeout_with_time_in_the_bank(histories):
+    history, _ = having(histories, lambda event: event.created.clock.HasField("bank"))
+    first_turn = next(event for event in history.log if event.HasField("gridlock"))
+    first_turn.cause = CAUSE_TIMEOUT
+    assert "bank" in kinds(history)
 
 
 def show_seed(message, seat):

@@ -17,6 +17,7 @@ from google.rpc import code_pb2, error_details_pb2, status_pb2
 from cardhall.v1 import service_pb2
 from cardhall.v1.service_pb2 import PlayRequest, PlayResponse, StreamStateResponse
 from cardhall.v1.service_pb2_grpc import GameServiceStub
+from tests.harness.callers import ROUTES
 
 DEADLINE = 3
 """Seconds. Shorter than the longest fault, so that a retry can overtake its first attempt."""
@@ -152,8 +153,9 @@ class WebSocket:
             return message
 
         def hang_up():
-            with suppress(OSError, AttributeError):  # It has gone already.
-                socket.get_extra_info("socket").shutdown(SHUT_RDWR)
+            # It may have gone already. uvloop lets only a copy of its socket be shut down.
+            with suppress(OSError, AttributeError), socket.get_extra_info("socket").dup() as copy:
+                copy.shutdown(SHUT_RDWR)
 
         subprotocol = "cardhall.v1.json" if self._json else "cardhall.v1.proto"
         with _http_errors():
@@ -176,8 +178,7 @@ class Rest:
 
     async def call(self, method, request, token):
         body = MessageToDict(request)
-        verb = {"SubmitMove": "moves", "Resign": "resign", "JoinGame": "join"}.get(method)
-        path = f"/v1/games/{body.pop('gameId')}/{verb}" if verb else "/v1/games"
+        path = ROUTES[method][1].format(body.pop("gameId", ""), seat=body.pop("seat", 0))
         with _http_errors():
             async with (
                 asyncio.timeout(DEADLINE),
