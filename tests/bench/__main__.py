@@ -9,9 +9,26 @@ import uvloop
 from rich.console import Console
 from rich.progress import Progress
 
-from tests.bench import compare, measure, overload, players, report, scale, timing, webhooks
+from tests.bench import (
+    compare,
+    matching,
+    measure,
+    overload,
+    players,
+    report,
+    scale,
+    timing,
+    webhooks,
+)
 
-CHECKS = [*scale.CHECKS, *timing.CHECKS, *overload.CHECKS, *webhooks.CHECKS, *players.CHECKS]
+CHECKS = [
+    *scale.CHECKS,
+    *timing.CHECKS,
+    *overload.CHECKS,
+    *webhooks.CHECKS,
+    *players.CHECKS,
+    *matching.CHECKS,
+]
 
 
 @click.command()

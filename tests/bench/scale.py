@@ -9,6 +9,7 @@ from time import perf_counter
 
 from tests.bench import measure
 from tests.bench.http import Http
+from tests.bench.matching import seat_players
 from tests.bench.seats import FOLLOWERS, GrpcSeat, ProtobufSeat, own_channel
 from tests.bench.workload import create, gridlock_move, tables
 from tests.harness.identity import sign
@@ -68,6 +69,9 @@ async def stored_games():
 
         return await measure.cost(redis, workers, read(await Http.to(workers[0])))
 
+    async def matches(redis, workers):
+        return await measure.cost(redis, workers, seat_players(workers[0], each=2))
+
     async def ticks(redis, workers):
         """All that an idle worker does in a tick, its health probes included."""
         return await measure.cost(redis, workers, asyncio.sleep(1, result=5))
@@ -84,6 +88,7 @@ async def stored_games():
             ("player's listing", partial(pages, "/v1/games", sign("ann"))),
             ("player's to_act listing", partial(pages, "/v1/games?toAct=true", sign("ann"))),
             ("move", moves),
+            ("FindMatch", matches),
         ):
             pairs = [(await work(*few), await work(*many)) for _ in range(ROUNDS)]
             figures[f"µs for a {name} with 1,000 games"] = median(_total(a) for a, _ in pairs)

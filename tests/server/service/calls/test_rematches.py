@@ -1,12 +1,18 @@
 """Rematch and GetRematch."""
 
+from contextlib import ExitStack, suppress
 from functools import partial
+from itertools import count
 
 import pytest
 
 from cardhall.v1.game_pb2 import BOT_RANDOM, REASON_CALLED_OFF, STATUS_PLAYING, STATUS_WAITING
+from cardhall.v1.service_pb2 import ErasePlayerRequest, RematchRequest
+from cardhall_server.errors import GameOver
+from cardhall_server.redis.partitions import partition_of
 from tests.harness.callers import refused
 from tests.harness.identity import sign
+from tests.harness.stepped import SteppedService
 from tests.harness.tables import OPEN, Table, at_once, players, secret
 
 
@@ -159,3 +165,33 @@ def test_an_offer_that_was_called_off_stays_so_after_its_game_is_gone(rpc, wires
             table[seat].but(wire=wires[seat]).Rematch()
     with refused("GAME_NOT_FOUND"):
         table.watcher.GetRematch()
+
+
+@pytest.mark.parametrize("interrupted", ["Rematch", "ErasePlayer"])
+async def test_no_race_brings_an_erased_name_back(rpc, redis_server, interrupted):
+    """One of the two calls is made whole between each two scripts of the other."""
+    for step in count():
+        player_id, overtaken = secret(), []
+        table = finished(rpc, seats=[*players(1), {"name": "Annabel", "player_id": player_id}])
+        calls = {
+            "Rematch": (RematchRequest(game_id=table.id), table.tokens[1]),
+            "ErasePlayer": (ErasePlayerRequest(player_id=player_id),),
+        }
+
+        async def overtake(table=table, player_id=player_id, overtaken=overtaken):
+            if interrupted == "Rematch":
+                overtaken.append(table.operator.ErasePlayer(player_id=player_id))
+            else:
+                overtaken.append(table[1].Rematch())
+
+        with ExitStack() as cleanup, suppress(GameOver):  # Erasing calls an offer off.
+            service = SteppedService(redis_server.url, "cardhall", cleanup)
+            service.before_script(step, overtake, partition=partition_of(table.id))
+            await service.call(interrupted, *calls[interrupted])
+        if not overtaken:
+            break
+        game = table.operator.GetRematch().game
+        told = str([game, table.operator.but(game_id=game.game_id).events()])
+        assert "Annabel" not in told
+        assert player_id not in told
+    assert step >= 3

@@ -79,3 +79,30 @@ def test_a_delete_that_races_moves_joins_and_timers_leaves_only_the_id(
         reasons = {result.reason for result in results if isinstance(result, Refused)}
         assert reasons <= {"GAME_NOT_FOUND", "GAME_OVER"}
     assert all(key.endswith(b"}:deleted") for key in left_in(redis_server, workers[0]))
+
+
+def test_a_pool_holds_no_text_and_a_request_id_lasts_just_as_long_as_its_game(
+    start_worker, call, redis_server
+):
+    worker = start_worker("--keep-finished", "1s")
+    api, client = call(worker), redis_server.client
+
+    def find(player):
+        texts = dict.fromkeys(("name", "player_id", "request_id"), f"TEXT {player}")
+        return api.FindMatch(gridlock={}, pool="TEXT", **texts)
+
+    def pointers():
+        keys = [key for key in left_in(redis_server, worker) if key.endswith(b":pointer_values")]
+        return [pointer for key in keys for pointer in client.hgetall(key).items()]
+
+    kept, _, leaver = map(find, range(3))
+    assert len(pointers()) == 4
+    assert "TEXT" not in repr([pointers(), left_in(redis_server, worker)])
+
+    api.but(token=leaver.seat_token).Resign(game_id=leaver.game.game_id)
+    until(lambda: len(pointers()) == 2)
+    assert find(0).seat_token == kept.seat_token
+
+    seat = api.but(token=kept.seat_token, game_id=kept.game.game_id)
+    seat.Resign()
+    until(lambda: not left_in(redis_server, worker))
