@@ -11,6 +11,7 @@ from rich.progress import Progress
 
 from tests.bench import (
     compare,
+    engine,
     matching,
     measure,
     overload,
@@ -28,6 +29,7 @@ CHECKS = [
     *webhooks.CHECKS,
     *players.CHECKS,
     *matching.CHECKS,
+    *engine.CHECKS,
 ]
 
 

@@ -11,6 +11,7 @@ from cardhall import AsyncClient, Game, Visibility
 from cardhall.v1 import service_pb2 as api
 from cardhall_cli.connection import Access
 from cardhall_cli.table import scene
+from cardhall_cli.table.bot_seat import play_as
 from cardhall_cli.table.playing import play
 from cardhall_cli.table.request_ids import kept_request_id
 from cardhall_cli.table.seats import HeldSeat
@@ -42,15 +43,15 @@ def access_to(held: HeldSeat) -> Access:
     return Access(held.server, held.tls, held.tls_ca, token=held.token)
 
 
-def keep_and_play(held: HeldSeat) -> None:
-    """Plays a seat, and remembers it until its game is over for this player."""
+def keep_and_play(held: HeldSeat, bot: str | None) -> None:
+    """Plays a seat, or has `bot` do so, and remembers it until its game is over for this player."""
     seat: HeldSeat | None = held
     while seat:
-        seat = access_to(seat).run(partial(_play_held, held=seat))
+        seat = access_to(seat).run(partial(_play_held, held=seat, bot=bot))
 
 
 def play_as_given(
-    access: Access, game_id: str, seat: int | None = None, *, lasting: bool = True
+    access: Access, game_id: str, bot: str | None, seat: int | None = None, *, lasting: bool = True
 ) -> None:
     """Plays a seat that is not ours to remember. A rematch's is, on a server that is `lasting`."""
 
@@ -60,19 +61,19 @@ def play_as_given(
         if not game.viewer_seat:
             raise click.ClickException("playing takes a seat's token, or --api-key with --seat")
         console = open_console()
-        ending = await play(client, game, console)
+        ending = await (play_as(bot, client, game, console) if bot else play(client, game, console))
         if not ending.done:
             console.print("You left the table.")
         return _hold(access, await client.rematch(game_id)) if ending.again else None
 
     while following := access.run(sit):
         if lasting:
-            keep_and_play(following)
+            keep_and_play(following, bot)
             return
         access, game_id = access_to(following), following.game_id
 
 
-async def _play_held(client: AsyncClient, held: HeldSeat) -> HeldSeat | None:
+async def _play_held(client: AsyncClient, held: HeldSeat, bot: str | None) -> HeldSeat | None:
     """Returns the seat in the rematch, if the player wants one."""
     console, game_id = open_console(), held.game_id
     way_back = ["play", "resume", game_id, "--seat", str(held.seat)]
@@ -85,10 +86,13 @@ async def _play_held(client: AsyncClient, held: HeldSeat) -> HeldSeat | None:
     game = await client.get_game(game_id)
     if held.invite and not scene.started(game):
         _offer(held, "To join, your guests run:", "play", "join", game_id, "--token", held.invite)
-    if held.host and not scene.started(game):
+    if held.host and not scene.started(game) and not bot:
         advice = "Type `start` to fill the open seats with bots, or `cancel` to call it off."
         console.print(scene.with_examples(advice))
-    ending = await play(client, game, console, client.using(held.host) if held.host else None)
+    if bot:
+        ending = await play_as(bot, client, game, console)
+    else:
+        ending = await play(client, game, console, client.using(held.host) if held.host else None)
     if not ending.done:
         _offer(held, "Your seat is kept. To come back:", *way_back)
         return None

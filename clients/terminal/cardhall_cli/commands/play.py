@@ -11,9 +11,18 @@ from cardhall.v1.service_pb2 import JoinGameResponse
 from cardhall_cli.connection import Access, game_link, own_server, token_option, with_access
 from cardhall_cli.holding import access_to, keep_and_play, play_as_given, take_seat
 from cardhall_cli.links import Link
+from cardhall_cli.own_bots import bot_name
 from cardhall_cli.table.seats import HeldSeat, find_seat
 from cardhall_cli.table.text import open_console
 from cardhall_cli.wishes import Wishes, name_option, table_options
+
+_as_option = click.option(
+    "--as",
+    "bot",
+    metavar="BOT",
+    type=bot_name,
+    help="Have your own function play the seat, such as mybot:choose.",
+)
 
 
 @click.group()
@@ -27,43 +36,47 @@ def command() -> None:
 @click.option("--distinct-pairs", is_flag=True, help="No two pairs may share a suit.")
 @click.option("--skip-arranging", is_flag=True, help="Start with the hands as dealt.")
 @table_options(most=9)
+@_as_option
 @with_access
-def shift(access: Access, **options: Any) -> None:
+def shift(access: Access, bot: str | None, **options: Any) -> None:
     """Start a game of Shift: get your row of suits into pairs."""
-    _sit_down(access, Wishes.read(ShiftOptions, options, access, least=2))
+    _sit_down(access, bot, Wishes.read(ShiftOptions, options, access, least=2))
 
 
 @command.command()
 @click.option("--diagonals", is_flag=True, help="Diagonals count as lines.")
 @click.option("--aces-high", is_flag=True, help="The ace follows the king.")
 @table_options(most=5)
+@_as_option
 @with_access
-def gridlock(access: Access, **options: Any) -> None:
+def gridlock(access: Access, bot: str | None, **options: Any) -> None:
     """Start a game of Gridlock: claim sets on a grid of cards."""
-    _sit_down(access, Wishes.read(GridlockOptions, options, access, least=1))
+    _sit_down(access, bot, Wishes.read(GridlockOptions, options, access, least=1))
 
 
 @command.command()
 @click.argument("link", metavar="GAME_ID", type=game_link)
 @name_option
+@_as_option
 @with_access
 @token_option
-def join(link: Link, name: str, access: Access) -> None:
+def join(link: Link, name: str, bot: str | None, access: Access) -> None:
     """Take an open seat, by a browser's invitation link, or by the game's id and invite token."""
     game_id, access = link.game_id, access.following(link)
 
     async def ask(client: AsyncClient, request_id: str) -> JoinGameResponse:
         return await client.join_game(game_id, name, request_id=request_id)
 
-    keep_and_play(take_seat(access, ask, game_id, name))
+    keep_and_play(take_seat(access, ask, game_id, name), bot)
 
 
 @command.command()
 @click.argument("link", metavar="[GAME_ID]", type=game_link, required=False)
 @click.option("--seat", type=click.IntRange(1, 10), help="Which, if you hold more than one.")
+@_as_option
 @with_access
 @token_option
-def resume(link: Link | None, seat: int | None, access: Access) -> None:
+def resume(link: Link | None, seat: int | None, bot: str | None, access: Access) -> None:
     """Come back to a seat: by default, the one that you left last.
 
     For a seat from elsewhere, give the game's id with --token, or with --api-key and --seat.
@@ -75,22 +88,22 @@ def resume(link: Link | None, seat: int | None, access: Access) -> None:
         if not at_home:
             held = replace(held, server=access.address, tls=access.tls, tls_ca=access.tls_ca)
         access_to(held).run(lambda client: _confirm(client, held, at_home))
-        keep_and_play(held)
+        keep_and_play(held, bot)
     elif game_id and (access.token or access.api_key):
-        play_as_given(access, game_id, None if access.token else seat)
+        play_as_given(access, game_id, bot, None if access.token else seat)
     else:
         raise click.ClickException("no such seat is remembered here; see `play resume --help`")
 
 
-def _sit_down(access: Access, wishes: Wishes) -> None:
+def _sit_down(access: Access, bot: str | None, wishes: Wishes) -> None:
     if access.server is not None:
         ask = wishes.find_match if wishes.match else wishes.create
-        keep_and_play(take_seat(access, ask, wishes))
+        keep_and_play(take_seat(access, ask, wishes), bot)
         return
     with own_server(open_console()) as local:
         made = local.run(wishes.create)
         seat = replace(local, token=made.seat_tokens[0].token)
-        play_as_given(seat, made.game.game_id, lasting=False)
+        play_as_given(seat, made.game.game_id, bot, lasting=False)
 
 
 async def _confirm(client: AsyncClient, held: HeldSeat, at_home: bool) -> None:

@@ -14,7 +14,7 @@ from cardhall.v1.service_pb2 import StreamStateResponse
 
 from . import scene
 
-_Show = Callable[[Game, Sequence[Event], float], None]
+Show = Callable[[Game, Sequence[Event], float], None]
 
 _LATE = 0.5
 _STRIDE = 8
@@ -60,7 +60,7 @@ def clock_offset(update: StreamStateResponse) -> float:
 
 async def watch(client: AsyncClient, game_id: str, console: Console) -> None:
     """Shows a game from now until it ends."""
-    with _gallery(console) as show:
+    with gallery(console) as show:
         async for update in follow(client, game_id, console.print):
             show(update.game, update.events, clock_offset(update))
 
@@ -71,7 +71,7 @@ async def replay(client: AsyncClient, game_id: str, console: Console, pause: flo
     began = time.monotonic()
     events = [event async for event in client.list_events(game_id)]
     shown = 0
-    with _gallery(console) as show:
+    with gallery(console) as show:
         while shown < len(events):
             version = shown + 1
             if console.is_interactive:
@@ -84,7 +84,7 @@ async def replay(client: AsyncClient, game_id: str, console: Console, pause: flo
 
 
 @contextmanager
-def _gallery(console: Console) -> Iterator[_Show]:
+def gallery(console: Console) -> Iterator[Show]:
     """Tells every event. A terminal's table changes in place; a pipe gets one for each turn."""
     game: Game | None = None
     latest: Event | None = None
