@@ -26,18 +26,20 @@ class Receiver:
 
     def __init__(self):
         self.results, self.repeats = {}, 0
-        self.delay, self.status = 0, b"204 No Content"
+        self.delay, self.refuses = 0, lambda game_id: False
 
     async def serve(self, reader, writer):
         with suppress(asyncio.IncompleteReadError, ConnectionError):
             while head := await reader.readuntil(b"\r\n\r\n"):
                 body = orjson.loads(await reader.readexactly(int(_LENGTH.search(head)[1])))
+                game_id = body["data"]["gameId"]
                 if self.delay:
                     await asyncio.sleep(self.delay)
                 if body["type"] == "game.finished":
-                    self.repeats += body["data"]["gameId"] in self.results
-                    self.results.setdefault(body["data"]["gameId"], perf_counter())
-                writer.write(b"HTTP/1.1 %b\r\nContent-Length: 0\r\n\r\n" % self.status)
+                    self.repeats += game_id in self.results
+                    self.results.setdefault(game_id, perf_counter())
+                status = b"503 Unavailable" if self.refuses(game_id) else b"204 No Content"
+                writer.write(b"HTTP/1.1 %b\r\nContent-Length: 0\r\n\r\n" % status)
         writer.close()
 
 
@@ -69,20 +71,32 @@ async def webhook_sharing():
 
 async def webhook_delay():
     """From sending a resignation until an idle receiver has the result."""
+    return await _delay("an idle receiver", refused=0)
+
+
+async def webhook_refusals():
+    """The same, while the receiver refuses 3,000 other games."""
+    return await _delay("a receiver that refuses 3,000 games", refused=3000)
+
+
+async def _delay(whom, refused):
     async with _deployment(1) as (receiver, _, [worker]):
         http, sent, chance = await Http.to(worker), {}, Random(0)
         games = [await create(http, worker) for _ in range(100)]
+        wanted = {created.game.game_id for created in games}
+        receiver.refuses = lambda game_id: game_id not in wanted
+        await _finish_games(worker, refused)
         await asyncio.sleep(3)
         for created in games:
             await asyncio.sleep(0.2 * chance.random())
             sent[created.game.game_id] = perf_counter()
             await _resign(http, created)
         http.close()
-        await eventually(lambda: len(receiver.results) == len(sent))
+        await eventually(lambda: receiver.results.keys() >= wanted)
     delays = [(receiver.results[game_id] - sent[game_id]) * 1000 for game_id in sent]
     return {
-        "ms until a result reaches an idle receiver, median": median(delays),
-        "ms until a result reaches an idle receiver, worst of 100": max(delays),
+        f"ms until a result reaches {whom}, median": median(delays),
+        f"ms until a result reaches {whom}, worst of 100": max(delays),
     }
 
 
@@ -97,7 +111,7 @@ async def webhook_outage():
     with measure.deployment() as (redis, workers):
         played = {"no webhooks": await play(redis, workers)}
     async with _deployment(1) as (receiver, redis, workers):
-        receiver.status = b"503 Service Unavailable"
+        receiver.refuses = lambda game_id: True
         played["a failing receiver"] = await play(redis, workers)
     return {
         f"ms for a move with {setting}, {figure}": result[f"{figure}_ms"]
@@ -106,7 +120,7 @@ async def webhook_outage():
     }
 
 
-CHECKS = [webhook_rate, webhook_sharing, webhook_delay, webhook_outage]
+CHECKS = [webhook_rate, webhook_sharing, webhook_delay, webhook_refusals, webhook_outage]
 
 
 @asynccontextmanager

@@ -75,7 +75,8 @@ class GameService:
         if send is not None:
             outbox, types = Outbox(nodes, keys), settings.webhook_types
             self._webhooks = webhooks.Webhooks(store, queues, outbox, types, send)
-            jobs[Queue.WEBHOOKS] = Job(self._webhooks.deliver, webhooks.AT_ONCE, batch=8)
+            job = Job(self._webhooks.deliver, webhooks.AT_ONCE, batch=8)
+            jobs |= {Queue.WEBHOOKS: job, Queue.WEBHOOK_RETRIES: job}
         self._scheduler = Scheduler(queues, jobs)
         writer.after_commit = self._scheduler.follow_up
 

@@ -239,7 +239,7 @@ class GameStore:
     async def delete(self, game_id: str, snapshot: Snapshot | None) -> bool:
         """False if `snapshot` is out of date. None clears up after a game that has no state."""
         keys = self._keys.game(game_id)
-        queues = [queue for queue in Queue if queue is not Queue.WEBHOOKS]
+        queues = [queue for queue in Queue if queue.retries is not Queue.WEBHOOK_RETRIES]
         deleted = await self._run(
             scripts.DELETE,
             game_id,

@@ -42,13 +42,20 @@ class Queue(StrEnum):
     """Bot turns at tables where no person plays for themselves."""
     WEBHOOKS = "webhooks"
     """Games that the operator's receiver has yet to hear of. A deleted game stays in it."""
+    WEBHOOK_RETRIES = "webhook_retries"
+    """Those whose last attempt failed, kept apart so that no other game waits behind them."""
     POINTERS = "pointers"
     """Not games, but the names of pointers, by when to see whether their game is gone."""
+
+    @property
+    def retries(self) -> "Queue":
+        """Where a game waits after its work in this queue has failed."""
+        return Queue.WEBHOOK_RETRIES if self is Queue.WEBHOOKS else self
 
 
 def failure_count(queue: Queue, game_id: str) -> str:
     """The field, in a partition's `failures`, that counts a game's failures in a queue."""
-    return f"{queue}:{game_id}"
+    return f"{queue.retries}:{game_id}"
 
 
 class Keys:

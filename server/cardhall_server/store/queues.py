@@ -112,7 +112,7 @@ class Queues:
         partition = partition_of(lease.game_id)
         keys = self._keys.partitions[partition]
         release = scripts.RELEASE(
-            {**keys, "queue": keys[lease.queue]},
+            {**keys, "queue": keys[lease.queue], "retries": keys[lease.queue.retries]},
             game_id=lease.game_id,
             leased_until=lease.until,
             failure=failure_count(lease.queue, lease.game_id),

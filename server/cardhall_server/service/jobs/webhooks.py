@@ -12,15 +12,17 @@ from cardhall_server.service.jobs.scheduler import TICK, Due
 from cardhall_server.service.messages.responses import game_for
 from cardhall_server.settings import WebhookType
 from cardhall_server.store.games import GameStore
+from cardhall_server.store.keys import Queue
 from cardhall_server.store.outbox import Backlog, Outbox, Owed
 from cardhall_server.store.queues import Queues
 from cardhall_server.telemetry import metrics
 from cardhall_server.telemetry.failures import log_failures
 
 AT_ONCE: Final = 32
+"""First attempts under way, and as many retries."""
 _PAUSE_WHILE_DOWN: Final = (0.25, 0.75)
-"""After AT_ONCE failures in a row, each holds its place for a random time in this range. However
-many games are due, a dead receiver then costs a worker few attempts, and never many together."""
+"""After AT_ONCE failures in a row, each retry that fails holds its place for a random time in this
+range. However many games are owed, a dead receiver then costs a worker few retries."""
 _TURNS: Final = 8
 """The partitions are polled in so many turns in each tick, so that no move waits for them all."""
 
@@ -71,7 +73,7 @@ class Webhooks:
             await self._outbox.delivered(owed)
             return
         await self._queues.back_off(due.lease)
-        if self._failures_in_a_row > AT_ONCE:
+        if due.lease.queue is Queue.WEBHOOK_RETRIES and self._failures_in_a_row > AT_ONCE:
             await asyncio.sleep(uniform(*_PAUSE_WHILE_DOWN))
 
     async def _collect(self, partition: int) -> None:

@@ -1,5 +1,5 @@
 -- Puts the next few changed games into the webhooks' queue, and moves `collected` past them. A game
--- that is there already keeps its lease, or its pause after a failure. Returns how many it found,
+-- that is owed already keeps its lease, or its pause after a failure. Returns how many it found,
 -- how many games are owed a webhook, and how long the oldest has waited.
 --
 -- The first run begins `uptime` ago, so that it covers all that its worker has acknowledged.
@@ -17,8 +17,9 @@ end
 local found = changes_after(changes, deleted, position, count)
 for _, change in ipairs(found) do
   local number, game_id = digits(change[1]), change[2]
-  redis.call('ZADD', webhooks, 'NX', digits(now), game_id)
-  redis.call('ZADD', undelivered, 'NX', number, game_id)
+  if redis.call('ZADD', undelivered, 'NX', number, game_id) == 1 then
+    redis.call('ZADD', webhooks, digits(now), game_id)
+  end
   redis.call('SET', collected, number)
 end
 

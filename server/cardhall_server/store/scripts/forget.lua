@@ -1,7 +1,7 @@
 -- Forgets some of the deletions that are older than `keep_for`, and any webhook still owed for
 -- them. Returns how many.
 --
--- keys: changes deleted webhooks undelivered failures
+-- keys: changes deleted webhooks webhook_retries undelivered failures
 -- args: keep_for count failure_prefix
 
 local old = redis.call(
@@ -11,6 +11,7 @@ for _, game_id in ipairs(old) do
   redis.call('ZREM', deleted, game_id)
   if not redis.call('ZSCORE', changes, game_id) then
     redis.call('ZREM', webhooks, game_id)
+    redis.call('ZREM', webhook_retries, game_id)
     redis.call('ZREM', undelivered, game_id)
     redis.call('HDEL', failures, failure_prefix .. game_id)
   end

@@ -1,10 +1,12 @@
--- Gives back a leased game whose work failed, to come due after a pause that doubles with each
--- failure. It does nothing once the lease is gone, so it never puts off newer work.
+-- Gives back a leased game whose work failed, to come due in `retries`, which may be the same queue,
+-- after a pause that doubles with each failure. It does nothing once the lease is gone, so it never
+-- puts off newer work.
 --
--- keys: queue failures
+-- keys: queue retries failures
 -- args: game_id leased_until failure first_pause longest_pause
 
 if tonumber(redis.call('ZSCORE', queue, game_id) or 0) ~= tonumber(leased_until) then return end
 
 local pause = first_pause * 2 ^ (redis.call('HINCRBY', failures, failure, 1) - 1)
-redis.call('ZADD', queue, digits(time_now() + math.min(pause, tonumber(longest_pause))), game_id)
+redis.call('ZREM', queue, game_id)
+redis.call('ZADD', retries, digits(time_now() + math.min(pause, tonumber(longest_pause))), game_id)

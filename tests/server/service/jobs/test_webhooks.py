@@ -12,6 +12,7 @@ from google.protobuf import json_format
 from standardwebhooks import WebhookVerificationError
 
 from cardhall.v1.game_pb2 import Game
+from cardhall_server.service.jobs.webhooks import AT_ONCE
 from cardhall_server.store.keys import Keys
 from tests.harness.certificates import Certificates
 from tests.harness.cluster import OneAddress
@@ -109,6 +110,30 @@ def test_a_refused_game_backs_off_however_busy_and_holds_up_no_other(receiver, s
     until(lambda: settled(sender))
 
 
+def test_retries_take_no_place_from_another_games_first_attempt(receiver, sender, call):
+    refused = set()
+
+    def refuse_then_hang(attempt):
+        if b"Unwanted" not in attempt.body:
+            return 200
+        if attempt.game_id in refused:
+            return HANG
+        refused.add(attempt.game_id)
+        return 500
+
+    receiver.answer = refuse_then_hang
+    api, before = call(sender), len(receiver.attempts)
+    unwanted = [Table(api, seats=[{"name": "Unwanted"}, {"name": "South"}]) for _ in range(40)]
+    until(lambda: len(receiver.attempts) - before >= len(unwanted) + AT_ONCE)
+    given_up = sender.metric("cardhall_webhook_attempts_total", result="unanswered")
+    other = Table(api)
+    until(lambda: receiver.taken(other.id))
+    assert sender.metric("cardhall_webhook_attempts_total", result="unanswered") == given_up
+
+    receiver.heal()
+    until(lambda: all(receiver.taken(table.id) for table in unwanted) and settled(sender))
+
+
 def test_a_change_during_a_delivery_follows_it(receiver, sender, call, redis_server):
     under_way, go_on = threading.Event(), threading.Event()
 
@@ -174,16 +199,17 @@ def test_only_the_chosen_types_are_sent(own_receiver, start_worker, call, type):
 
 
 @pytest.mark.slow
-def test_a_dead_receiver_gets_few_attempts_and_what_is_owed_ends_with_the_game(
+def test_a_dead_receiver_gets_few_retries_and_what_is_owed_ends_with_the_game(
     own_receiver, start_worker, call, redis_server
 ):
     own_receiver.answer = lambda _: 503
-    worker = start_worker(*own_receiver.flags, "--keep-unfinished", "3s", "--keep-finished", "1s")
+    worker = start_worker(*own_receiver.flags, "--keep-unfinished", "4s", "--keep-finished", "1s")
     api, began = call(worker), time.monotonic()
     for _ in range(400):
         Table(api)
-    until(lambda: len(own_receiver.attempts) >= 150)
-    assert len(own_receiver.attempts) <= 2 * 32 + 128 * (time.monotonic() - began)
+    until(lambda: len(own_receiver.attempts) >= 400 + 150)
+    retries = len(own_receiver.attempts) - len({each.game_id for each in own_receiver.attempts})
+    assert retries <= 2 * AT_ONCE + 128 * (time.monotonic() - began)
 
     def kinds_of_key():
         keys = redis_server.client.scan_iter(f"{worker.prefix}:*", count=10_000)
