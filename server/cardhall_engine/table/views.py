@@ -16,6 +16,11 @@ class Viewer(NamedTuple):
     seat: int = WATCHER
     operator: bool = False
     """Holds an API key, and so sees player ids and labels."""
+    player_id: str = ""
+    """Of a signed-in player, who sees that id and no other."""
+
+    def shown_id(self, player_id: str) -> str:
+        return player_id if self.operator or player_id == self.player_id else ""
 
 
 def is_revealed(table: Table) -> bool:
@@ -67,8 +72,10 @@ def show_own(
         into.legal_moves.extend(show_legal_moves(table, viewer))
     if viewer.operator:
         into.labels.update(seating.charter.labels)
-        for shown, occupant in zip(into.seats, seating.seats, strict=True):
-            shown.player_id = occupant.player_id
+    if viewer.operator or viewer.player_id:
+        for place, occupant in enumerate(seating.seats):
+            if player_id := viewer.shown_id(occupant.player_id):
+                into.seats[place].player_id = player_id
 
 
 def show_legal_moves(table: Table, viewer: Viewer) -> Sequence[Move]:
@@ -97,7 +104,7 @@ def show_event(table: Table, event: Event, viewer: Viewer, into: Event | None = 
             rules.show_created(event.created, eyes, shown.created)
         case "joined":
             shown.joined.name = event.joined.name
-            shown.joined.player_id = event.joined.player_id if viewer.operator else ""
+            shown.joined.player_id = viewer.shown_id(event.joined.player_id)
         case "assigned":
             shown.assigned.occupant.CopyFrom(_shown_spec(event.assigned.occupant, viewer))
         case "started" | "autoplay" as change:
@@ -125,5 +132,5 @@ def _show_created(created: Event.Created, viewer: Viewer, into: Event.Created) -
 
 
 def _shown_spec(spec: SeatSpec, viewer: Viewer) -> SeatSpec:
-    player_id = spec.player_id if viewer.operator else ""
+    player_id = viewer.shown_id(spec.player_id)
     return SeatSpec(name=spec.name, player_id=player_id, open=spec.open, bot=spec.bot)

@@ -9,10 +9,8 @@ from datetime import timedelta
 from typing import Any, Final, NamedTuple
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_engine.records.v1.table_pb2 import Receipt
 from cardhall_engine.table import Change, Table
-from cardhall_engine.table.deadlines import deadline_after
 from cardhall_engine.table.disclosure import discloses
 from cardhall_server import errors
 from cardhall_server.redis.nodes import Nodes
@@ -20,15 +18,14 @@ from cardhall_server.redis.partitions import partition_of
 from cardhall_server.redis.script import Script
 from cardhall_server.store import codec, scripts
 from cardhall_server.store.codec import FIRST_FORMAT, Entry, Snapshot
+from cardhall_server.store.commits import Commits, ReceiptWrite
 from cardhall_server.store.indexing import Indexing, Moves
 from cardhall_server.store.keys import Keys, Queue, failure_count
-from cardhall_server.store.queues import LEASE, due_at_once
 
 _UNCONFIRMED: Final = 16
 """A reader looks through fewer unconfirmed events than this. With more, it asks the replicas."""
 _NO_HEAD: Final = b"-"
 """No state begins so, and a commit that claims to follow it can only be found, never made."""
-_MICROSECOND: Final = timedelta(microseconds=1)
 
 
 class Loaded(NamedTuple):
@@ -42,17 +39,6 @@ class Loaded(NamedTuple):
         if self.snapshot is None:
             raise errors.GameNotFound
         return self.snapshot
-
-
-class ReceiptWrite(NamedTuple):
-    """A receipt to store with a commit."""
-
-    request: bytes
-    receipt: Receipt
-    replaces: Receipt | None
-    """The dead receipt, if any, that was found under the same request id."""
-    keeper: Snapshot | None = None
-    """Another game of the partition that is to keep the receipt, and must not have changed."""
 
 
 class HistoryChanged(errors.StoreUnavailable):
@@ -69,8 +55,7 @@ class GameStore:
         self._nodes = nodes
         self._keys = keys
         self.indexing = Indexing(keys)
-        self._keep_unfinished = keep_unfinished // _MICROSECOND
-        self._keep_finished = keep_finished // _MICROSECOND
+        self._commits = Commits(keys, self.indexing, keep_unfinished, keep_finished)
         self.waits = nodes.wait_replicas > 0
         """Whether a change is only safe once replicas have it."""
         self._mark = f"replicas:{nodes.wait_replicas}" if self.waits else ""
@@ -148,54 +133,11 @@ class GameStore:
         tag: bytes,
         receipt_write: ReceiptWrite | None,
     ) -> Snapshot | None:
-        table = change.table
+        table, game_id = change.table, change.table.seating.game_id
         format = max(before.format if before else FIRST_FORMAT, codec.format_for(change.event))
-        game_id = table.seating.game_id
-        keys, queued = self._keys.game(game_id), due_at_once(table)
-        moves = self.indexing.for_change(before.table if before else None, change)
-
-        request = old_receipt = receipt = keeper_head = b""
-        keeper_keys: Sequence[str] = ()
-        if receipt_write is not None:
-            request, receipt = receipt_write.request, codec.write_record(receipt_write.receipt)
-            if receipt_write.replaces is not None:
-                old_receipt = codec.write_record(receipt_write.replaces)
-            if keeper := receipt_write.keeper:
-                its_keys = self._keys.game(keeper.table.seating.game_id)
-                keeper_keys, keeper_head = (its_keys["state"], its_keys["receipts"]), keeper.head
-
-        deadline = deadline_after(change, before.deadline if before else 0)
-        finished = table.status == STATUS_FINISHED
+        arguments = self._commits.arguments(before, change, receipt_write)
         times = await self._run(
-            scripts.COMMIT,
-            game_id,
-            durable=True,
-            version=table.version,
-            old_head=old_head,
-            head=format + tag,
-            sealed_table=codec.seal(table.encode()),
-            sealed_event=codec.seal(change.event.SerializeToString()),
-            request=request,
-            old_receipt=old_receipt,
-            receipt=receipt,
-            keeper=keeper_keys,
-            keeper_head=keeper_head,
-            created=before.created if before else 0,
-            deadline_at=deadline.at,
-            deadline_least=deadline.least,
-            deadline_most=deadline.most,
-            on_the_clock=int(table.on_the_clock),
-            keep_for=self._keep_finished if finished else self._keep_unfinished,
-            lease=LEASE,
-            queued=[keys[queue] for queue in queued],
-            unqueued=[keys[queue] for queue in due_at_once(before.table) - queued]
-            if before
-            else (),
-            indexed=moves.indexed,
-            unindexed=moves.unindexed,
-            leavings=moves.leavings,
-            expires_at=before.expires if before and change.erasure else 0,
-            rewrites=codec.write_rewrites(change.erasure.rewritten) if change.erasure else (),
+            scripts.COMMIT, game_id, durable=True, old_head=old_head, head=format + tag, **arguments
         )
         if times is None:
             return None

@@ -152,7 +152,7 @@ class Event(google.protobuf.message.Message):
         name: builtins.str
         """The player's name."""
         player_id: builtins.str
-        """Empty unless the caller used an API key."""
+        """Empty unless the caller used an API key or is this player."""
         def __init__(
             self,
             *,
@@ -202,7 +202,7 @@ class Event(google.protobuf.message.Message):
         OCCUPANT_FIELD_NUMBER: builtins.int
         @property
         def occupant(self) -> cardhall.v1.game_pb2.SeatSpec:
-            """Who sits there now. Its `player_id` is empty unless the caller used an API key."""
+            """Who sits there now. Its `player_id` is shown only to an API key and to that player."""
 
         def __init__(
             self,

@@ -495,7 +495,7 @@ class Seat(google.protobuf.message.Message):
     name: builtins.str
     """Text that a user chose: escape it before you show it."""
     player_id: builtins.str
-    """Empty unless the caller used an API key or, in ListGames, is this player."""
+    """Empty unless the caller used an API key or is this player."""
     open: builtins.bool
     """Nobody sits here yet."""
     bot: global___Bot.ValueType

@@ -63,6 +63,10 @@ class Caller(NamedTuple):
     def holds_host_token(self) -> bool:
         return self.token.startswith("host_")
 
+    def seeing(self, seat: int = 0) -> Viewer:
+        """For a caller who has been admitted: a seat's view, or else a watcher's."""
+        return Viewer(seat, self.operator, self.player_id)
+
     def viewer(self, seating: Seating) -> Viewer:
         """Admits the caller to a game. To a stranger, a private game does not exist."""
         if self.operator:
@@ -72,7 +76,7 @@ class Caller(NamedTuple):
         if self.token and hmac.compare_digest(self.token, self._true_token(seating)):
             return Viewer(self.seat)
         if self.player_id and (seat := self.seat_in(seating)):
-            return Viewer(seat)
+            return self.seeing(seat)
         if seating.charter.created.visibility == VISIBILITY_PRIVATE:
             raise errors.GameNotFound
         if self.token:
@@ -205,7 +209,7 @@ class Authenticator:
 
 def _admit_player(caller: Caller, seating: Seating, invite: str) -> Viewer:
     if invite and hmac.compare_digest(invite.encode(), invite_token(seating).encode()):
-        return Viewer(caller.seat_in(seating))
+        return caller.seeing(caller.seat_in(seating))
     viewer = caller.viewer(seating)
     if invite:  # Not UNAUTHENTICATED, which would send a client for a fresh player token.
         raise errors.NotAllowed("that is not this game's invite token", field="invite_token")

@@ -9,7 +9,6 @@ from cardhall.v1.event_pb2 import Event
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.deal import new_seed
 from cardhall_engine.records.v1.table_pb2 import Charter
-from cardhall_engine.table import Viewer
 from cardhall_server import errors
 from cardhall_server.service.access.permissions import (
     Authenticator,
@@ -62,7 +61,7 @@ class Creation:
         snapshot = await self._writer.create_once(charter)
         seating = snapshot.table.seating
         return api.CreateGameResponse(
-            game=game_for(snapshot, Viewer(operator=caller.operator)),
+            game=game_for(snapshot, caller.seeing()),
             seat_tokens=[
                 api.SeatToken(seat=number, token=seat_token(seating, number, occupant=b""))
                 for number, seat in enumerate(created.seats, start=1)

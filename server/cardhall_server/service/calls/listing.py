@@ -4,7 +4,7 @@ from typing import Final
 
 from cardhall.v1.game_pb2 import VISIBILITY_LISTED, GameKind, Status
 from cardhall.v1.service_pb2 import ListGamesRequest, ListGamesResponse
-from cardhall_engine.table import Table, Viewer
+from cardhall_engine.table import Table
 from cardhall_server.errors import InvalidRequest
 from cardhall_server.service.access.permissions import (
     Authenticator,
@@ -78,11 +78,7 @@ class Lobby:
             seating = snapshot.table.seating
             # The game that was indexed may have made way for another of its id.
             if (snapshot.created, seating.game_id) in page and filters.match(snapshot.table):
-                game = game_for(
-                    snapshot, Viewer(operator=caller.operator), into=response.games.add()
-                )
-                for seat in seating.seats_by_player.get(caller.player_id, ()):
-                    game.seats[seat - 1].player_id = caller.player_id
+                game_for(snapshot, caller.seeing(), into=response.games.add())
 
         for _ in range(_READS):
             room = size - len(response.games)

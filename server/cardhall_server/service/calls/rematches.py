@@ -7,7 +7,7 @@ from typing import Final
 from cardhall.v1 import service_pb2 as api
 from cardhall_engine.games.deal import new_seed
 from cardhall_engine.records.v1.table_pb2 import Charter, Receipt
-from cardhall_engine.table import Table, Viewer, rematch
+from cardhall_engine.table import Table, rematch
 from cardhall_server import errors
 from cardhall_server.service.access.permissions import Authenticator, Credentials
 from cardhall_server.service.access.tokens import rematch_id
@@ -16,7 +16,8 @@ from cardhall_server.service.messages import validation
 from cardhall_server.service.messages.responses import game_for
 from cardhall_server.service.write.writer import ATTEMPTS, Writer, contended
 from cardhall_server.store.codec import Snapshot, new_tag
-from cardhall_server.store.games import GameStore, ReceiptWrite
+from cardhall_server.store.commits import ReceiptWrite
+from cardhall_server.store.games import GameStore
 
 _OFFER: Final = b"rematch"
 """The finished game keeps a receipt under this name, so that its one rematch is never offered
@@ -66,12 +67,12 @@ class Rematches:
         game_id = validation.game_id(request.game_id)
         caller = await self._authenticator.caller(credentials)
         finished, offer = await self._load(game_id)
-        operator = caller.viewer(finished.table.seating).operator
+        caller.viewer(finished.table.seating)
         if offer is None:
             raise errors.GameNotFound("nobody has asked for a rematch")
         if not (following := await self._next(finished)):
             raise errors.GameNotFound(_GONE)
-        return api.GetRematchResponse(game=game_for(following, Viewer(operator=operator)))
+        return api.GetRematchResponse(game=game_for(following, caller.seeing()))
 
     async def _load(self, game_id: str) -> tuple[Snapshot, Receipt | None]:
         loaded = await self._store.load(game_id, request=_OFFER)

@@ -16,7 +16,8 @@ from cardhall_server import errors
 from cardhall_server.service.streams.hub import Hub
 from cardhall_server.service.write.receipts import Request
 from cardhall_server.store.codec import Entry, Snapshot, new_tag
-from cardhall_server.store.games import GameStore, ReceiptWrite
+from cardhall_server.store.commits import ReceiptWrite
+from cardhall_server.store.games import GameStore
 from cardhall_server.telemetry import metrics
 from cardhall_server.telemetry.failures import log_failures
 

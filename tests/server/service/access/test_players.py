@@ -49,12 +49,16 @@ def bob(api):
 
 def test_a_player_sees_and_plays_their_seat_as_its_token_does(api, ann, bob):
     table = Table(api, seats=[ann.seat, bob.seat], labels={"league": "gold"})
-    assert ann.at(table).game(include_legal_moves=True) == table[1].game(include_legal_moves=True)
+    view = table[1].game(include_legal_moves=True)
+    view.seats[0].player_id = ann.id
+    assert ann.at(table).game(include_legal_moves=True) == view
     request = {"move": SWAP, "request_id": secret()}
     first = ann.at(table).SubmitMove(**request)
     assert ann.at(table).SubmitMove(**request).event == first.event
     assert bob.at(table).SubmitMove(**request).event.seat == 2
-    assert bob.at(table).events() == table[2].events()
+    events = table[2].events()
+    events[0].created.seats[1].player_id = bob.id
+    assert bob.at(table).events() == events
     with refused("NOT_ALLOWED"):
         bob.at(table).but(seat=1).game()
     assert bob.at(table).Resign().game.outcome.winner == 1
@@ -112,7 +116,7 @@ def test_joining_takes_a_listed_game_or_its_invite_token(api, ann, bob):
     )
     joined = ann.at(listed).JoinGame(name="Ann")
     assert (joined.seat, joined.game.viewer_seat, joined.seat_token) == (1, 1, "")
-    assert listed.operator.game().seats[0].player_id == ann.id
+    assert listed.operator.game().seats[0].player_id == joined.game.seats[0].player_id == ann.id
     with refused("NOT_ALLOWED", field="player_id"):
         bob.at(listed).JoinGame(name="Bob", player_id=ann.id)
     for table, reason in (unlisted, "NOT_ALLOWED"), (private, "GAME_NOT_FOUND"):

@@ -304,7 +304,7 @@ export type Event_Joined = Message<"cardhall.v1.Event.Joined"> & {
   name: string;
 
   /**
-   * Empty unless the caller used an API key.
+   * Empty unless the caller used an API key or is this player.
    *
    * @generated from field: string player_id = 2;
    */
@@ -371,7 +371,7 @@ export const Event_CancelledSchema: GenMessage<Event_Cancelled> = /*@__PURE__*/
  */
 export type Event_Assigned = Message<"cardhall.v1.Event.Assigned"> & {
   /**
-   * Who sits there now. Its `player_id` is empty unless the caller used an API key.
+   * Who sits there now. Its `player_id` is shown only to an API key and to that player.
    *
    * @generated from field: cardhall.v1.SeatSpec occupant = 1;
    */

@@ -335,7 +335,7 @@ export type Seat = Message<"cardhall.v1.Seat"> & {
   name: string;
 
   /**
-   * Empty unless the caller used an API key or, in ListGames, is this player.
+   * Empty unless the caller used an API key or is this player.
    *
    * @generated from field: string player_id = 3;
    */

@@ -1,0 +1,85 @@
+"""All that a commit writes besides its head: records, a receipt, times, queues and indexes."""
+
+from collections.abc import Sequence
+from datetime import timedelta
+from typing import Any, Final, NamedTuple
+
+from cardhall.v1.game_pb2 import STATUS_FINISHED
+from cardhall_engine.records.v1.table_pb2 import Receipt
+from cardhall_engine.table import Change
+from cardhall_engine.table.deadlines import deadline_after
+from cardhall_server.store import codec
+from cardhall_server.store.codec import Snapshot
+from cardhall_server.store.indexing import Indexing
+from cardhall_server.store.keys import Keys
+from cardhall_server.store.queues import LEASE, due_at_once
+
+_MICROSECOND: Final = timedelta(microseconds=1)
+
+
+class ReceiptWrite(NamedTuple):
+    """A receipt to store with a commit."""
+
+    request: bytes
+    receipt: Receipt
+    replaces: Receipt | None
+    """The dead receipt, if any, that was found under the same request id."""
+    keeper: Snapshot | None = None
+    """Another game of the partition that is to keep the receipt, and must not have changed."""
+
+
+class Commits:
+    def __init__(
+        self, keys: Keys, indexing: Indexing, keep_unfinished: timedelta, keep_finished: timedelta
+    ) -> None:
+        self._keys = keys
+        self._indexing = indexing
+        self._keep_unfinished = keep_unfinished // _MICROSECOND
+        self._keep_finished = keep_finished // _MICROSECOND
+
+    def arguments(
+        self, before: Snapshot | None, change: Change, receipt_write: ReceiptWrite | None
+    ) -> dict[str, Any]:
+        """As `commit.lua` names them."""
+        table = change.table
+        keys, queued = self._keys.game(table.seating.game_id), due_at_once(table)
+        moves = self._indexing.for_change(before.table if before else None, change)
+
+        request = old_receipt = receipt = keeper_head = b""
+        keeper_keys: Sequence[str] = ()
+        if receipt_write is not None:
+            request, receipt = receipt_write.request, codec.write_record(receipt_write.receipt)
+            if receipt_write.replaces is not None:
+                old_receipt = codec.write_record(receipt_write.replaces)
+            if keeper := receipt_write.keeper:
+                its_keys = self._keys.game(keeper.table.seating.game_id)
+                keeper_keys, keeper_head = (its_keys["state"], its_keys["receipts"]), keeper.head
+
+        deadline = deadline_after(change, before.deadline if before else 0)
+        finished = table.status == STATUS_FINISHED
+        return {
+            "version": table.version,
+            "sealed_table": codec.seal(table.encode()),
+            "sealed_event": codec.seal(change.event.SerializeToString()),
+            "request": request,
+            "old_receipt": old_receipt,
+            "receipt": receipt,
+            "keeper": keeper_keys,
+            "keeper_head": keeper_head,
+            "created": before.created if before else 0,
+            "deadline_at": deadline.at,
+            "deadline_least": deadline.least,
+            "deadline_most": deadline.most,
+            "on_the_clock": int(table.on_the_clock),
+            "keep_for": self._keep_finished if finished else self._keep_unfinished,
+            "lease": LEASE,
+            "queued": [keys[queue] for queue in queued],
+            "unqueued": [keys[queue] for queue in due_at_once(before.table) - queued]
+            if before
+            else (),
+            "indexed": moves.indexed,
+            "unindexed": moves.unindexed,
+            "leavings": moves.leavings,
+            "expires_at": before.expires if before and change.erasure else 0,
+            "rewrites": codec.write_rewrites(change.erasure.rewritten) if change.erasure else (),
+        }
