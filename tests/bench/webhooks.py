@@ -29,7 +29,7 @@ class Receiver:
         self.delay, self.refuses = 0, lambda game_id: False
 
     async def serve(self, reader, writer):
-        with suppress(asyncio.IncompleteReadError, ConnectionError):
+        with suppress(asyncio.IncompleteReadError, asyncio.CancelledError, ConnectionError):
             while head := await reader.readuntil(b"\r\n\r\n"):
                 body = orjson.loads(await reader.readexactly(int(_LENGTH.search(head)[1])))
                 game_id = body["data"]["gameId"]
