@@ -84,7 +84,7 @@ async def test_a_thousand_callers_race_while_a_worker_is_killed(topology, start_
     key, answered, cut_off = [("authorization", f"Bearer {API_KEY}")], [], Counter()
 
     async def find(request):
-        while True:
+        for attempt in count(1):
             stub = chance.choice(stubs)
             try:
                 answered.append(await stub.FindMatch(request, metadata=key, timeout=60))
@@ -94,7 +94,7 @@ async def test_a_thousand_callers_race_while_a_worker_is_killed(topology, start_
                     raise
                 if stub is stubs[0] and not victim.running:
                     cut_off[request.name] += 1
-                await asyncio.sleep(chance.uniform(0.1, 1))
+                await asyncio.sleep(chance.uniform(0, min(2**attempt, 15)))
 
     async def kill():
         await eventually(lambda: len(answered) > 100, timeout=120)
