@@ -54,7 +54,7 @@ bench: .venv/dev redis ## Measure speed and size, against boardgame.io and Colys
 	@.ci/need node npm
 	$(BIN)/python -m tests.bench $(ARGS)
 
-fit: .venv/dev ## Fit the weights of Gridlock's strong bot again, in about five minutes
+fit: .venv/dev ## Fit the weights of Gridlock's strong bot again, in about four minutes
 	$(BIN)/python -m tests.fit $(ARGS)
 
 image: ## Build the container image; ENGINE=podman, IMAGE=name:tag and BASE=image are optional
