@@ -31,7 +31,11 @@ def time_out(table: Table, chance: Random) -> Change:
         return change
 
     late = seating.attended.intersection(table.to_act)
-    if created.clock.on_timeout == ON_TIMEOUT_AUTOPLAY:
+    # Whoever took the seat back without moving gets the forced move. Otherwise they could take it
+    # back before every move of the bot's, and the game would grow and never go on.
+    first = seating[min(late)]
+    took_back = first.timeouts and first.timeout_turn == table.turn_number
+    if created.clock.on_timeout == ON_TIMEOUT_AUTOPLAY and not took_back:
         return _switch(table, min(late), seating.default_bot, CAUSE_TIMEOUT)
     if created.clock.on_timeout != ON_TIMEOUT_RESIGN:
         return table.force(min(late), CAUSE_TIMEOUT, chance)
@@ -67,6 +71,8 @@ def set_autoplay(table: Table, seat: int, bot: Bot.ValueType) -> Change | None:
 
 def _switch(table: Table, seat: int, bot: Bot.ValueType, cause: Cause.ValueType) -> Change:
     seating = table.seating.amend(seat, autoplay=bot)
-    if bot and cause == CAUSE_PLAYER:
+    if cause == CAUSE_TIMEOUT:
+        seating = seating.amend(seat, timeouts=1, timeout_turn=table.turn_number)
+    elif bot:
         seating = seating.amend(seat, autoplay_turn=table.turn_number)
     return table.then(seating, table.state, Event(autoplay=Event.Autoplay(bot=bot)), seat, cause)

@@ -130,3 +130,17 @@ def test_whatever_happens_the_deadline_is_the_bank_and_the_game_verifies(kind, o
             else:
                 record.step(after=pause)
         audit(record.game(), record.events())
+
+
+@pytest.mark.parametrize("kind", ["shift", "gridlock"])
+@pytest.mark.parametrize("terms", [{"bank": 10}, {"move_time": 10}])
+def test_taking_the_seat_back_after_every_timeout_cannot_hold_up_the_game(kind, terms):
+    record = Record(kind, max_turns=4, clock=clock("AUTOPLAY", **terms))
+    switched = []
+    while record.time_out().table.outcome is None:
+        if (event := record.changes[-1].event).HasField("autoplay"):
+            switched.append((record.table.turn_number, event.seat))
+            assert switched[-1] not in switched[:-1]
+            record.add(absence.set_autoplay(record.table, event.seat, game_pb2.BOT_UNSPECIFIED))
+    assert {turn for turn, _ in switched} >= {1, 2, 3, 4}
+    audit(record.game(), record.events())
