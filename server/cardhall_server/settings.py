@@ -123,8 +123,8 @@ class Settings:
     )
     player_creates: int = setting(
         60,
-        "Calls to CreateGame and FindMatch that one player may make in a minute, on each worker. "
-        "0 means no limit.",
+        "Games that one player may create, match or offer as a rematch in a minute, on each "
+        "worker. 0 means no limit.",
         least=0,
     )
     trusted_proxies: tuple[IPv4Network | IPv6Network, ...] = setting(

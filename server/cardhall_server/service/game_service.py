@@ -90,7 +90,7 @@ class GameService:
         limits = CreateLimits(settings)
         self.commands = Commands(authenticator, store, writer)
         matching = Matching(authenticator, Pools(store, writer, pointers), limits)
-        rematches = Rematches(authenticator, store, writer)
+        rematches = Rematches(authenticator, store, writer, limits)
         queries = Queries(authenticator, store, history)
         hosting = Hosting(authenticator, store, writer)
         eraser = Eraser(authenticator, self.admission, store, indexes, history, writer)

@@ -10,6 +10,7 @@ from cardhall_engine.records.v1.table_pb2 import Charter, Receipt
 from cardhall_engine.table import Table, rematch
 from cardhall_server import errors
 from cardhall_server.service.access.permissions import Authenticator, Credentials
+from cardhall_server.service.access.rate_limit import CreateLimits
 from cardhall_server.service.access.tokens import rematch_id
 from cardhall_server.service.calls.seats import seat_taken
 from cardhall_server.service.messages import validation
@@ -26,10 +27,13 @@ _GONE: Final = "this game has had its rematch, which has since been deleted or h
 
 
 class Rematches:
-    def __init__(self, authenticator: Authenticator, store: GameStore, writer: Writer) -> None:
+    def __init__(
+        self, authenticator: Authenticator, store: GameStore, writer: Writer, limits: CreateLimits
+    ) -> None:
         self._authenticator = authenticator
         self._store = store
         self._writer = writer
+        self._limits = limits
 
     async def rematch(
         self, request: api.RematchRequest, credentials: Credentials
@@ -44,6 +48,9 @@ class Rematches:
             rematch.check_may_ask(finished.table, seat)
             if offer is None:
                 finished.table.check_at(expected_version)
+                # A keyed game's seat tokens may all come from one back end's address.
+                if caller.player_id or finished.table.seating.charter.created.anonymous:
+                    self._limits.spend(caller, credentials)
                 following = await self._offer(finished)
             elif offer == gone:  # It is still there, so no failover undid it with its game.
                 raise errors.GameOver(_GONE)

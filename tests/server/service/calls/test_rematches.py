@@ -125,6 +125,28 @@ def test_an_anonymous_game_always_allows_it(rpc):
     assert place(seats[0].Rematch()) == place(taken)
 
 
+def test_an_offer_counts_as_a_create_unless_a_key_gave_out_the_token(start_worker, connect):
+    api = connect(start_worker("--anonymous-creates=2", "--player-creates=1"))
+    seats = [{"name": "Ann"}, {"bot": BOT_RANDOM}]
+
+    def play_again(seat):
+        seat.Resign()
+        taken = seat.Rematch()
+        assert place(seat.Rematch()) == place(taken)
+        return at_next(seat, taken).but(token=taken.seat_token or seat.token)
+
+    made = api.CreateGame(gridlock={}, seats=seats)
+    stranger = at_next(api, made).but(token=made.seat_tokens[0].token)
+    table = Table(api, seats=[seats[0] | {"player_id": "ann"}, seats[1]], allow_rematch=True)
+    for seat in stranger, table.watcher.but(token=sign("ann")):
+        again = play_again(seat)
+        with refused("RATE_LIMITED"):
+            play_again(again)
+        with refused("GAME_NOT_FOUND"):
+            again.GetRematch()
+    play_again(Table(api, seats=seats, allow_rematch=True)[1])
+
+
 def test_a_refused_call_makes_no_offer(rpc):
     bots = finished(rpc, seats=[*players(1), {"bot": BOT_RANDOM}])
     for reason, caller, fields in [
