@@ -24,7 +24,7 @@ from cardhall_engine.records.v1 import table_pb2 as records
 from cardhall_engine.records.v1.table_pb2 import Charter, Seat
 from cardhall_engine.table.banks import Banks
 from cardhall_engine.table.seating import Seating
-from cardhall_engine.table.standing import Standing
+from cardhall_engine.table.standing import MAX_LOBBY_CHANGES, Standing
 
 TIMEOUTS_TO_ABANDON: Final = 3
 
@@ -178,7 +178,9 @@ class Table(Standing):
             seating = seating.amend(seat, reserved=True)
         else:
             seating = seating.reseat(seat, Seat(open=True))
-        if created.matched and seating.empty:
+        # Nor may a pool's table wait on once it is too near the limit to be filled.
+        unfillable = self.version + len(seating.awaited) > MAX_LOBBY_CHANGES
+        if created.matched and (seating.empty or unfillable):
             state = seating.rules.stop(state, REASON_CALLED_OFF)
         return self.then(seating, state, Event(left=Event.Left()), seat)
 

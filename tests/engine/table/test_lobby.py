@@ -46,3 +46,18 @@ def test_a_host_cannot_grow_a_game_without_end_but_can_still_start_it():
     with pytest.raises(errors.GameFull):
         hosting.assign(record.table, 1, north, b"1")
     assert hosting.start(record.table, BOT_RANDOM).table.status == STATUS_PLAYING
+
+
+@pytest.mark.parametrize("stayers", [1, 2])
+def test_a_match_that_a_stranger_keeps_leaving_is_called_off_while_it_could_still_fill(stayers):
+    record = Record("shift", names=[None] * 5, matched=True)
+    for _ in range(stayers):
+        record.add(record.table.join("Stayer", "", b"s"))
+    while record.table.outcome is None:
+        waiting = record.table
+        record.add(waiting.join("Stranger", "", b"x"))
+        record.add(record.table.resign(stayers + 1))
+    assert record.table.outcome.reason == REASON_CALLED_OFF
+    assert record.table.version > MAX_LOBBY_CHANGES - 5
+    while not waiting.started:
+        waiting = waiting.join("Latecomer", "", b"l").table

@@ -37,7 +37,8 @@ class Matching:
         self._authenticator.admit_to_lobby(caller, "finding a match")
         player_id = player_id_for(caller, request.player_id)
 
-        terms.anonymous = caller.anonymous
+        if caller.anonymous:  # A rematch is always allowed, so asking for one sets nobody apart.
+            terms.anonymous, terms.allow_rematch = True, False
         pool = _pool(caller, request.pool, terms)
         seeker = Seeker(
             pool=pool,

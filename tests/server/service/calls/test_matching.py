@@ -74,6 +74,7 @@ def test_only_callers_of_one_kind_with_the_same_terms_meet(rpc):
     assert len(set(games)) == len(strangers)
 
     strangers[0] = {"seat_count": 2, "wait": {"time": {"seconds": 600}}}  # The defaults.
+    strangers[-2] = {"caller": rpc, "allow_rematch": True}
     strangers[-1] = {"caller": rpc.but(token=sign(secret()))}
     assert [pool.find(**terms).game.game_id for terms in strangers] == games
 
