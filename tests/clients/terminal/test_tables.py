@@ -11,10 +11,12 @@ from click.testing import CliRunner
 from rich.console import Console
 
 from cardhall import AsyncClient, Client, GridlockOptions, Status, open_seat
+from cardhall.v1.game_pb2 import VISIBILITY_PRIVATE, VISIBILITY_UNLISTED, SeatSpec
 from cardhall_cli.commands.play import command as play_command
-from cardhall_cli.table import playing, prompt
+from cardhall_cli.table import leaving, playing, prompt
 from cardhall_cli.table.request_ids import kept_request_id
 from cardhall_cli.wishes import Clock, read_clock
+from tests.harness.identity import sign
 from tests.harness.proxy import Proxy
 from tests.harness.wait import until
 
@@ -81,6 +83,17 @@ def test_leaving_as_the_game_starts_does_not_resign_it(worker, operator, monkeyp
     assert not asyncio.run(sit()).done
     assert "The game has started" in shown.getvalue()
     assert operator.get_game(game_id).status == Status.STATUS_PLAYING
+
+
+@pytest.mark.parametrize("visibility", [VISIBILITY_UNLISTED, VISIBILITY_PRIVATE])
+@pytest.mark.parametrize("as_player", [False, True])
+async def test_a_retried_leave_has_succeeded(worker, operator, visibility, as_player):
+    ann = SeatSpec(name="Ann", player_id=uuid.uuid4().hex)
+    made = operator.create_game(GridlockOptions(), [ann, open_seat()], visibility=visibility)
+    token = sign(ann.player_id) if as_player else made.seat_tokens[0].token
+    async with AsyncClient(worker.grpc, credential=token) as client:
+        for _ in range(2):
+            assert await leaving.leave(client, made.game, 30) == (made.game, True)
 
 
 @pytest.mark.slow

@@ -1,6 +1,9 @@
 """Giving up a seat: leaving a table that is waiting, or resigning a game."""
 
-from cardhall import AsyncClient, Game, GameOver, Status, Unauthenticated, VersionConflict
+from cardhall import AsyncClient, CardhallError, Game, GameOver, Status, VersionConflict
+
+_SEATLESS = ("BAD_CREDENTIAL", "NOT_ALLOWED", "GAME_NOT_FOUND")
+"""What a seat token, a player, and either in a private game are told once they have left."""
 
 
 async def resign(client: AsyncClient, game: Game, timeout: float) -> tuple[Game, bool]:
@@ -20,9 +23,8 @@ async def leave(client: AsyncClient, game: Game, timeout: float) -> tuple[Game, 
                 return game, True
             except (VersionConflict, GameOver):
                 game = await client.get_game(game.game_id)
-    except Unauthenticated as error:
-        # Leaving revokes a seat's token, so this is how a retry learns that it has succeeded.
-        if error.reason != "BAD_CREDENTIAL":
+    except CardhallError as error:
+        if error.reason not in _SEATLESS:  # That is how a retry learns that it has succeeded.
             raise
         return game, True
     return game, False
