@@ -10,9 +10,12 @@ from typing import Any, Final
 
 from aiohttp import web
 from aiohttp.http import HttpProcessingError
+from aiohttp.http_exceptions import LineTooLong
 
+from cardhall_server import errors
 from cardhall_server.telemetry import logs, metrics
 from cardhall_server.transport.calls import IDLE_TIMEOUT, REQUEST_WITHIN
+from cardhall_server.transport.http.refusals import refuse
 
 Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 
@@ -38,6 +41,25 @@ def awaiting_caller(request: web.BaseRequest) -> Iterator[None]:
         yield
     finally:
         request[_IDLE].pop(request.protocol, None)
+
+
+class _Connection(web.RequestHandler):
+    __slots__ = ()
+
+    def handle_error(
+        self,
+        request: web.BaseRequest,
+        status: int = 500,
+        exc: BaseException | None = None,
+        message: str | None = None,
+    ) -> web.StreamResponse:
+        """aiohttp would answer an overlong token by quoting it, and give no reason."""
+        if isinstance(exc, LineTooLong) and "bearer " in str(exc.args[0]).lower():
+            why = f"the credential is too long: a header may have {self.max_field_size} bytes"
+            response = refuse(errors.BadCredential(why), {})
+            response.force_close()
+            return response
+        return super().handle_error(request, status, exc, message)
 
 
 class Listener(web.Server):
@@ -67,6 +89,9 @@ class Listener(web.Server):
         bound.setblocking(False)
         bound.listen(4096)
         self._listen()
+
+    def __call__(self) -> web.RequestHandler:
+        return _Connection(self, loop=self._loop, **self._kwargs)
 
     async def stop(self, grace: float) -> None:
         """Waits at most twice `grace` for calls under way."""

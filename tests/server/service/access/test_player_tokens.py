@@ -76,6 +76,15 @@ def test_with_a_secret_each_bad_token_is_refused_with_its_reason(api):
     check_refusals(table_of(api, "ann").watcher, sign, wrong_keys)
 
 
+@pytest.mark.parametrize("padding", [7000, 30_000])
+def test_a_token_too_long_for_a_header_is_refused_with_a_reason_and_not_quoted(rest, padding):
+    token = sign("ann", padding="x" * padding)
+    with refused("BAD_CREDENTIAL") as caught:
+        rest.but(token=token).ListGames()
+    assert "too long" in caught.value.message
+    assert token[:20] not in caught.value.message
+
+
 def test_with_a_provider_too_and_no_token_reaches_a_log(start_worker, connect, cleanup):
     keys = [SigningKey(algorithm) for algorithm in ("RS256", "ES256", "EdDSA")]
     provider = cleanup.enter_context(Provider(*keys))
