@@ -23,12 +23,13 @@ from tests.harness.wait import until
 
 def test_a_host_starts_with_bots_takes_a_hint_and_plays_again(user, worker):
     flags = "--invite", "1", "--clock", "5m+3s", "--max-turns", "2", "--server", worker.grpc
-    lines = "start strong", "hint", "start", "auto random", "rematch", "resign"
+    lines = "start strong", "hint", "start", "rematch", "auto random", "rematch", "resign"
     played = user.run("play", "gridlock", *flags, typed="\n".join(lines))
     assert (played.returncode, played.stderr) == (0, "")
     assert re.search(
         r"(?s)Strong bots took the open seats.*Time  \[1\] [45]m \d\ds.*would play `.*"
-        r"The game has started.*A random bot began to play for you.*\(by a bot\).*"
+        r"The game has started.*comes after the game.*"
+        r"A random bot began to play for you.*\(by a bot\).*"
         r"after 2 turns.*You are in seat 1.*You resigned",
         played.stdout,
     ), played.stdout

@@ -135,9 +135,14 @@ class _Sitting:
                     return seen
             elif line == "rematch" and self._prompt.takes_turns:
                 self.again = True
-                await asyncio.Event().wait()
+                await self._until(self._must_move)  # Unless the game ends first.
+                self.again = False
+                await self._answer(line)
             elif line:
                 await self._answer(line)
+
+    def _must_move(self) -> bool:
+        return bool(self.game.legal_moves) and not self.game.seats[self._number - 1].autoplay
 
     async def _read(self) -> str:
         line = await self._prompt.read()
