@@ -84,7 +84,7 @@ async def test_a_thousand_callers_race_while_a_worker_is_killed(topology, start_
     key, answered, cut_off = [("authorization", f"Bearer {API_KEY}")], [], Counter()
 
     async def find(request):
-        for attempt in count(1):
+        for attempt in range(1, 100):
             stub = chance.choice(stubs)
             try:
                 answered.append(await stub.FindMatch(request, metadata=key, timeout=60))
@@ -95,6 +95,7 @@ async def test_a_thousand_callers_race_while_a_worker_is_killed(topology, start_
                 if stub is stubs[0] and not victim.running:
                     cut_off[request.name] += 1
                 await asyncio.sleep(chance.uniform(0, min(2**attempt, 15)))
+        raise AssertionError(f"{request.name} was never seated")
 
     async def kill():
         await eventually(lambda: len(answered) > 100, timeout=120)
