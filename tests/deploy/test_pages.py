@@ -17,7 +17,12 @@ from tests.harness.project import ROOT
 MONITORING = (ROOT / "docs/monitoring.md").read_text()
 
 SET_BY_THE_CHART = {"host", "grpc_port", "http_port", "admin_port", "api_keys", "jwt_secret"}
-SET_BY_THE_CHART |= {"redis_url", "redis_password", "redis_password_file", "redis_sentinel_password"}
+SET_BY_THE_CHART |= {
+    "redis_url",
+    "redis_password",
+    "redis_password_file",
+    "redis_sentinel_password",
+}
 SET_BY_THE_CHART |= {"webhook_url", "webhook_secrets", "tls_cert", "tls_key"}
 NOT_FOR_A_POD = {"data_dir"}
 
