@@ -83,7 +83,7 @@ def test_a_player_is_seated_under_their_id_and_gets_no_token(api):
     pool, player_id = Pool(api), secret()
     player = api.but(token=sign(player_id))
     found = pool.find("Ann", player, request_id="same")
-    assert (found.seat, found.seat_token, found.game.seats[0].player_id) == (1, "", "")
+    assert (found.seat, found.seat_token, found.game.seats[0].player_id) == (1, "", player_id)
     assert place(pool.find("Ann", player)) == place(found)
     assert pool.find("Bob", api.but(token=sign(secret())), request_id="same").seat == 2
     assert player.but(game_id=found.game.game_id).game().viewer_seat == 1
