@@ -8,11 +8,14 @@ import { isLast, type News } from "./messages.js";
 import { call, stream } from "./rest.js";
 import { type Patience, resume, retry } from "./retry.js";
 import { PlaySocket } from "./socket.js";
+import { watched } from "./watched.js";
 
 const { streamState, submitMove } = GameService.method;
 
 /** How long a WebSocket gets for its first message, before Server-Sent Events are tried. */
 const OPENING_MS = 3000;
+/** Whoever calls `ping` has reason for doubt, and a needless new connection costs little. */
+const DOUBT_MS = 500;
 const CLOCK_SAMPLES = 8;
 
 export type ConnectionStatus = "connecting" | "live" | "reconnecting" | "closed";
@@ -36,6 +39,7 @@ export class Connection {
   #socket: PlaySocket | undefined;
   /** Aborts the connection under way, and only that one. */
   #attempt = new AbortController();
+  /** From `performance.now()`, which setting the device's clock does not move. */
   #offsetsMs: number[] = [];
   readonly #closing = new AbortController();
   readonly #patience: Patience;
@@ -51,7 +55,8 @@ export class Connection {
 
   /** Each message shows the offset less its own time on the way, so the greatest is nearest. */
   get clockOffsetMs(): number {
-    return this.#offsetsMs.length ? Math.max(...this.#offsetsMs) : 0;
+    if (!this.#offsetsMs.length) return 0;
+    return Math.max(...this.#offsetsMs) + performance.now() - Date.now();
   }
 
   /** Hands over each message until the last, or until `close`. */
@@ -62,10 +67,11 @@ export class Connection {
       this.#show("reconnecting");
       this.patience.onRetry?.(error);
     };
+    const patience = { ...this.#patience, onRetry, hurry: () => this.#attempt.signal };
     signal?.addEventListener("abort", abort);
     try {
       signal?.throwIfAborted();
-      for await (const news of resume({ ...this.#patience, onRetry }, (ms) => this.#open(ms))) {
+      for await (const news of resume(patience, (ms) => this.#open(ms))) {
         this.#closing.signal.throwIfAborted();
         this.#note(news);
         take(news);
@@ -91,14 +97,18 @@ export class Connection {
         if (event) return { game, event };
         // A repeat, whose event went by earlier. The same request id fetches it.
       }
-      return (await call(this.endpoint, submitMove, request, { answerMs, signal })) as Moved;
+      const limits = {
+        answerMs: this.status === "reconnecting" ? Math.min(OPENING_MS, answerMs) : answerMs,
+        signal,
+      };
+      return (await call(this.endpoint, submitMove, request, limits)) as Moved;
     });
   }
 
   ping(): void {
-    if (this.status !== "live") return;
-    // An event stream cannot be asked anything, so its test is to open it again.
-    if (this.#socket) this.#socket.ping();
+    if (this.status === "connecting" || this.status === "closed") return;
+    // An event stream cannot be asked anything, so it is opened again, as a lost connection is.
+    if (this.#socket) this.#socket.ping(DOUBT_MS);
     else this.#attempt.abort(silent(this.endpoint.url));
   }
 
@@ -110,12 +120,20 @@ export class Connection {
 
   async *#open(answerMs: number): AsyncGenerator<News> {
     this.#attempt = new AbortController();
-    const { signal } = this.#attempt;
-    yield* this.#overSocket(Math.min(OPENING_MS, answerMs), signal);
-    const limits = { answerMs, silenceMs: this.patience.silenceMs, signal };
-    for await (const news of stream(this.endpoint, streamState, this.attachment, limits)) {
+    const attempt = this.#attempt;
+    const { signal } = attempt;
+    const openMs = Math.min(OPENING_MS, answerMs);
+    yield* this.#overSocket(openMs, signal);
+    // An attempt that went into a dead network must not outlast the network's return by much.
+    const limits = {
+      answerMs: this.status === "connecting" ? answerMs : openMs,
+      silenceMs: this.patience.silenceMs,
+      signal,
+    };
+    const messages = stream(this.endpoint, streamState, this.attachment, limits);
+    for await (const news of watched(this.endpoint, messages as AsyncIterable<News>, attempt)) {
       this.transport = "sse";
-      yield news as News;
+      yield news;
     }
   }
 
@@ -145,7 +163,7 @@ export class Connection {
   #note({ cursor, serverTime }: News): void {
     this.attachment = { ...this.attachment, afterVersion: undefined, cursor };
     if (!serverTime) return;
-    this.#offsetsMs.push(timestampMs(serverTime) - Date.now());
+    this.#offsetsMs.push(timestampMs(serverTime) - performance.now());
     this.#offsetsMs = this.#offsetsMs.slice(-CLOCK_SAMPLES);
   }
 

@@ -55,7 +55,7 @@ export class Player {
     return this.connection.clockOffsetMs;
   }
 
-  /** Tests the connection now, and replaces it if it is dead. */
+  /** Tests the connection now, and replaces it at once if it is dead or already lost. */
   ping(): void {
     this.connection.ping();
   }

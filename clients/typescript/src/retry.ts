@@ -11,6 +11,8 @@ export interface Patience {
   silenceMs: number;
   credential: Credential;
   signal?: AbortSignal;
+  /** The signal that cuts the next pause short. */
+  hurry?: () => AbortSignal;
   onRetry?: (error: CardhallError) => void;
 }
 
@@ -68,7 +70,7 @@ class Backoff {
 
   /** Returns when it is time to try again, and throws if that time will not come. */
   async after(error: unknown): Promise<void> {
-    const { signal, onRetry, credential } = this.patience;
+    const { signal, onRetry, credential, hurry } = this.patience;
     signal?.throwIfAborted();
     if (!(error instanceof CardhallError)) throw error;
     const refused = error.status === "UNAUTHENTICATED";
@@ -82,21 +84,20 @@ class Backoff {
     // A later "too busy" must not hide that an earlier attempt may have been stored.
     if (pause >= this.remainingMs) throw this.#unsettled ?? error;
     onRetry?.(error);
-    await sleep(pause, signal);
+    await sleep(pause, [signal, hurry?.()]);
+    signal?.throwIfAborted();
   }
 }
 
-function sleep(ms: number, signal?: AbortSignal): Promise<void> {
-  return new Promise((resolve, reject) => {
-    signal?.throwIfAborted();
-    const abort = () => {
+/** Ends early at any of the signals. */
+function sleep(ms: number, signals: (AbortSignal | undefined)[]): Promise<void> {
+  return new Promise((resolve) => {
+    const wake = () => {
       clearTimeout(timer);
-      reject(signal?.reason);
-    };
-    const timer = setTimeout(() => {
-      signal?.removeEventListener("abort", abort);
+      for (const signal of signals) signal?.removeEventListener("abort", wake);
       resolve();
-    }, ms);
-    signal?.addEventListener("abort", abort, { once: true });
+    };
+    const timer = setTimeout(wake, signals.some((signal) => signal?.aborted) ? 0 : ms);
+    for (const signal of signals) signal?.addEventListener("abort", wake);
   });
 }

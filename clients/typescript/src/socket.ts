@@ -9,8 +9,8 @@ import type { With } from "./messages.js";
 import { fromStatus } from "./status.js";
 
 // Together they leave half a second in which to replace a dead connection within five.
-const QUIET_MS = 2000;
-const PING_MS = 2500;
+export const QUIET_MS = 2000;
+export const PING_MS = 2500;
 
 type Request = MessageInitShape<typeof PlayRequestSchema>;
 type Response = With<PlayResponse, "game">;
@@ -23,7 +23,6 @@ export class PlaySocket {
   #failure: CardhallError | undefined;
   #wake = () => {};
   #timer: ReturnType<typeof setTimeout> | undefined;
-  #awaitingSign = true;
 
   constructor(
     Socket: typeof WebSocket,
@@ -81,12 +80,11 @@ export class PlaySocket {
     throw refusal;
   }
 
-  /** Asks for a sign of life, and drops the socket if none comes. */
-  ping(): void {
-    if (this.#awaitingSign || this.#failure) return;
-    this.#awaitingSign = true;
+  /** Asks for a sign of life, and drops the socket if none comes in time. */
+  ping(answerMs: number): void {
+    if (this.#failure) return;
     this.#send({ step: { case: "ping", value: true } });
-    this.#after(PING_MS, () => this.drop(silent(this.server)));
+    this.#after(answerMs, () => this.drop(silent(this.server)));
   }
 
   /** Hangs up. `messages` throws `failure` after those that have arrived. */
@@ -108,8 +106,7 @@ export class PlaySocket {
 
   #receive(frame: ArrayBuffer): void {
     if (this.#failure) return;
-    this.#awaitingSign = false;
-    this.#after(QUIET_MS, () => this.ping());
+    this.#after(QUIET_MS, () => this.ping(PING_MS));
     try {
       const message = fromBinary(PlayResponseSchema, new Uint8Array(frame));
       if (message.error && !message.requestId) this.drop(fromStatus(message.error));

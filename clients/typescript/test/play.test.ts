@@ -120,6 +120,18 @@ for (const transport of ["websocket", "sse"]) {
     assert.deepEqual(statuses, ["live", "reconnecting", "live"]);
   });
 
+  test(`${transport}: a dead connection is found unasked`, async (t) => {
+    use(t);
+    const { gameId, seats } = await deal(operator);
+    const { statuses, next } = await sit(t, seats[1], gameId, {
+      silenceMs: Number.POSITIVE_INFINITY,
+    });
+    tap.stall();
+    await moveOnce(seats[0], gameId);
+    assert.deepEqual(versions((await next()).events), [2]);
+    assert.deepEqual(statuses, ["live", "reconnecting", "live"]);
+  });
+
   test(`${transport}: closing ends the loop, and aborting throws`, async (t) => {
     use(t);
     const { gameId, seats } = await deal(operator);

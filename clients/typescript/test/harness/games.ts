@@ -15,7 +15,13 @@ export async function deal(creator: Client, request: NewGame = {}) {
     ...request,
   });
   const seats = seatTokens.map(({ token }) => creator.with({ token }));
-  return { game, gameId: game.gameId, ...tokens, seats: seats as [Client, Client, ...Client[]] };
+  return {
+    game,
+    gameId: game.gameId,
+    seatTokens,
+    ...tokens,
+    seats: seats as [Client, Client, ...Client[]],
+  };
 }
 
 /** Makes the first legal move for a seat whose turn it is. */

@@ -18,10 +18,14 @@ export class Tap {
   answersToLose = 0;
   /** Refuses every WebSocket, as some networks do. */
   blocksSockets = false;
+  #gate = Promise.resolve();
   readonly #answering = new Set<Readable>();
   readonly #proxy = createServer()
-    .on("request", (incoming, outgoing) => this.#forward(incoming, outgoing))
-    .on("upgrade", (incoming, near) => this.#tunnel(incoming, near));
+    .on("request", (incoming, outgoing) => this.#gate.then(() => this.#forward(incoming, outgoing)))
+    .on("upgrade", (incoming, near) => {
+      near.on("error", () => {});
+      this.#gate.then(() => this.#tunnel(incoming, near));
+    });
 
   private constructor(private readonly upstream: string) {}
 
@@ -41,6 +45,13 @@ export class Tap {
     for (const answer of this.#answering) answer.unpipe().resume();
   }
 
+  /** Nothing reaches the server until the function that this returns is called. */
+  hold(): () => void {
+    let release = () => {};
+    this.#gate = new Promise((resolve) => (release = resolve));
+    return release;
+  }
+
   close(): void {
     this.#proxy.close();
     this.#proxy.closeAllConnections();
@@ -49,7 +60,6 @@ export class Tap {
 
   /** A WebSocket counts as one long answer, recorded byte for byte as Latin-1. */
   #tunnel({ method = "", url: path = "", headers }: IncomingMessage, near: Duplex): void {
-    near.on("error", () => {});
     if (this.blocksSockets) return void near.end("HTTP/1.1 403 Forbidden\r\n\r\n");
     const tapped = { method, path, sent: "", received: "" };
     this.exchanges.push(tapped);
@@ -69,7 +79,9 @@ export class Tap {
     });
     const lines = Object.entries(headers).map(([name, value]) => `${name}: ${value}\r\n`);
     far.write(`${method} ${path} HTTP/1.1\r\n${lines.join("")}\r\n`);
-    near.pipe(far).pipe(near);
+    near.on("data", (bytes) => this.#gate.then(() => far.write(bytes)));
+    near.on("end", () => this.#gate.then(() => far.end()));
+    far.pipe(near);
   }
 
   #forward(incoming: IncomingMessage, outgoing: ServerResponse): void {
