@@ -32,7 +32,7 @@ test-slow: .venv/dev ## Run the longer tests: installs, generated clients, Redis
 	$(BIN)/pytest -n 2 --dist loadfile -m "slow and not deploy" $(ARGS)
 
 test-web: .venv/dev redis ## Test the TypeScript client and the browser table
-	@.ci/need node npm chromium
+	@.ci/need node npm chromium firefox-esr
 	clients/web/check
 
 deploy-check: .venv/dev ## Test the chart, the proxy and the monitoring

@@ -1,8 +1,9 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { Bot, Status } from "cardhall-client";
+import { Bot, Reason, Status } from "cardhall-client";
+import { firefox } from "playwright-core";
 import { deal } from "../../typescript/test/harness/games.js";
-import { Hall } from "../../typescript/test/harness/hall.js";
+import { Hall, onPath } from "../../typescript/test/harness/hall.js";
 import { linkTo, PHONE, Visitor } from "./harness/visitor.js";
 
 const hall = await Hall.open();
@@ -10,11 +11,15 @@ after(() => hall.close());
 
 /** Clicks through Shift. Asking for each suit in turn makes for both hits and misses. */
 async function playShift(visitor: Visitor, midway: () => Promise<void>): Promise<void> {
-  const offered = visitor.page.locator(".ask, .ends button");
+  const offered = visitor.page.locator(".asks .spot, .ends button");
+  const target = visitor.page.locator(".others .target").last();
   for (let moves = 1; await visitor.hasMove(); moves++) {
     if (moves === 3) await midway();
     const choice = offered.nth((moves * 5) % (await offered.count()));
-    await visitor.move(() => choice.click());
+    await visitor.move(async () => {
+      await choice.click();
+      if (await target.count()) await target.click();
+    });
   }
 }
 
@@ -82,35 +87,51 @@ test("two people and a bot finish Shift, across a reload and a worker's death", 
   await guest.audit();
 });
 
-test("a person finishes Gridlock against a bot on a phone, and steps through it", async (t) => {
-  const visitor = await Visitor.arrive(t, hall, "", PHONE);
+/** Clicks through Gridlock, mostly playing cards, since that uses up the deck. */
+async function playGridlock(visitor: Visitor, before?: (move: number) => unknown): Promise<void> {
+  const held = visitor.button(/^Your /).first();
+  for (let moves = 1; await visitor.hasMove(); moves++) {
+    await before?.(moves);
+    if (await visitor.button("Discard").count()) {
+      await held.click();
+      await visitor.move(() => visitor.button("Discard").click());
+    } else if (moves % 5 === 1) {
+      await visitor.move(() => visitor.button(/^(Draw|Skip)$/).click());
+    } else {
+      await held.click();
+      await visitor.move(() => visitor.page.locator(".cell .target").last().click());
+    }
+  }
+}
+
+test("a person finishes Gridlock in Firefox", async (t) => {
+  const executablePath = onPath("firefox-esr", "firefox");
+  const browser = await firefox.launch({ channel: "moz-firefox", executablePath });
+  const visitor = await Visitor.arrive(t, hall, "", { browser }).finally(() =>
+    t.after(() => browser.close()),
+  );
+  await visitor.page
+    .getByRole("region", { name: "Gridlock" })
+    .getByLabel(/^Bots/)
+    .selectOption("3");
+  await visitor.button("Play Gridlock").click();
+  await playGridlock(visitor);
+  const { outcome } = await hall.operator.getGame({ gameId: visitor.gameId });
+  assert.equal(outcome?.reason, Reason.COMPLETED);
+  assert.ok(visitor.tap.exchanges.some(({ path }) => path === "/v1/play"));
+  await visitor.move(() => visitor.button("The deal").click());
+  await visitor.audit();
+});
+
+test("a person finishes Gridlock on a phone with WebSockets blocked, and steps through it", async (t) => {
+  const visitor = await Visitor.arrive(t, hall, "", { ...PHONE, blocksSockets: true });
   const { page } = visitor;
   await visitor.audit();
   await page.getByLabel("Diagonals").check();
   await visitor.button("Play Gridlock").click();
 
-  for (let moves = 1; await visitor.hasMove(); moves++) {
-    if (moves === 2) await hall.restartWorker("SIGTERM");
-    if (moves % 4 === 1) {
-      await visitor.move(() => visitor.button(/^(Draw|Skip)$/).click());
-      if (!(await visitor.hasMove())) break;
-      const discards = visitor.button(/^Discard /);
-      if (moves === 1) await visitor.audit();
-      if (await discards.count()) await visitor.move(() => discards.first().click());
-    } else {
-      await visitor
-        .button(/^Play /)
-        .first()
-        .click();
-      if (moves === 4) await visitor.audit();
-      await visitor.move(() =>
-        visitor
-          .button(/legal target/)
-          .last()
-          .click(),
-      );
-    }
-  }
+  await playGridlock(visitor, (move) => move === 3 && hall.restartWorker("SIGTERM"));
+  assert.ok(visitor.tap.exchanges.every(({ path }) => path !== "/v1/play"));
 
   const { gameId } = visitor;
   const viewAt = async (atVersion?: number) => {

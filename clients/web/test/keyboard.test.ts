@@ -1,19 +1,12 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { collect } from "../../typescript/test/harness/games.js";
+import { Bot } from "cardhall-client";
 import { Hall } from "../../typescript/test/harness/hall.js";
+import { doneBy } from "./harness/positions.js";
 import { Visitor } from "./harness/visitor.js";
 
 const hall = await Hall.open();
 after(() => hall.close());
-
-async function ownMoves({ gameId }: Visitor): Promise<string[]> {
-  const events = await collect(hall.operator.listEvents({ gameId }));
-  return events.flatMap(({ seat, change }) => {
-    const isMove = change.case === "shift" || change.case === "gridlock";
-    return seat === 1 && isMove ? (change.value.move?.action.case ?? []) : [];
-  });
-}
 
 test("Gridlock is played by keyboard alone", async (t) => {
   const visitor = await Visitor.arrive(t, hall);
@@ -21,7 +14,7 @@ test("Gridlock is played by keyboard alone", async (t) => {
   const enter = async (name: string | RegExp) => visitor.tabAndEnter(visitor.button(name).first());
   /** Tabs into the grid, and walks to a cell with the arrows. */
   async function enterCell(cell: string) {
-    while (!(await visitor.page.locator("[data-cell]:focus").count())) await keyboard.press("Tab");
+    while (!(await visitor.page.locator(".cell :focus").count())) await keyboard.press("Tab");
     for (let step = 0; step < 4; step++) await keyboard.press("ArrowLeft");
     for (let step = 0; step < 4; step++) await keyboard.press("ArrowUp");
     for (let step = "abcde".indexOf(cell.charAt(0)); step > 0; step--)
@@ -30,23 +23,24 @@ test("Gridlock is played by keyboard alone", async (t) => {
     await keyboard.press("Enter");
   }
   const cellOf = async (selector: string) =>
-    (await visitor.page.locator(selector).last().getAttribute("data-cell")) ?? "";
+    (await visitor.page.locator(selector).last().getAttribute("data-at")) ?? "";
 
   await enter("Play Gridlock");
   await visitor.hasMove();
-  await enter(/^Play /);
+  await enter(/^Your /);
   await keyboard.press("Escape");
   assert.equal(await visitor.page.locator(".target").count(), 0);
   await keyboard.press("Space");
-  await visitor.move(async () => enterCell(await cellOf(".target")));
+  await visitor.move(async () => enterCell(await cellOf(".cell .target")));
   await visitor.hasMove();
-  await enterCell(await cellOf('[data-cell][aria-disabled="false"]'));
-  await visitor.move(async () => enterCell(await cellOf(".target")));
-  for (const name of ["Draw", /^Discard /]) {
-    await visitor.hasMove();
-    await visitor.move(() => enter(name));
-  }
-  assert.deepEqual(await ownMoves(visitor), ["replace", "swap", "draw", "discard"]);
+  await visitor.spot("a1").click({ trial: true });
+  await enterCell(await cellOf(".cell:not(.owned):has(+ :not(.owned)):not(:nth-child(5n)) .spot"));
+  await visitor.move(async () => enterCell(await cellOf(".cell .target")));
+  await visitor.hasMove();
+  await visitor.move(() => enter("Draw"));
+  await enter(/^Your /);
+  await visitor.move(() => enter("Discard"));
+  assert.deepEqual(await doneBy(visitor), ["replace", "swap", "draw", "discard"]);
 
   await enter("Rules");
   await visitor.sees("Anthony Mattox");
@@ -72,19 +66,25 @@ test("Shift is played by keyboard alone", async (t) => {
   await enter(/^Card 2,/);
   await enter(new RegExp(`^Card ${dealt.lastIndexOf(dealt[0] ?? "") + 1},`));
   assert.equal((await order())[1], dealt[0]);
+  await visitor.sees(/^Cards 1(,| and) 2.* clash/);
   await enter("Play this order");
-  await visitor.page.getByRole("alert").waitFor();
+  await visitor.sees("Order your cards so that no neighbours share a suit.");
   await enter("Undo");
   assert.deepEqual(await order(), dealt);
   await enter("Keep this order");
-  await visitor.page.locator(".own .pick").first().waitFor({ state: "detached" });
+  await visitor.page.locator(".arranging").first().waitFor({ state: "detached" });
 
-  const made = async (move: string) => (await ownMoves(visitor)).includes(move);
-  while (!((await made("rotate")) && (await made("place"))) && (await visitor.hasMove())) {
-    const wanted = (await made("rotate")) ? /^(Ask|Give|Place) / : /^(Shift|Give|Place) /;
-    const choices = visitor.button(wanted);
-    const choice = choices.nth((await visitor.version()) % (await choices.count()));
-    await visitor.move(() => visitor.tabAndEnter(choice));
-  }
-  assert.ok(await made("rotate"));
+  assert.deepEqual(await doneBy(visitor), ["arrange"]);
+
+  await visitor.sit({
+    options: { case: "shift", value: { skipArranging: true } },
+    seats: [{ name: "North" }, ...Array(9).fill({ bot: Bot.RANDOM })],
+    seed: "keys",
+  });
+  await visitor.hasMove();
+  await visitor.page.keyboard.press("Tab");
+  assert.equal(await visitor.page.locator(":focus").textContent(), "Shift 1");
+  assert.equal(await enter("Ask for hearts"), 4);
+  await visitor.move(() => enter(/^Ask Random bot 10/));
+  assert.equal((await doneBy(visitor))[0], "swipe");
 });

@@ -1,150 +1,109 @@
+// What a table offers besides moves: hosting, quick match, rematch, autoplay and hints.
+
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { Bot, Visibility } from "cardhall-client";
-import type { Route } from "playwright-core";
-import { deal, moveOnce, SHIFT } from "../../typescript/test/harness/games.js";
-import { Hall } from "../../typescript/test/harness/hall.js";
-import { linkTo, PHONE, Visitor } from "./harness/visitor.js";
+import { Bot, gridlock, Status } from "cardhall-client";
+import { Hall, until } from "../../typescript/test/harness/hall.js";
+import { doneBy } from "./harness/positions.js";
+import { PHONE, Visitor } from "./harness/visitor.js";
 
-const hall = await Hall.open(["--allow-anonymous", "--heartbeat=500ms"]);
+const hall = await Hall.open();
 after(() => hall.close());
 
-const ONE_OPEN = [{ name: "North" }, { open: true }];
-
-test("a listed game is found, joined and watched, and a hostile name stays text", async (t) => {
-  const name = `<img src=x onerror=alert(1)>${"W".repeat(36)}`;
-  const { gameId, seats } = await deal(hall.operator, {
-    seats: [{ name }, { open: true }],
-    visibility: Visibility.LISTED,
-  });
-  const visitor = await Visitor.arrive(t, hall, "", PHONE);
-  const staysText = async () => {
-    await visitor.sees(name);
-    assert.equal(await visitor.page.locator('img[src="x"]').count(), 0);
-    await visitor.audit();
-  };
-  await staysText();
-  await visitor.page.getByRole("link", { name: /1 seat open/ }).click();
-  await visitor.sees("Waiting for 1 more player");
-  await staysText();
-  await visitor.takeSeat("South");
-  await visitor.sees(`${name} to move`);
-  await staysText();
-
-  const watcher = await Visitor.arrive(t, hall);
-  await watcher.page.getByRole("link", { name: /Watch/ }).click();
-  await watcher.move(() => moveOnce(seats[0], gameId));
-  await watcher.sees("South to move");
-  assert.equal(await watcher.page.locator('.hand, .pick[aria-disabled="false"]').count(), 0);
-
-  await visitor.page.getByRole("link", { name: "Cardhall lobby" }).click();
-  await visitor.page.getByRole("link", { name: /Your move/ }).click();
-  assert.ok(await visitor.hasMove());
-  await hall.operator.deleteGame({ gameId });
-  await visitor.sees("The game was deleted");
-  await visitor.page.reload();
-  await visitor.sees("No such table");
-});
-
-test("the fullest tables fit a phone, and show the clock", async (t) => {
-  for (const [size, game] of [
-    [10, { options: SHIFT }],
-    [6, {}],
-  ] as const) {
-    const seats = [{ open: true }, ...Array(size - 1).fill({ bot: Bot.RANDOM })];
-    const table = await deal(hall.operator, {
-      ...game,
-      seats,
-      clock: { moveTime: { seconds: 600n } },
-    });
-    const visitor = await Visitor.arrive(t, hall, linkTo(table), PHONE);
-    await visitor.takeSeat("North");
-    await visitor.hasMove();
-    await visitor.page
-      .getByRole("timer")
-      .getByText(/^[89]:\d\d$/)
-      .waitFor();
-    await visitor.audit();
-  }
-});
-
-test("a seat can be left and taken again, and a damaged invitation is explained", async (t) => {
-  const table = await deal(hall.operator, {
-    seats: [...ONE_OPEN, { open: true }],
-    visibility: Visibility.PRIVATE,
-  });
-  const visitor = await Visitor.arrive(t, hall, linkTo(table).slice(0, -4));
-  await visitor.sees("This invitation does not work");
-  await visitor.page.goto(`${visitor.tap.url}/${linkTo(table)}).`);
-  await visitor.takeSeat("East");
-  await visitor.button("Leave the table").click();
-  await visitor.sees("Waiting for 2 more players");
-  await visitor.takeSeat("West");
-  await visitor.sees("Waiting for 1 more player");
-  assert.equal((await hall.operator.getGame({ gameId: table.gameId })).seats[1]?.name, "West");
-});
-
-test("the table goes back when Redis forgets a move", async (t) => {
-  const { gameId, seats } = await deal(hall.operator);
-  const rewind = await hall.checkpoint();
-  const watcher = await Visitor.arrive(t, hall, linkTo({ gameId }));
-  await watcher.move(() => moveOnce(seats[0], gameId));
-  await watcher.move(rewind);
-  await watcher.sees("The server lost its newest moves");
-  assert.deepEqual(await watcher.page.locator(".log li").allTextContents(), ["The table opened."]);
-});
-
-test("where creating takes a key, the page says so, and invitations work", async (t) => {
-  const keyed = await Hall.open([]);
-  t.after(() => keyed.close());
-  const visitor = await Visitor.arrive(t, keyed);
-  await visitor.sees("This server needs a key to create games.");
-  assert.equal(await visitor.button(/^Play /).count(), 0);
-  await visitor.audit();
-
-  const table = await deal(keyed.operator, { seats: ONE_OPEN, firstSeat: 2 });
-  await visitor.page.goto(`${visitor.tap.url}/${linkTo(table)}`);
-  await visitor.takeSeat("South");
-  await visitor.move(() => visitor.button("Draw").click());
-  await visitor.sees("Choose a card to discard.");
-});
-
-/** Does something that posts, lets the server act on it, and reloads before the page hears back. */
-async function reloadInFlight({ page }: Visitor, act: () => Promise<void>): Promise<string> {
-  const answer = new Promise<string>((resolve) => {
-    const swallow = async (route: Route) => resolve(await (await route.fetch()).text());
-    page.route(/\/v1\/games(\/\w+\/join)?$/, swallow, { times: 1 }).then(act);
-  });
-  const { gameId } = JSON.parse(await answer).game;
-  await page.reload();
-  return gameId;
+async function openListedTable(host: Visitor): Promise<void> {
+  const form = host.page.getByRole("region", { name: "Gridlock" });
+  await form.getByLabel("Friends to invite").selectOption("2");
+  await form.getByLabel("Aces high").check();
+  await form.getByText("More options").click();
+  await form.getByLabel("Clock").selectOption({ index: 6 });
+  await form.getByLabel("Who may come").selectOption("Anyone, to watch or take a seat");
+  await host.button("Open a Gridlock table").click();
+  await host.sees("Waiting for 2 more players");
+  await host.sees("Aces high · 5 min each + 5 s a turn");
 }
 
-test("a reload in the middle of a join or a create keeps the seat", async (t) => {
-  const table = await deal(hall.operator, { seats: ONE_OPEN, firstSeat: 2 });
-  const visitor = await Visitor.arrive(t, hall, linkTo(table));
-  await reloadInFlight(visitor, () => visitor.takeSeat("South"));
-  await visitor.move(() => visitor.button("Draw").click());
+test("a host calls a table off, or starts it with bots and can still invite", async (t) => {
+  const [host, guest] = [await Visitor.arrive(t, hall, "", PHONE), await Visitor.arrive(t, hall)];
+  await openListedTable(host);
+  const offer = guest.page.getByRole("link", { name: /2 seats open/ });
+  await offer.waitFor();
+  await host.page.reload();
+  await host.confirm("Call off");
+  await host.sees("Called off");
+  await offer.waitFor({ state: "detached" });
 
-  await visitor.page.getByRole("link", { name: "Cardhall lobby" }).click();
-  const created = await reloadInFlight(visitor, () =>
-    visitor
-      .button(/^Play /)
-      .last()
-      .click(),
-  );
-  assert.ok(await visitor.hasMove());
-  assert.equal(visitor.gameId, created);
-  const stored = await visitor.page.evaluate<string[]>("Object.keys(localStorage)");
-  assert.ok(!stored.some((key) => key.includes("request")));
+  await host.button("Back to the lobby").click();
+  await openListedTable(host);
+  await host.button("Start with bots").click();
+  await host.hasMove();
+  await host.button("Invite").click();
+  await guest.goTo(new URL(await host.page.getByLabel("Invitation link").inputValue()).hash);
+  await guest.sees("This table is full, so you are watching.");
 });
 
-test("a second tab shares the seat that the first one takes", async (t) => {
-  const table = await deal(hall.operator, { seats: [...ONE_OPEN, { open: true }] });
-  const visitor = await Visitor.arrive(t, hall, linkTo(table));
-  const tab = await visitor.page.context().newPage();
-  await tab.goto(visitor.page.url());
-  await tab.getByRole("button", { name: "Take a seat" }).waitFor();
-  await visitor.takeSeat("East");
-  await tab.getByRole("button", { name: "Leave the table" }).waitFor();
+test("two strangers meet by quick match, and play a rematch that one of them offers", async (t) => {
+  const [first, second] = [await Visitor.arrive(t, hall), await Visitor.arrive(t, hall, "", PHONE)];
+  const match = (visitor: Visitor) => visitor.button(/^Quick match: Gridlock/).click();
+  await first.page.getByLabel("Your name").fill("North");
+  await match(first);
+  await first.button("Leave the table").click();
+  await match(first);
+  await first.sees("Waiting for 1 more player");
+  // Asking again goes back to the same seat, and does not fill the table with the same person.
+  await first.page.getByRole("link", { name: "Cardhall lobby" }).click();
+  await first.sees("Your tables");
+  await match(first);
+  await first.sees("Waiting for 1 more player");
+  await match(second);
+  await second.confirm("Resign");
+  await first.sees("You win");
+  const finished = first.gameId;
+  assert.equal(second.gameId, finished);
+
+  await first.button("Rematch").click();
+  await first.sees("not here yet");
+  await second.sees("North offers a rematch.");
+  await second.button("Accept rematch").click();
+  for (const { page } of [first, second]) await page.locator(".clock").waitFor();
+  assert.notEqual(first.gameId, finished);
+  assert.equal(second.gameId, first.gameId);
+  assert.equal((await hall.operator.getGame({ gameId: first.gameId })).status, Status.PLAYING);
+});
+
+test("a bot plays for a person until they take the seat back", async (t) => {
+  const visitor = await Visitor.arrive(t, hall, "", PHONE);
+  await visitor.sit();
+  await visitor.button("Resign").waitFor();
+  assert.equal(await visitor.button(/Hint|Let a bot/).count(), 0);
+
+  const { gameId } = await visitor.sit({ allowHints: true });
+  await visitor.confirm("Let a bot play for me");
+  await visitor.sees("A bot is playing for you.");
+  await visitor.sees("South to move");
+  await visitor.button("Take the seat back").click();
+  await visitor.button("Let a bot play for me").waitFor();
+  assert.equal((await hall.operator.getGame({ gameId })).seats[0]?.autoplay, Bot.UNSPECIFIED);
+});
+
+test("a hint plays nothing, and a replay can show only what the player saw", async (t) => {
+  const visitor = await Visitor.arrive(t, hall);
+  const { gameId, seats } = await visitor.sit({ allowHints: true, firstSeat: 2 });
+  const { event } = await seats[1].submitMove({ gameId, move: gridlock.draw() });
+  assert.ok(event.change.case === "gridlock");
+  await seats[1].submitMove({ gameId, move: gridlock.discard(event.change.value.drawn) });
+  await visitor.hasMove();
+  await visitor.button("Hint").click();
+  await visitor.sees(/^Hint: (play|swap|draw)/);
+  assert.deepEqual(await doneBy(visitor), []);
+
+  await seats[1].resign({ gameId });
+  await visitor.page.reload();
+  await visitor.move(() => visitor.button("The deal").click());
+  await visitor.move(() => visitor.button("Next move").click());
+  const secrets = visitor.page.locator(":is(.held, .last-move, .log) .mention");
+  assert.equal(await secrets.count(), 7);
+  await visitor.button("As I saw it").click();
+  await until("they are hidden", async () => (await secrets.count()) === 0);
+  await visitor.sees("South drew a card.");
+  assert.equal(await visitor.page.locator(".hand .card").count(), 4);
 });

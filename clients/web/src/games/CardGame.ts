@@ -5,12 +5,26 @@ import type { Flight } from "../cards/Flights.js";
 
 export type NewGameRequest = Parameters<Client["createGame"]>[0];
 
+/** What the viewer can do at the table. */
+export interface Turn {
+  /** All that a board may offer. */
+  legalMoves: Move[];
+  /** There is a move to make, and none is on its way. */
+  open: boolean;
+  /** The spot that a move has been begun from. */
+  picked?: string;
+  pick(at: string | undefined): void;
+  play(move: Move): void;
+  /** Has the server say why a move is not among the legal ones. */
+  askWhyNot(move: Move): void;
+  sayWhyClosed(): void;
+}
+
 export interface BoardProps {
-  /** Its `legalMoves` are all that the board may offer. */
   game: Game;
   /** The change that led to `game`. */
   event?: Event;
-  play(move: Move): void;
+  turn: Turn;
 }
 
 export interface Variant {
@@ -29,11 +43,22 @@ export interface CardGame {
   /** The cards on its poster in the lobby. */
   poster: Face[];
   options(chosen: Record<string, boolean>): NewGameRequest["options"];
-  Rules: FunctionComponent;
+  /** `chosen` has the variants in force. */
+  Rules: FunctionComponent<{ chosen: Record<string, unknown> }>;
+  /** How to make its moves on this page. */
+  controls: string;
+  /** Draws the `own`, `middle` and `board` parts of the screen, with the viewer's `own` first. */
   Board: FunctionComponent<BoardProps>;
-  /** What the viewer is asked to do, when it is their move. */
-  instruction(game: Game): ComponentChildren;
-  /** A move in words, to follow the name of the seat that made it. */
+  /** What the viewer should do or know, given what they have picked. */
+  instruction(game: Game, turn: Turn): ComponentChildren;
+  /** A word or two for everyone, when the end is near. */
+  announcement(game: Game): string | undefined;
+  /** A move as advice, to follow "Hint:". */
+  advise(move: Move, game: Game): ComponentChildren;
+  /**
+   * A move in words, to follow the name of the seat that made it. It names no card from a hand that
+   * `game` hides: the events of a finished game hide none, even in a replay "as I saw it".
+   */
   narrate(event: Event, game: Game): ComponentChildren;
   flights(event: Event, game: Game): Flight[];
 }

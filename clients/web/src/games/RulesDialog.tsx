@@ -1,16 +1,42 @@
+import type { Game } from "cardhall-client";
+import type { ButtonProps } from "../page/Button.js";
 import { Dialog } from "../page/Dialog.js";
-import type { CardGame, Variant } from "./CardGame.js";
+import type { CardGame } from "./CardGame.js";
+import { clockTerms, ON_TIMEOUT, optionsOf, variantsOf } from "./terms.js";
 
-export function RulesDialog({ cardGame, variants }: { cardGame: CardGame; variants: Variant[] }) {
+interface Props {
+  cardGame: CardGame;
+  /** The table that the rules are for. Without one, every variant is described. */
+  game?: Game;
+  opener: ButtonProps;
+}
+
+export function RulesDialog({ cardGame, game, opener }: Props) {
+  const variants = (game ? variantsOf(game) : cardGame.variants).map(({ label, hint }) => (
+    <p key={label}>
+      <b>{label}.</b> {hint}
+    </p>
+  ));
   return (
-    <Dialog opener="Rules" title={`How to play ${cardGame.title}`}>
-      <cardGame.Rules />
-      {variants.length > 0 && <h3>Variants</h3>}
-      {variants.map(({ label, hint }) => (
-        <p key={label}>
-          <b>{label}.</b> {hint}
-        </p>
-      ))}
+    <Dialog opener={opener} title={`How to play ${cardGame.title}`}>
+      {game && (
+        <>
+          <h3>At this table</h3>
+          {variants.length ? variants : <p>The standard rules apply.</p>}
+          <p>
+            <b>{clockTerms(game.clock)}.</b>{" "}
+            {game.clock && `If you run out of time, ${ON_TIMEOUT[game.clock.onTimeout]}. `}
+            The game lasts at most {game.maxTurns} turns.
+          </p>
+        </>
+      )}
+      <h3>Controls</h3>
+      <p>{cardGame.controls}</p>
+      <p>Tab reaches your controls first, Enter presses one, and Escape drops a choice.</p>
+      <h3>The aim</h3>
+      <cardGame.Rules chosen={game ? optionsOf(game) : {}} />
+      {!game && <h3>Variants</h3>}
+      {!game && variants}
     </Dialog>
   );
 }

@@ -1,5 +1,5 @@
-import { type Game, GameKind } from "cardhall-client";
-import type { CardGame, Variant } from "./CardGame.js";
+import { GameKind } from "cardhall-client";
+import type { CardGame } from "./CardGame.js";
 import { gridlockGame } from "./gridlock/index.js";
 import { shiftGame } from "./shift/index.js";
 
@@ -7,8 +7,3 @@ export const CATALOG = new Map<GameKind, CardGame>([
   [GameKind.SHIFT, shiftGame],
   [GameKind.GRIDLOCK, gridlockGame],
 ]);
-
-export function variantsOf(game: Game): Variant[] {
-  const options: Record<string, unknown> = { ...game.view.value?.options };
-  return CATALOG.get(game.kind)?.variants.filter(({ option }) => options[option]) ?? [];
-}

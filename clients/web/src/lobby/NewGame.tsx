@@ -1,37 +1,30 @@
-import { useEffect } from "preact/hooks";
 import { Card } from "../cards/Card.js";
 import type { CardGame } from "../games/CardGame.js";
 import { RulesDialog } from "../games/RulesDialog.js";
-import { tableLink } from "../page/address.js";
-import { SeatRequest } from "../page/SeatRequest.js";
+import { Progress } from "../page/Progress.js";
 import { server } from "../page/server.js";
-import { playerName, saveTokens } from "../page/storage.js";
-import type { Action } from "../page/useAction.js";
+import { playerName } from "../page/storage.js";
 import { PlanForm } from "./PlanForm.js";
 import { type Plan, requestFor } from "./plan.js";
+import { useNewSeat } from "./useNewSeat.js";
 
 interface Props {
   cardGame: CardGame;
-  action: Action;
   /** The server lets nobody create a game without a key. */
   closed?: boolean;
 }
 
-export function NewGame({ cardGame, action, closed }: Props) {
-  const { title, pitch, poster, seats, variants } = cardGame;
-  const creation = new SeatRequest<{ plan: Plan; name: string }>(
+export function NewGame({ cardGame, closed }: Props) {
+  const { title, pitch, poster, seats } = cardGame;
+  const { action, ask } = useNewSeat<{ plan: Plan; name: string }>(
     `create:${title}`,
-    async (sent) => {
-      const request = { ...requestFor(sent.plan, cardGame, sent.name), requestId: sent.requestId };
-      const { game, seatTokens, inviteToken } = await server.createGame(request);
-      saveTokens(game.gameId, { seatToken: seatTokens[0]?.token, invite: inviteToken });
-      location.assign(tableLink(game.gameId));
+    "Opening the table…",
+    async ({ plan, name }, requestId) => {
+      const request = { ...requestFor(plan, cardGame, name), requestId };
+      const { game, seatTokens, hostToken, inviteToken: invite } = await server.createGame(request);
+      return [game.gameId, { seatToken: seatTokens[0]?.token, hostToken, invite, bot: plan.bot }];
     },
   );
-  useEffect(() => {
-    const { unanswered } = creation;
-    if (unanswered) action.run(() => creation.make(unanswered));
-  }, []);
 
   return (
     <section class="panel poster" aria-label={title}>
@@ -47,16 +40,17 @@ export function NewGame({ cardGame, action, closed }: Props) {
         <span class="muted">
           {seats.fewest}–{seats.most} players
         </span>
-        <RulesDialog cardGame={cardGame} variants={variants} />
+        <RulesDialog cardGame={cardGame} opener={{ class: "button quiet", children: "Rules" }} />
       </div>
       <p class="pitch">{pitch}</p>
       {!closed && (
         <PlanForm
           cardGame={cardGame}
-          busy={action.busy}
-          onSubmit={(plan) => action.run(() => creation.make({ plan, name: playerName() }))}
+          busy={action.doing.length > 0}
+          onSubmit={(plan) => ask({ plan, name: playerName().trim() })}
         />
       )}
+      <Progress action={action} />
     </section>
   );
 }

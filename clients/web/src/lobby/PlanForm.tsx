@@ -1,45 +1,49 @@
-import { Bot, Visibility } from "cardhall-client";
+import { Bot, OnTimeout, Visibility } from "cardhall-client";
 import { useState } from "preact/hooks";
 import type { CardGame } from "../games/CardGame.js";
-import { type Plan, usualPlan, withOpponents } from "./plan.js";
+import { clockTerms } from "../games/terms.js";
+import { Button } from "../page/Button.js";
+import { CLOCKS, type Plan, usualPlan, withOpponents } from "./plan.js";
 
 type Choices = [value: number, label: string][];
 
 const numbers = (values: number[]): Choices => values.map((value) => [value, String(value)]);
 
-const MORE_OPTIONS: [field: "bot" | "moveSeconds" | "maxTurns" | "visibility", string, Choices][] =
+const MORE_OPTIONS: [
+  field: "bot" | "clock" | "onTimeout" | "maxTurns" | "visibility",
+  string,
+  Choices,
+][] = [
   [
+    "bot",
+    "Bot skill",
     [
-      "bot",
-      "Bot skill",
-      [
-        [Bot.RANDOM, "Random"],
-        [Bot.GREEDY, "Greedy"],
-        [Bot.STRONG, "Strong"],
-      ],
+      [Bot.RANDOM, "Random"],
+      [Bot.GREEDY, "Greedy"],
+      [Bot.STRONG, "Strong"],
     ],
+  ],
+  ["maxTurns", "Turn limit", numbers([30, 100, 500, 2000])],
+  ["clock", "Clock", CLOCKS.map((limits, index) => [index, clockTerms(limits)])],
+  [
+    "onTimeout",
+    "When time runs out",
     [
-      "moveSeconds",
-      "Time for a move",
-      [
-        [0, "No limit"],
-        [15, "15 seconds"],
-        [60, "1 minute"],
-        [300, "5 minutes"],
-        [86_400, "1 day"],
-      ],
+      [OnTimeout.MOVE, "The server moves"],
+      [OnTimeout.AUTOPLAY, "A bot takes over"],
+      [OnTimeout.RESIGN, "That player loses"],
     ],
-    ["maxTurns", "Turn limit", numbers([30, 100, 500, 2000])],
+  ],
+  [
+    "visibility",
+    "Who may come",
     [
-      "visibility",
-      "Who may watch",
-      [
-        [Visibility.UNLISTED, "Those with the link"],
-        [Visibility.LISTED, "Anyone"],
-        [Visibility.PRIVATE, "Only the invited"],
-      ],
+      [Visibility.UNLISTED, "Invited players, and watchers"],
+      [Visibility.LISTED, "Anyone, to watch or take a seat"],
+      [Visibility.PRIVATE, "Only the invited"],
     ],
-  ];
+  ],
+];
 
 interface Props {
   cardGame: CardGame;
@@ -97,10 +101,19 @@ export function PlanForm({ cardGame, busy, onSubmit }: Props) {
             />
           ))}
         </div>
+        <label class="chip">
+          <input
+            type="checkbox"
+            checked={plan.allowHints || !plan.friends}
+            disabled={!plan.friends}
+            onChange={() => setPlan({ ...plan, allowHints: !plan.allowHints })}
+          />
+          Allow hints and stand-in bots
+        </label>
       </details>
-      <button type="submit" class="button primary large" aria-disabled={busy}>
+      <Button type="submit" class="button primary large" off={busy}>
         {plan.friends ? `Open a ${cardGame.title} table` : `Play ${cardGame.title}`}
-      </button>
+      </Button>
     </form>
   );
 }

@@ -1,20 +1,29 @@
 import { type Game, Status } from "cardhall-client";
 import type { ComponentChildren } from "preact";
 import { CATALOG } from "../games/catalog.js";
+import { termsOf } from "../games/terms.js";
 import { tableLink } from "../page/address.js";
+import { Button } from "../page/Button.js";
+import { tokensFor } from "../page/storage.js";
 import { count } from "../page/wording.js";
-import { nameAt } from "../seats/Who.js";
+import { Name } from "../seats/Who.js";
+import { Verdict } from "../table/Outcome.js";
+import type { Listing } from "./useListedGames.js";
+import { isYourMove } from "./useOwnGames.js";
 
-interface Props {
+interface Props extends Listing {
   title: string;
-  games: Game[];
-  children?: ComponentChildren;
+  /** Shown if there is no game. Without it, an empty list is left out. */
+  empty?: string;
 }
 
-export function TableList({ title, games, children }: Props) {
+export function TableList({ title, games, problem, more, empty }: Props) {
+  if (!games.length && !more && !empty && !problem) return null;
   return (
     <section class="tables" aria-label={title}>
       <h2>{title}</h2>
+      {problem && <p class="notice alarm">This list may be out of date. {problem}</p>}
+      {!problem && !games.length && <p class="muted">{empty}</p>}
       <ul>
         {games.map((game) => {
           const [standing, action] = describe(game);
@@ -26,28 +35,32 @@ export function TableList({ title, games, children }: Props) {
                   {game.seats
                     .filter(({ open }) => !open)
                     .map(({ seat }) => (
-                      <bdi key={seat}>{nameAt(game, seat)}</bdi>
+                      <Name key={seat} game={game} seat={seat} />
                     ))}
                 </span>
-                <span class="muted">{standing}</span>
+                <span class="terms">{termsOf(game)}</span>
+                <span class={isYourMove(game) ? "standing state" : "standing muted"}>
+                  {standing}
+                </span>
                 <span class="go">{action}</span>
               </a>
             </li>
           );
         })}
       </ul>
-      {children}
+      {more && <Button onPress={more}>Show more</Button>}
     </section>
   );
 }
 
-function describe(game: Game): [standing: string, action: string] {
-  const { status, viewerSeat, toAct, seats, turnNumber } = game;
-  if (status === Status.FINISHED) return ["Finished", "Replay"];
+function describe(game: Game): [standing: ComponentChildren, action: string] {
+  const { gameId, status, seats, turnNumber } = game;
+  const seated = tokensFor(gameId).seatToken;
+  if (status === Status.FINISHED) return [<Verdict key={gameId} game={game} />, "Replay"];
   if (status === Status.WAITING) {
-    const open = seats.filter((seat) => seat.open).length;
-    return [`${count(open, "seat")} open`, viewerSeat ? "Return" : "Join"];
+    const open = seats.filter(({ open, reserved }) => open || reserved).length;
+    return [`${count(open, "seat")} open`, seated ? "Return" : "Join"];
   }
-  const standing = toAct.includes(viewerSeat) ? "Your move" : `Turn ${Math.max(1, turnNumber)}`;
-  return [standing, viewerSeat ? "Return" : "Watch"];
+  const standing = isYourMove(game) ? "Your move" : `Turn ${Math.max(1, turnNumber)}`;
+  return [standing, seated ? "Return" : "Watch"];
 }

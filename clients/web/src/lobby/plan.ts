@@ -1,5 +1,20 @@
-import { Bot, Visibility } from "cardhall-client";
+import { Bot, OnTimeout, Visibility } from "cardhall-client";
 import type { CardGame, NewGameRequest } from "../games/CardGame.js";
+
+const seconds = (number: number) => ({ seconds: BigInt(number), nanos: 0 });
+
+export const CLOCKS = [
+  undefined,
+  ...[15, 60, 300, 86_400].map((limit) => ({ moveTime: seconds(limit) })),
+  { bank: seconds(180), increment: seconds(2) },
+  { bank: seconds(300), increment: seconds(5) },
+  { bank: seconds(900), increment: seconds(10) },
+];
+
+/** Everyone gets the same terms, since only those with the same terms meet. */
+export function matchTerms(game: CardGame) {
+  return { options: game.options({}), clock: { moveTime: seconds(60) } };
+}
 
 /** A game as the lobby's form describes it. Its creator always takes seat 1. */
 export interface Plan {
@@ -7,8 +22,10 @@ export interface Plan {
   bots: number;
   friends: number;
   bot: Bot;
-  /** 0 for no clock. */
-  moveSeconds: number;
+  /** An index into `CLOCKS`. */
+  clock: number;
+  onTimeout: OnTimeout;
+  allowHints: boolean;
   maxTurns: number;
   visibility: Visibility;
 }
@@ -19,7 +36,9 @@ export function usualPlan({ seats }: CardGame): Plan {
     bots: seats.fewest - 1,
     friends: 0,
     bot: Bot.GREEDY,
-    moveSeconds: 0,
+    clock: 0,
+    onTimeout: OnTimeout.MOVE,
+    allowHints: false,
     maxTurns: 500,
     visibility: Visibility.UNLISTED,
   };
@@ -40,15 +59,19 @@ export function withOpponents(
 }
 
 export function requestFor(plan: Plan, game: CardGame, name: string): NewGameRequest {
-  const { friends, bots, bot, moveSeconds, maxTurns, visibility } = plan;
+  const { friends, bots, bot, clock, onTimeout, allowHints, maxTurns, visibility } = plan;
+  const limits = CLOCKS[clock];
   return {
     seats: [
-      { name: name.trim() || "Player 1" },
+      { name: name || "Player 1" },
       ...Array.from({ length: friends }, () => ({ open: true })),
       ...Array.from({ length: bots }, (_, index) => ({ bot, name: `Bot ${friends + index + 2}` })),
     ],
     options: game.options(plan.variants),
-    clock: moveSeconds ? { moveTime: { seconds: BigInt(moveSeconds) } } : undefined,
+    clock: limits && { ...limits, onTimeout },
+    // A host who just closes the page cannot call the table off, so a listed one does that itself.
+    wait: friends && visibility === Visibility.LISTED ? { time: seconds(900) } : undefined,
+    allowHints,
     maxTurns,
     visibility,
   };

@@ -1,43 +1,54 @@
 import type { ComponentChildren } from "preact";
-import { useId, useRef } from "preact/hooks";
+import { useId, useLayoutEffect, useRef, useState } from "preact/hooks";
+import { Button, type ButtonProps, Scene } from "./Button.js";
+import { classes } from "./wording.js";
 
 interface Props {
-  /** The text of the button that opens it. */
-  opener: string;
+  /** The button that opens it. */
+  opener: ButtonProps;
   title: string;
-  /** With this, the dialog asks a question, and `opener` is also the answer "yes". */
-  onConfirm?: () => void;
+  /** With this, the dialog asks a question, and this button is the answer "yes". */
+  confirm?: ButtonProps;
+  /** It slides in at the side, at full height. */
+  drawer?: boolean;
   children: ComponentChildren;
 }
 
 /** A button and the modal dialog that it opens. The browser traps and restores the focus. */
-export function Dialog({ opener, title, onConfirm, children }: Props) {
+export function Dialog({ opener, title, confirm, drawer, children }: Props) {
   const dialog = useRef<HTMLDialogElement>(null);
+  const [open, setOpen] = useState(false);
   const heading = useId();
   const close = () => dialog.current?.close();
-  const confirm = () => {
-    close();
-    onConfirm?.();
-  };
+  useLayoutEffect(() => dialog.current?.showModal(), [open]);
   return (
-    <>
-      <button type="button" class="button quiet" onClick={() => dialog.current?.showModal()}>
-        {opener}
-      </button>
-      <dialog ref={dialog} class="dialog" aria-labelledby={heading}>
-        <div class="dialog-head">
-          <h2 id={heading}>{title}</h2>
-          <button type="button" class="button quiet" onClick={close}>
-            {onConfirm ? "Cancel" : "Close"}
-          </button>
-        </div>
-        {children}
-        {onConfirm && (
-          <button type="button" class="button danger" onClick={confirm}>
-            {opener}
-          </button>
-        )}
-      </dialog>
-    </>
+    <Scene.Provider value="">
+      <Button {...opener} onPress={() => setOpen(true)} />
+      {open && (
+        <dialog
+          ref={dialog}
+          class={classes("dialog", drawer && "drawer")}
+          aria-labelledby={heading}
+          onClose={() => setOpen(false)}
+        >
+          <div class="dialog-head">
+            <h2 id={heading}>{title}</h2>
+            <Button class="button quiet" onPress={close}>
+              {confirm ? "Cancel" : "Close"}
+            </Button>
+          </div>
+          {children}
+          {confirm && (
+            <Button
+              {...confirm}
+              onPress={() => {
+                close();
+                confirm.onPress?.();
+              }}
+            />
+          )}
+        </dialog>
+      )}
+    </Scene.Provider>
   );
 }

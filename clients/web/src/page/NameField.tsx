@@ -12,7 +12,7 @@ export function NameField({ required = false }) {
         value={name}
         required={required}
         maxLength={64}
-        placeholder={required ? "" : "Player 1"}
+        placeholder={required ? "" : "Optional"}
         autocomplete="nickname"
         onInput={({ currentTarget: { value } }) => {
           setName(value);

@@ -1,41 +1,88 @@
 import { CardhallError } from "cardhall-client";
+import { reasonOf } from "./server.js";
 import { erase, read, write } from "./storage.js";
 
-type Sent<Fields> = Fields & { requestId: string };
+/** A request that a reload cut short is still wanted for this long. */
+const WANTED_MS = 60_000;
+
+interface Stored<Fields> {
+  fields: Fields;
+  requestId: string;
+  /** Until when it may be sent again unasked. 0 once the player has been told that it failed. */
+  wantedUntil: number;
+}
 
 /**
- * A create or a join, stored from before it is sent until it is answered. Only its request id can
- * fetch the seat's token again, so that id must outlast a reload.
+ * A create, a match or a join, stored from before it is sent until it is answered. Only its request
+ * id can fetch the seat's token again, so that id must outlast a reload.
  */
-export class SeatRequest<Fields extends object> {
+export class SeatRequest<Fields> {
   readonly #key: string;
 
   /** `send` makes the call, and saves the token. */
   constructor(
     name: string,
-    private readonly send: (request: Sent<Fields>) => Promise<void>,
+    private readonly send: (fields: Fields, requestId: string) => Promise<void>,
   ) {
     this.#key = `cardhall:request:${name}`;
   }
 
-  get unanswered(): Sent<Fields> | undefined {
+  /** What was last sent, if the server may have acted on it. */
+  get unanswered(): Fields | undefined {
+    return this.#stored?.fields;
+  }
+
+  /** The page closed a moment ago, while the player was still waiting for the answer. */
+  get interrupted(): boolean {
+    return Date.now() < (this.#stored?.wantedUntil ?? 0);
+  }
+
+  /**
+   * Sends `fields` under the id of the `unanswered` request, so that the server acts on only one of
+   * the two. If that was the earlier one, `prefer` says whether to take its seat or to ask anew.
+   */
+  async make(fields: Fields, prefer: "earlier" | "later"): Promise<void> {
+    const earlier = this.#stored;
     try {
-      return JSON.parse(read(this.#key) ?? "");
+      await this.#send(fields, earlier?.requestId);
+    } catch (error) {
+      if (!earlier || reasonOf(error) !== "REQUEST_ID_REUSED") throw error;
+      await (prefer === "later"
+        ? this.#send(fields)
+        : this.#send(earlier.fields, earlier.requestId));
+    }
+  }
+
+  /** Sends the `unanswered` request again. */
+  async repeat(): Promise<void> {
+    const earlier = this.#stored;
+    if (earlier) await this.#send(earlier.fields, earlier.requestId);
+  }
+
+  forget(): void {
+    erase(this.#key);
+  }
+
+  get #stored(): Stored<Fields> | undefined {
+    try {
+      const stored = JSON.parse(read(this.#key) ?? "");
+      return stored.fields && stored;
     } catch {
       return undefined;
     }
   }
 
-  /** Sends a new request, or sends the `unanswered` one again. */
-  async make(fields: Fields): Promise<void> {
-    const request = { requestId: crypto.getRandomValues(new Uint32Array(4)).join("-"), ...fields };
-    write(this.#key, JSON.stringify(request));
+  async #send(fields: Fields, requestId = crypto.getRandomValues(new Uint32Array(4)).join("-")) {
+    const store = (wantedUntil: number) =>
+      write(this.#key, JSON.stringify({ fields, requestId, wantedUntil }));
+    store(Date.now() + WANTED_MS);
     try {
-      await this.send(request);
+      await this.send(fields, requestId);
+      this.forget();
     } catch (error) {
-      if (!(error instanceof CardhallError && error.outcomeUnknown)) erase(this.#key);
+      if (error instanceof CardhallError && error.outcomeUnknown) store(0);
+      else this.forget();
       throw error;
     }
-    erase(this.#key);
   }
 }

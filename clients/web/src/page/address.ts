@@ -13,6 +13,8 @@ export function tableLink(gameId: string, invite?: string): string {
   return `#${new URLSearchParams(invite ? { game: gameId, invite } : { game: gameId })}`;
 }
 
+export const goToLobby = () => location.assign(LOBBY);
+
 export function useAddress(): Address {
   const [fragment, setFragment] = useState(location.hash);
   useEffect(() => {

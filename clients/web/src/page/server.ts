@@ -1,10 +1,37 @@
-import { Client } from "cardhall-client";
+import { CardhallError, Client, type ErrorReason } from "cardhall-client";
 
 /** The server that sent this page, with no credential. */
-export const server = new Client(new URL(".", location.href));
+export const server = new Client(new URL(".", location.href), { timeoutMs: 10_000 });
+
+export function reasonOf(error: unknown): ErrorReason | undefined {
+  return error instanceof CardhallError ? error.reason : undefined;
+}
+
+const IN_PLAYERS_WORDS: Partial<Record<ErrorReason, string>> = {
+  VERSION_CONFLICT: "The table changed just then, so nothing was done.",
+  NOT_YOUR_TURN: "It is not your turn.",
+  SEAT_RESIGNED: "You are out of this game.",
+  GAME_NOT_STARTED: "The game has not started yet.",
+  GAME_OVER: "The game is already over.",
+  GAME_FULL: "Someone else took the last seat.",
+  GAME_NOT_FOUND: "This table is gone.",
+  BAD_CREDENTIAL: "Your seat or invitation no longer works.",
+  CREDENTIAL_REQUIRED: "This server lets only invited people do that.",
+  RATE_LIMITED: "You have opened many tables. Wait a minute, and try again.",
+  INTERNAL: "Something went wrong on the server. Try again.",
+};
 
 /** A failure as a sentence for the player. */
 export function explain(error: unknown): string {
+  if (error instanceof CardhallError) {
+    const words = IN_PLAYERS_WORDS[error.reason];
+    if (words) return words;
+    if (error.outcomeUnknown) return "The server did not answer. Check your connection, and retry.";
+    if (error.retryable) return "The server is too busy. Try again in a moment.";
+    if (error.metadata.field?.endsWith("name")) {
+      return "That name cannot be used. It needs a visible character, and at most 64.";
+    }
+  }
   const message = error instanceof Error ? error.message : String(error);
   // A cell such as "c3" keeps its case.
   return message.replace(/^[a-z](?=[a-z ])/, (first) => first.toUpperCase()).replace(/\.?$/, ".");

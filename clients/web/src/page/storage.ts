@@ -2,7 +2,14 @@
 
 export interface Tokens {
   seatToken?: string;
+  hostToken?: string;
   invite?: string;
+  /** The bot that the host chose, to fill open seats with. */
+  bot?: number;
+  /** The seat was found by quick match. */
+  matched?: boolean;
+  /** The game was over, or gone, when the lobby last looked. */
+  over?: boolean;
   savedAt?: number;
 }
 
@@ -49,9 +56,12 @@ export function tokensFor(gameId: string): Tokens {
   }
 }
 
+/** Changes the given fields, and keeps the others. */
 export function saveTokens(gameId: string, tokens: Tokens): void {
-  write(TABLE + gameId, JSON.stringify({ ...tokens, savedAt: Date.now() }));
+  write(TABLE + gameId, JSON.stringify({ savedAt: Date.now(), ...tokensFor(gameId), ...tokens }));
 }
+
+export const forgetTokens = (gameId: string): void => erase(TABLE + gameId);
 
 /** Calls `changed` when another tab takes or leaves a seat in a game. Returns a way to stop. */
 export function watchTokens(gameId: string, changed: (tokens: Tokens) => void): () => void {

@@ -2,34 +2,34 @@ import { useRef, useState } from "preact/hooks";
 import { explain } from "./server.js";
 
 export interface Action {
-  /** Does the work, unless earlier work is still under way. */
-  run(work: () => Promise<unknown>): Promise<void>;
-  busy: boolean;
+  /** Does the work. `doing` says what it is, and the same work is never under way twice. */
+  run(doing: string, work: () => Promise<unknown>): Promise<void>;
+  /** All the work that is under way, oldest first. */
+  doing: string[];
   /** Why the last work failed, or "". */
   problem: string;
   dismiss(): void;
 }
 
-/** One call to the server at a time, so that a double click sends one. */
+/** Calls to the server that the player asked for, and how they are going. */
 export function useAction(): Action {
-  const running = useRef(false);
-  const [busy, setBusy] = useState(false);
+  const running = useRef(new Set<string>()).current;
+  const [doing, setDoing] = useState<string[]>([]);
   const [problem, setProblem] = useState("");
 
-  async function run(work: () => Promise<unknown>) {
-    if (running.current) return;
-    running.current = true;
-    setBusy(true);
+  async function run(name: string, work: () => Promise<unknown>) {
+    if (running.has(name)) return;
+    setDoing([...running.add(name)]);
     setProblem("");
     try {
       await work();
     } catch (error) {
       setProblem(explain(error));
     } finally {
-      running.current = false;
-      setBusy(false);
+      running.delete(name);
+      setDoing([...running]);
     }
   }
 
-  return { run, busy, problem, dismiss: () => setProblem("") };
+  return { run, doing, problem, dismiss: () => setProblem("") };
 }

@@ -1,28 +1,28 @@
-import { type Event, type Game, Reason, Result } from "cardhall-client";
+import { Cause, type Game } from "cardhall-client";
+import type { ComponentChildren } from "preact";
 import { useLayoutEffect, useRef } from "preact/hooks";
-import type { CardGame } from "../games/CardGame.js";
+import type { Turn } from "../games/CardGame.js";
 import { classes, count } from "../page/wording.js";
 import { Who } from "../seats/Who.js";
 import { Clock } from "./Clock.js";
-import { Narration } from "./Narration.js";
+import { Ending, Verdict } from "./Outcome.js";
+import type { TableProps } from "./TableProps.js";
 
-const ENDINGS: Partial<Record<Reason, string>> = {
-  [Reason.TURN_LIMIT]: "The turns ran out.",
-  [Reason.LAST_SEAT_LEFT]: "Only one player was left.",
-  [Reason.CANCELLED]: "The game was deleted, or it expired.",
-  [Reason.ABANDONED]: "Every player kept running out of time.",
-};
-
-interface Props {
+interface Props extends TableProps {
+  /** The version on show or, in a replay, the finished game. */
   game: Game;
-  event?: Event;
-  cardGame: CardGame;
-  skewMs?: number;
+  turn: Turn;
+  /** The button that goes beside the result. */
+  button: ComponentChildren;
+  /** The line under the instruction. */
+  children: ComponentChildren;
 }
 
 /** Says whose move it is, what they must do, and what just happened. */
-export function Headline({ game, event, cardGame, skewMs }: Props) {
-  const yours = game.legalMoves.length > 0;
+export function Headline(props: Props) {
+  const { game, turn, feed, cardGame, reconnecting, button, children } = props;
+  const yours = turn.legalMoves.length > 0;
+  const announcement = !game.outcome && cardGame.announcement(game);
   const heading = useRef<HTMLHeadingElement>(null);
   // A move takes its own button away, and the focus with it. Tab then starts again from here.
   useLayoutEffect(() => {
@@ -30,37 +30,41 @@ export function Headline({ game, event, cardGame, skewMs }: Props) {
   });
 
   return (
-    <div class={classes("headline", yours && "yours", game.outcome && "over")}>
+    <div class={classes("headline", yours && !reconnecting && "yours", game.outcome && "over")}>
       <div class="headline-words" aria-live="polite" aria-atomic="true">
-        <h2 ref={heading} tabIndex={-1}>
-          {yours ? "Your move" : <Standing game={game} />}
-        </h2>
-        <p class="instruction">
-          {yours && cardGame.instruction(game)}
-          {game.outcome &&
-            (ENDINGS[game.outcome.reason] ?? `After ${count(game.turnNumber, "turn")}.`)}
-        </p>
-        <p class="last-move">
-          {event && <Narration event={event} game={game} cardGame={cardGame} />}
-        </p>
+        <div class="standing">
+          <h2 ref={heading} tabIndex={-1}>
+            {reconnecting ? "Reconnecting…" : yours ? "Your move" : <Standing game={game} />}
+          </h2>
+          {announcement && <span class="state">{announcement}</span>}
+        </div>
+        <p class="instruction">{instruction(props)}</p>
       </div>
-      {game.deadline && <Clock game={game} skewMs={skewMs} />}
+      {feed.game.deadline ? <Clock game={feed.game} /> : button}
+      <div class="news">{children}</div>
     </div>
   );
 }
 
-function Standing({ game }: { game: Game }) {
-  const { outcome, toAct, viewerSeat } = game;
-  if (outcome?.winner) {
-    return (
-      <>
-        <Who game={game} seat={outcome.winner} /> {outcome.winner === viewerSeat ? "win" : "wins"}
-      </>
+function instruction({ game, turn, feed, cardGame, access }: Props) {
+  const own = game.seats[game.viewerSeat - 1];
+  if (game.outcome) return <Ending game={game} events={feed.events} />;
+  if (own?.resigned || own?.autoplay) {
+    const kind = own.resigned ? "resigned" : "autoplay";
+    const why = feed.events.findLast(
+      ({ seat, change }) => seat === own.seat && change.case === kind,
     );
+    const now = own.resigned ? "You are out, and are watching." : "A bot is playing for you.";
+    return why?.cause === Cause.TIMEOUT ? `Your time ran out. ${now}` : now;
   }
-  if (outcome) {
-    return outcome.results.some(({ result }) => result === Result.DRAW) ? "A draw" : "No result";
-  }
+  if (own) return cardGame.instruction(game, turn);
+  if (access.lost) return "Your seat is no longer yours, so you are watching.";
+  return access.invited ? "This table is full, so you are watching." : "You are watching.";
+}
+
+function Standing({ game }: { game: Game }) {
+  const { outcome, toAct } = game;
+  if (outcome) return <Verdict game={game} />;
   if (toAct.length !== 1) return `Waiting for ${count(toAct.length, "player")}`;
   return (
     <>

@@ -2,34 +2,60 @@ import { Cause, type Event, type Game } from "cardhall-client";
 import type { CardGame } from "../games/CardGame.js";
 import { Who } from "../seats/Who.js";
 
-const ASIDES: Partial<Record<Cause, string>> = {
-  [Cause.TIMEOUT]: " (out of time)",
-  [Cause.RESIGNED]: " (owed after resigning)",
-};
-
 /** One event as a sentence. */
 export function Narration(props: { event: Event; game: Game; cardGame: CardGame }) {
   const { event, game, cardGame } = props;
-  switch (event.change.case) {
+  const { change, seat, cause } = event;
+  const late = cause === Cause.TIMEOUT;
+  const who = <Who game={game} seat={seat} />;
+  switch (change.case) {
     case "created":
       return "The table opened.";
     case "cancelled":
+    case "ended":
       return "The table closed.";
     case "left":
-      return `Seat ${event.seat} opened again.`;
+      return `Seat ${seat} opened again.`;
     case "joined":
       return (
         <>
-          <bdi class="who">{event.change.value.name}</bdi> sat down.
+          <bdi class="name">
+            <span>{change.value.name}</span>
+          </bdi>{" "}
+          sat down.
         </>
       );
-    default:
+    case "assigned":
+      return `Seat ${seat} ${change.value.occupant?.open ? "opened again" : "changed hands"}.`;
+    case "started":
+      return "Bots took the open seats.";
+    case "erased":
+      return "A player’s name was removed.";
+    case "resigned":
       return (
         <>
-          <Who game={game} seat={event.seat} />{" "}
-          {event.change.case === game.view.case ? cardGame.narrate(event, game) : "resigned"}
-          {ASIDES[event.cause]}.
+          {who} {late ? "ran out of time" : "resigned"}.
         </>
       );
+    case "autoplay":
+      if (!change.value.bot) return <>{who} took the seat back.</>;
+      return (
+        <>
+          {who} {late ? "ran out of time, so a bot took over" : "let a bot take over"}.
+        </>
+      );
+    case game.view.case: {
+      const helped = cause === Cause.BOT && !game.seats[seat - 1]?.bot;
+      return (
+        <>
+          {who} {late && "ran out of time, and so "}
+          {cardGame.narrate(event, game)}
+          {cause === Cause.RESIGNED && " (owed after resigning)"}
+          {helped && " (by bot)"}.
+        </>
+      );
+    }
+    default:
+      return "The table changed.";
   }
 }

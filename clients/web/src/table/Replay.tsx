@@ -1,48 +1,50 @@
+import type { Event } from "cardhall-client";
+import { Button } from "../page/Button.js";
+import { Icon, type IconName } from "../page/Icon.js";
 import type { Feed } from "./useFeed.js";
+import type { Frame } from "./useFrame.js";
 
-interface Props {
-  feed: Feed;
-  version: number;
-  pin(version: number): void;
-}
-
-const SEATING = ["created", "joined", "left"];
+const SEATING: Event["change"]["case"][] = ["created", "joined", "left", "assigned", "started"];
 
 /** Steps through a finished game, from the deal to the end. */
-export function Replay({ feed: { game, events }, version, pin }: Props) {
-  const first = events.findLast(({ change }) => SEATING.includes(change.case ?? ""))?.version ?? 1;
+export function Replay({ feed: { game, events }, frame }: { feed: Feed; frame: Frame }) {
+  const first = Math.max(
+    1,
+    events.findIndex(({ change }) => !SEATING.includes(change.case)),
+  );
   const last = game.version;
-  const step = (label: string, icon: string, to: number) => {
-    const reachable = first <= to && to <= last && to !== version;
-    return (
-      <button
-        type="button"
-        class="button icon"
-        aria-label={label}
-        aria-disabled={!reachable}
-        onClick={() => reachable && pin(to)}
-      >
-        <svg viewBox="0 0 16 16" aria-hidden="true">
-          <path d={icon} />
-        </svg>
-      </button>
-    );
-  };
+  const { version, asSeen } = frame.pinned ?? { version: frame.game.version, asSeen: false };
+  const go = (to: number) => frame.pin({ version: to, asSeen });
+  const step = (label: string, icon: IconName, to: number) => (
+    <Button
+      class="button square"
+      aria-label={label}
+      off={to < first || last < to || to === version}
+      onPress={() => go(to)}
+    >
+      <Icon name={icon} />
+    </Button>
+  );
+  // The number is that of the position on show, even while another is being fetched.
+  const [move, moves] = [frame.game.version - first, last - first];
   return (
-    <fieldset class="replay" aria-label="Replay">
-      {step("The deal", "M12 3 7 8l5 5M4 3v10", first)}
-      {step("Previous move", "M10 3 5 8l5 5", version - 1)}
+    <fieldset class="bar replay" aria-label="Replay">
+      {step("The deal", "first", first)}
+      {step("Previous move", "previous", version - 1)}
       <input
         type="range"
         aria-label="Move"
-        aria-valuetext={`Move ${version - first} of ${last - first}`}
+        aria-valuetext={`Move ${move} of ${moves}`}
         min={first}
         max={last}
         value={version}
-        onInput={({ currentTarget }) => pin(currentTarget.valueAsNumber)}
+        onInput={({ currentTarget }) => go(currentTarget.valueAsNumber)}
       />
-      {step("Next move", "m6 3 5 5-5 5", version + 1)}
-      {step("The end", "m4 3 5 5-5 5M12 3v10", last)}
+      <span class="place" aria-hidden="true">
+        {move}/{moves}
+      </span>
+      {step("Next move", "next", version + 1)}
+      {step("The end", "last", last)}
     </fieldset>
   );
 }

@@ -1,97 +1,103 @@
-import { type Game, type Move, Reason, Status } from "cardhall-client";
-import { useEffect, useRef, useState } from "preact/hooks";
+import { Reason } from "cardhall-client";
+import { useEffect } from "preact/hooks";
 import { Flights } from "../cards/Flights.js";
-import type { CardGame } from "../games/CardGame.js";
-import { variantsOf } from "../games/catalog.js";
-import { RulesDialog } from "../games/RulesDialog.js";
-import { LOBBY } from "../page/address.js";
+import { Button, Scene } from "../page/Button.js";
+import { useMedia, useTitle } from "../page/browser.js";
 import { Dialog } from "../page/Dialog.js";
-import { Masthead } from "../page/Masthead.js";
-import { Problem } from "../page/Problem.js";
-import { useAction } from "../page/useAction.js";
-import type { Access } from "./Access.js";
+import { tool } from "../page/Icon.js";
 import { Headline } from "./Headline.js";
 import { Log } from "./Log.js";
+import { Narration } from "./Narration.js";
+import { aboutRematch, type Notice, NoticeLine, named, progress, warning } from "./notices.js";
 import { Replay } from "./Replay.js";
-import type { Feed } from "./useFeed.js";
+import { TableHead } from "./TableHead.js";
+import type { TableProps } from "./TableProps.js";
+import { Tools, UNTIL_DONE } from "./Tools.js";
 import { useFrame } from "./useFrame.js";
-import { useJoin } from "./useJoin.js";
-import { Waiting } from "./Waiting.js";
+import { useRematch } from "./useRematch.js";
+import { useTurn } from "./useTurn.js";
 
-export function Table({ feed, cardGame, ...access }: Access & { feed: Feed; cardGame: CardGame }) {
-  const { client } = access;
-  const [pinned, pin] = useState<number>();
-  const game = useFrame(client, feed, pinned);
+/** With less room than this, the log goes in a drawer. */
+const ROOM_FOR_LOG = "(min-width: 1100px) and (min-height: 560px)";
+const NOT_FETCHED: Notice = { tone: "alarm", words: "That move could not be fetched. Try again." };
+
+/** A game that has been dealt. Its parts come in the order of Tab, and the style sheet places them. */
+export function Table(props: TableProps) {
+  const { feed, cardGame, access, action } = props;
+  const newest = feed.game;
+  const frame = useFrame(access.client, feed);
+  const { game, pinned } = frame;
+  const { turn, scene, remark, hint } = useTurn(game, props);
+  const rematch = useRematch(props);
+  const roomForLog = useMedia(ROOM_FOR_LOG);
+  const autoplay = !newest.outcome && !!newest.seats[newest.viewerSeat - 1]?.autoplay;
+  useTitle(cardGame.title, newest.legalMoves.length > 0 && !autoplay);
+  // An old problem must not hide what the player has turned to since.
+  useEffect(() => {
+    if (pinned || rematch.offeredBy.length) action.dismiss();
+  }, [pinned, rematch.offeredBy.length]);
+
   const event = feed.events[game.version - 1];
-  const action = useAction();
-  const join = useJoin(feed.game, access, action);
-  const answered = useRef<Game>(undefined);
-  useTitle(game.legalMoves.length ? `Your move · ${cardGame.title}` : cardGame.title);
-
-  function play(move: Move) {
-    // The answer to a move can come before the stream has replaced the table it was made on.
-    if (answered.current === game) return;
-    action.run(async () => {
-      await client.play(game, move);
-      answered.current = game;
-    });
-  }
-
-  const own = feed.game.seats[feed.game.viewerSeat - 1];
-  const mayResign = feed.game.status === Status.PLAYING && own && !own.resigned;
-  const replayable = pinned || (game.outcome && game.outcome.reason !== Reason.CANCELLED);
-  const dealt = !!game.view.value?.hands.length;
   const moved = event?.change.case === game.view.case;
-  const variants = variantsOf(game);
+  const over = !!pinned || !!game.outcome;
+  const behind = !pinned && newest.version - game.version > 1;
+  const notice =
+    progress(props) ??
+    (frame.failed ? NOT_FETCHED : named(remark, game)) ??
+    (game === newest ? (warning(feed) ?? aboutRematch(rematch, game)) : undefined);
+  const log = <Log game={game} events={feed.events} cardGame={cardGame} />;
+  const takeBack = () => access.client.setAutoplay({ gameId: game.gameId }, UNTIL_DONE);
 
   return (
-    <>
-      <Masthead>
-        <h1>{cardGame.title}</h1>
-        <span class="variants">{variants.map(({ label }) => label).join(" · ")}</span>
-        <RulesDialog cardGame={cardGame} variants={variants} />
-        {mayResign && (
-          <Dialog
-            opener="Resign"
-            title="Resign this game?"
-            onConfirm={() => action.run(() => client.resign({ gameId: game.gameId }))}
+    <div class="screen">
+      <main
+        class={`table ${game.view.case}`}
+        data-version={game.version}
+        aria-busy={action.doing.length > 0}
+      >
+        <Headline
+          {...props}
+          game={over ? newest : game}
+          turn={turn}
+          button={over && rematch.button && <Button class="button primary" {...rematch.button} />}
+        >
+          {notice && <NoticeLine {...notice} />}
+          <p class="last-move" aria-live="polite">
+            {event && <Narration event={event} game={game} cardGame={cardGame} />}
+          </p>
+          {behind && <Button onPress={frame.skip}>Skip ahead</Button>}
+        </Headline>
+        {over && newest.outcome?.reason !== Reason.CANCELLED && (
+          <Replay feed={feed} frame={frame} />
+        )}
+        {autoplay && (
+          <Button class="bar button primary" onPress={() => action.run("Taking over…", takeBack)}>
+            Take the seat back
+          </Button>
+        )}
+        <Scene.Provider value={scene}>
+          <Flights
+            version={game.version}
+            flights={event && moved ? cardGame.flights(event, game) : []}
           >
-            <p>You will lose, and can stay to watch.</p>
+            <cardGame.Board game={game} event={event} turn={turn} />
+          </Flights>
+        </Scene.Provider>
+      </main>
+      <TableHead game={newest} cardGame={cardGame}>
+        <Tools {...props} frame={frame} hint={hint} />
+        {!roomForLog && (
+          <Dialog opener={tool("list", "Moves")} title="Moves" drawer>
+            {log}
           </Dialog>
         )}
-        {replayable && (
-          <a class="button primary" href={LOBBY}>
-            New game
-          </a>
-        )}
-      </Masthead>
-      {game.status === Status.WAITING ? (
-        <Waiting game={game} action={action} join={join} {...access} />
-      ) : (
-        <main class="table" data-version={game.version} aria-busy={action.busy}>
-          <div class="felt">
-            <Headline game={game} event={event} cardGame={cardGame} skewMs={feed.skewMs} />
-            {replayable && <Replay feed={feed} version={pinned ?? game.version} pin={pin} />}
-            <Flights
-              version={game.version}
-              flights={event && moved ? cardGame.flights(event, game) : []}
-            >
-              {dealt && <cardGame.Board game={game} event={event} play={play} />}
-            </Flights>
-          </div>
-          <Log game={game} events={feed.events} cardGame={cardGame} />
-        </main>
+      </TableHead>
+      {roomForLog && (
+        <section class="panel sidebar" aria-label="Moves">
+          <h2>Moves</h2>
+          {log}
+        </section>
       )}
-      <Problem action={action} />
-    </>
+    </div>
   );
-}
-
-function useTitle(title: string): void {
-  useEffect(() => {
-    document.title = `${title} · Cardhall`;
-    return () => {
-      document.title = "Cardhall";
-    };
-  }, [title]);
 }

@@ -1,69 +1,46 @@
-import type { Client, Event, Game } from "cardhall-client";
+import type { Client, Event, Game, Player } from "cardhall-client";
 import { useEffect, useState } from "preact/hooks";
+import { onWake } from "../page/browser.js";
+import { keepTimeBy } from "../page/time.js";
 
 /** All that the server has said about a game. */
 export interface Feed {
+  player: Player;
   game: Game;
   /** `events[n]` made version n + 1. */
   events: Event[];
-  /** How far this device's clock is ahead of the server's, once a live change has shown it. */
-  skewMs?: number;
+  /** The version that a failover took the game back to. */
+  rewoundTo?: number;
 }
 
-interface Connection {
-  feed?: Feed;
-  reconnecting?: boolean;
-  /** A failover undid moves that were on show, and nobody has moved since. */
-  rewound?: boolean;
-  failure?: unknown;
-}
-
-/** Follows a game for as long as the page shows it. The stream is the page's only source. */
-export function useFeed(client: Client, gameId: string): Connection {
-  const [connection, setConnection] = useState<Connection>({});
+/** Follows a game for as long as the page shows it. */
+export function useFeed(client: Client, gameId: string) {
+  const [feed, setFeed] = useState<Feed>();
+  const [reconnecting, setReconnecting] = useState(false);
+  const [failure, setFailure] = useState<unknown>();
   useEffect(() => {
     const leaving = new AbortController();
-    follow(client, gameId, leaving.signal, setConnection).catch((failure) => {
-      if (!leaving.signal.aborted) setConnection({ failure });
+    const { signal } = leaving;
+    const player = client.play(gameId, {
+      afterVersion: 0,
+      timeoutMs: Number.POSITIVE_INFINITY,
+      onStatus: (status) => setReconnecting(status === "reconnecting"),
+      signal,
     });
+    keepTimeBy(player);
+    onWake(() => player.ping(), signal);
+    follow(player, setFeed).catch((error) => signal.aborted || setFailure(error));
     return () => leaving.abort();
   }, [client, gameId]);
-  return connection;
+  return { feed, reconnecting, failure };
 }
 
-async function follow(
-  client: Client,
-  gameId: string,
-  signal: AbortSignal,
-  show: (connection: Connection) => void,
-): Promise<void> {
-  let feed: Feed | undefined;
-  let live = false;
+async function follow(player: Player, show: (feed: Feed) => void): Promise<void> {
+  let events: Event[] = [];
   let rewoundTo: number | undefined;
-  const onRetry = () => {
-    live = false;
-    show({ feed, reconnecting: true });
-  };
-  const stream = client.streamState(
-    { gameId, afterVersion: 0, includeLegalMoves: true },
-    { signal, onRetry, timeoutMs: Number.POSITIVE_INFINITY },
-  );
-  for await (const { game, events, historyLost } of stream) {
-    const earlier = historyLost ? [] : (feed?.events ?? []);
-    const skewMs: number | undefined =
-      live && events.length ? leastDelay(game, feed?.skewMs) : feed?.skewMs;
-    feed = { game, events: earlier.concat(events), skewMs };
-    live = feed.events.length === game.version;
-    if (historyLost) rewoundTo = game.version;
-    show({ feed, rewound: game.version === rewoundTo });
+  for await (const { game, events: news, historyLost } of player.updates()) {
+    if (historyLost) [events, rewoundTo] = [[], game.version];
+    if (news.length) events = events.concat(news);
+    show({ player, game, events, rewoundTo });
   }
-}
-
-/** A change arrives after the skew plus its time on the way, so the least is the best guess. */
-function leastDelay(game: Game, soFar = Number.POSITIVE_INFINITY): number {
-  return Math.min(soFar, Date.now() - milliseconds(game.updateTime));
-}
-
-export function milliseconds(time?: { seconds: bigint; nanos: number }): number {
-  return time ? Number(time.seconds) * 1000 + time.nanos / 1e6 : 0;
 }

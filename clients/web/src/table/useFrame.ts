@@ -1,73 +1,80 @@
-import { Cause, type Client, type Game } from "cardhall-client";
+import type { Client, Game } from "cardhall-client";
 import { useEffect, useRef, useState } from "preact/hooks";
-import { prefersReducedMotion } from "../cards/Flights.js";
+import { nextStep } from "./pace.js";
 import type { Feed } from "./useFeed.js";
 
-const PAUSE_MS = 950;
-const HURRIED_PAUSE_MS = 500;
-const HURRY_BEYOND = 6;
-const GIVE_UP_BEYOND = 30;
+/** A place in the replay of a finished game. */
+export interface Pin {
+  version: number;
+  /** Hide what the viewer did not know then. */
+  asSeen: boolean;
+}
 
 /**
- * The version of the game to draw: the one that a replay has `pinned`, or else the newest.
- *
- * Bots answer within milliseconds, so the newest is reached one move at a time, slowly enough
- * to follow. The server supplies the versions between, as the page cannot work them out.
+ * The version of the game to draw: the one that a replay has pinned, or else the next on the way to
+ * the newest. The server supplies past versions, as the page cannot work them out.
  */
-export function useFrame(client: Client, feed: Feed, pinned?: number): Game {
+export function useFrame(client: Client, feed: Feed) {
   const newest = feed.game;
-  const shown = useRef({ game: newest, since: 0 });
-  const [, redraw] = useState(0);
-  const show = (game: Game) => {
+  const [pinned, setPinned] = useState<Pin>();
+  const [failed, setFailed] = useState(false);
+  const [, redraw] = useState({});
+  const shown = useRef({ game: newest, asSeen: false, since: 0 });
+  const show = (game: Game, asSeen: boolean) => {
     const same = game.version === shown.current.game.version;
-    shown.current = { game, since: same ? shown.current.since : performance.now() };
+    shown.current = { game, asSeen, since: same ? shown.current.since : performance.now() };
   };
 
+  const asSeen = pinned?.asSeen ?? false;
   const { version, pauseMs } = pinned
-    ? { version: pinned, pauseMs: 0 }
-    : next(shown.current.game, feed);
-  const atHand = version === newest.version ? newest : undefined;
-  if (atHand && pauseMs === 0) show(atHand);
+    ? { version: pinned.version, pauseMs: 0 }
+    : nextStep(shown.current.game, feed);
+  const atHand = version === newest.version;
+  if (atHand && pauseMs === 0) show(newest, asSeen);
 
   // Only a new goal restarts this: news of later moves must not hold up the step under way.
   useEffect(() => {
-    const from = shown.current.game;
-    if (from.version === version) return;
+    const from = shown.current;
+    if (from.game.version === version && from.asSeen === asSeen) return;
     const superseded = new AbortController();
     const { signal } = superseded;
-    const fetchFrame = () =>
-      client
-        .getGame({ gameId: newest.gameId, atVersion: version }, { signal, timeoutMs: 3000 })
-        .catch(() => newest);
+    const request = { gameId: newest.gameId, atVersion: version, asSeen };
+    const fetching = atHand
+      ? newest
+      : client.getGame(request, { signal, timeoutMs: 3000 }).catch(() => undefined);
     const step = async () => {
-      const frame = atHand ?? (await fetchFrame());
-      if (signal.aborted || shown.current.game !== from) return;
-      show(frame);
-      redraw((frames) => frames + 1);
+      const frame = await fetching;
+      if (signal.aborted || shown.current.game.version !== from.game.version) return;
+      if (frame || !pinned) show(frame ?? newest, asSeen);
+      else {
+        setPinned({ version: from.game.version, asSeen: from.asSeen });
+        setFailed(true);
+      }
+      redraw({});
     };
-    const timer = setTimeout(step, shown.current.since + pauseMs - performance.now());
+    const timer = setTimeout(step, from.since + pauseMs - performance.now());
     return () => {
       clearTimeout(timer);
       superseded.abort();
     };
-  }, [client, version, atHand]);
+  }, [client, version, atHand, asSeen]);
 
-  // A move made on an older version would only be refused.
   const { game } = shown.current;
-  return game.version === newest.version ? newest : { ...game, legalMoves: [] };
+  return {
+    game: game.version === newest.version ? newest : game,
+    pinned,
+    /** The replay could not fetch the last pin, and has stayed where it was. */
+    failed,
+    pin(place: Pin) {
+      setFailed(false);
+      setPinned(place);
+    },
+    /** Goes straight to the newest version. */
+    skip() {
+      show(newest, false);
+      redraw({});
+    },
+  };
 }
 
-function next(shown: Game, { game, events }: Feed): { version: number; pauseMs: number } {
-  const unseen = events.slice(shown.version);
-  const [event] = unseen;
-  // Watching must not use up the viewer's own clock.
-  const limit = game.deadline ? HURRY_BEYOND : GIVE_UP_BEYOND;
-  const beforeFirstTurn = shown.turnNumber === 0 && game.turnNumber === 0;
-  if (!event || unseen.length > limit || beforeFirstTurn || prefersReducedMotion()) {
-    return { version: game.version, pauseMs: 0 };
-  }
-  const own = event.seat === game.viewerSeat && event.cause === Cause.PLAYER;
-  if (own || shown.turnNumber === 0) return { version: event.version, pauseMs: 0 };
-  const pauseMs = unseen.length > HURRY_BEYOND ? HURRIED_PAUSE_MS : PAUSE_MS;
-  return { version: event.version, pauseMs };
-}
+export type Frame = ReturnType<typeof useFrame>;

@@ -1,41 +1,31 @@
-import { useState } from "preact/hooks";
+import { gridlock, type Move } from "cardhall-client";
 import type { BoardProps } from "../CardGame.js";
+import { pointAtMoves } from "../Spot.js";
+import { PILE } from "./flights.js";
 import { Grid } from "./Grid.js";
 import { Hand } from "./Hand.js";
-import { offersIn } from "./offers.js";
 import { Piles } from "./Piles.js";
 import { Scores } from "./Scores.js";
+import { CELLS } from "./view.js";
 
-export function Board({ game, event, play }: BoardProps) {
-  const offers = offersIn(game);
-  // A held card or a cell. It is dropped when the game moves on.
-  const [choice, setChoice] = useState<{ version: number; source: string }>();
-  const picked = choice?.version === game.version ? choice.source : undefined;
-  const targets = offers.destinations.get(picked ?? "");
+function between(from: string, to: string): Move | undefined {
+  const [start, end] = [CELLS.indexOf(from), CELLS.indexOf(to)];
+  if (start < 0 && to === PILE) return gridlock.discard(from);
+  if (end < 0) return undefined;
+  if (start < 0) return gridlock.replace(to, from);
+  return start < end ? gridlock.swap(from, to) : gridlock.swap(to, from);
+}
 
-  function point(at: string) {
-    const move = targets?.get(at) ?? offers.discards.get(at);
-    if (move) return play(move);
-    const pickable = at !== picked && offers.destinations.has(at);
-    setChoice(pickable ? { version: game.version, source: at } : undefined);
-  }
-
-  const pointing = {
-    picked,
-    point,
-    isTarget: (at: string) => targets?.has(at) || offers.discards.has(at),
-    isSource: (at: string) => offers.destinations.has(at),
-  };
-
+export function Board({ game, event, turn }: BoardProps) {
+  const pointing = pointAtMoves(turn, CELLS, between);
   return (
-    // biome-ignore lint/a11y/noStaticElementInteractions: Escape only bubbles up from the buttons.
-    <div class="gridlock" onKeyDown={({ key }) => key === "Escape" && setChoice(undefined)}>
-      <Scores game={game} />
-      <div class="tray">
+    <>
+      <div class="own tray">
         <Hand game={game} pointing={pointing} />
-        <Piles game={game} offers={offers} play={play} />
+        <Piles game={game} pointing={pointing} />
       </div>
+      <Scores game={game} />
       <Grid game={game} event={event} pointing={pointing} />
-    </div>
+    </>
   );
 }

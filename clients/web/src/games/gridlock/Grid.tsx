@@ -4,7 +4,7 @@ import { Card, nameOf } from "../../cards/Card.js";
 import { classes } from "../../page/wording.js";
 import { SeatMark } from "../../seats/Nameplate.js";
 import { nameAt } from "../../seats/Who.js";
-import { buttonFor, type Pointing } from "./pointing.js";
+import { type Pointing, Spot } from "../Spot.js";
 import { CELLS, COLUMNS, changedBy, faceOf, ROWS, viewOf } from "./view.js";
 
 const STEPS: Record<string, [columns: number, rows: number]> = {
@@ -29,12 +29,12 @@ export function Grid({ game, event, pointing }: Props) {
 
   function step(press: KeyboardEvent) {
     const [across, down] = STEPS[press.key] ?? [];
-    const from = (press.target as HTMLElement).dataset.cell;
+    const from = (press.target as HTMLElement).dataset.at;
     if (across === undefined || down === undefined || !from) return;
     press.preventDefault();
     const column = COLUMNS[COLUMNS.indexOf(from.charAt(0)) + across];
     const row = ROWS[ROWS.indexOf(from.charAt(1)) + down];
-    document.querySelector<HTMLElement>(`[data-cell="${column}${row}"]`)?.focus();
+    document.querySelector<HTMLElement>(`[data-at="${column}${row}"]`)?.focus();
   }
 
   const cells = CELLS.map((cell, index) => {
@@ -52,28 +52,29 @@ export function Grid({ game, event, pointing }: Props) {
           last?.claimed.includes(cell) && "just-claimed",
         )}
       >
-        <button
-          type="button"
-          {...buttonFor(cell, pointing)}
-          data-cell={cell}
+        <Spot
+          at={cell}
+          pointing={pointing}
           aria-label={`${cell}, ${nameOf(face)}${claim}${hint}`}
           tabIndex={cell === stop ? 0 : -1}
           onFocus={() => setStop(cell)}
           onKeyDown={step}
         >
           <Card face={face} spot={cell} />
-        </button>
+        </Spot>
         {owner > 0 && <SeatMark key={owner} seat={owner} />}
       </div>
     );
   });
 
   return (
-    <fieldset class={classes("grid", pointing.picked && "aiming")} aria-label="The grid">
-      <Ruler name="columns" marks={COLUMNS} />
-      <Ruler name="rows" marks={ROWS} />
-      <div class="cells">{cells}</div>
-    </fieldset>
+    <div class="board">
+      <fieldset class={classes("grid", pointing.turn.picked && "aiming")} aria-label="The grid">
+        <Ruler name="columns" marks={COLUMNS} />
+        <Ruler name="rows" marks={ROWS} />
+        <div class="cells">{cells}</div>
+      </fieldset>
+    </div>
   );
 }
 

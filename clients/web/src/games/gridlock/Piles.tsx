@@ -1,48 +1,51 @@
-import type { Game, Move } from "cardhall-client";
+import { type Game, gridlock } from "cardhall-client";
 import { Card, Mention, Vacancy } from "../../cards/Card.js";
 import { Dialog } from "../../page/Dialog.js";
-import { count } from "../../page/wording.js";
+import { classes, count } from "../../page/wording.js";
+import { MoveButton, type Pointing } from "../Spot.js";
 import { DECK, PILE } from "./flights.js";
-import type { Offers } from "./offers.js";
-import { faceOf, viewOf } from "./view.js";
+import { faceOf, offered, viewOf } from "./view.js";
 
-interface Props {
-  game: Game;
-  offers: Offers;
-  play(move: Move): void;
-}
-
-export function Piles({ game, offers, play }: Props) {
-  const { deckSize, discards, lastRound } = viewOf(game);
+export function Piles({ game, pointing }: { game: Game; pointing: Pointing }) {
+  const { deckSize, discards } = viewOf(game);
+  const { turn } = pointing;
   const top = discards.at(-1);
-  const pass = offers.draw ?? offers.skip;
+  const discardable = turn.picked && pointing.isTarget(PILE) ? turn.picked : undefined;
+  const [label, move] = offered(turn, "discard")
+    ? ["Discard", discardable ? gridlock.discard(discardable) : undefined]
+    : [deckSize ? "Draw" : "Skip", offered(turn, "draw") ?? offered(turn, "skip")];
+  const opener = {
+    class: classes("pile", discardable && "target"),
+    "data-at": PILE,
+    children: (
+      <>
+        {top ? <Card face={faceOf(top)} spot={PILE} /> : <Vacancy />}
+        <span class="caption">
+          Out <b>{discards.length}</b>
+        </span>
+      </>
+    ),
+  };
   return (
     <div class="piles">
+      {game.viewerSeat > 0 && game.toAct.length > 0 && (
+        <MoveButton turn={turn} move={move}>
+          {label}
+        </MoveButton>
+      )}
       <div class="pile">
-        <span class="pile-card">{deckSize ? <Card spot={DECK} /> : <Vacancy />}</span>
-        <span class="caption">{lastRound ? "Last round" : `Deck: ${deckSize}`}</span>
-        {game.viewerSeat > 0 && !game.outcome && (
-          <button
-            type="button"
-            class="button primary"
-            aria-disabled={!pass}
-            onClick={() => pass && play(pass)}
-          >
-            {deckSize ? "Draw" : "Skip"}
-          </button>
-        )}
+        {deckSize ? <Card spot={DECK} /> : <Vacancy />}
+        <span class="caption">
+          Deck <b>{deckSize}</b>
+        </span>
       </div>
-      <div class="pile">
-        <span class="pile-card">{top ? <Card face={faceOf(top)} spot={PILE} /> : <Vacancy />}</span>
-        <span class="caption">Out: {discards.length}</span>
-        <Dialog opener="See all" title={`${count(discards.length, "card")} out of play`}>
-          <p class="mentions">
-            {discards.map((card) => (
-              <Mention key={card} face={faceOf(card)} />
-            ))}
-          </p>
-        </Dialog>
-      </div>
+      <Dialog opener={opener} title={`${count(discards.length, "card")} out of play`}>
+        <p class="mentions">
+          {discards.map((card) => (
+            <Mention key={card} face={faceOf(card)} />
+          ))}
+        </p>
+      </Dialog>
     </div>
   );
 }

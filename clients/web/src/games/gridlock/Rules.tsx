@@ -1,10 +1,11 @@
-export function Rules() {
+export function Rules({ chosen }: { chosen: Record<string, unknown> }) {
   return (
     <>
       <p>
-        Claim the most cards on the grid. A <b>set</b> is three or more neighbours in a row or
-        column, all of one rank or with ranks in order, rising or falling. Suits do not matter, and
-        the ace is low.
+        Claim the most cards on the grid. A <b>set</b> is three or more neighbours in a row
+        {chosen.diagonals ? ", column or diagonal" : " or column"}, all of one rank or with ranks in
+        order, rising or falling. Suits do not matter, and the ace is{" "}
+        {chosen.acesHigh ? "high" : "low"}.
       </p>
       <h3>On your turn, do one of these</h3>
       <ul>

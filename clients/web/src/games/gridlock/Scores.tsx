@@ -1,15 +1,14 @@
 import type { Game } from "cardhall-client";
 import { Card, Mention } from "../../cards/Card.js";
-import { classes } from "../../page/wording.js";
-import { Nameplate } from "../../seats/Nameplate.js";
+import { Nameplate, seatClasses } from "../../seats/Nameplate.js";
 import { seatSpot } from "./flights.js";
 import { faceOf, viewOf } from "./view.js";
 
 export function Scores({ game }: { game: Game }) {
   return (
-    <ul class="scores" aria-label="Scores">
+    <ul class="middle scores" aria-label="Scores">
       {viewOf(game).hands.map(({ seat, size, cards, score }) => (
-        <li key={seat} class={classes(game.toAct.includes(seat) && "acting")}>
+        <li key={seat} class={seatClasses(game, seat)}>
           <Nameplate game={game} seat={seat} />
           <span class="score">
             {score}

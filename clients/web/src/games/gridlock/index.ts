@@ -2,8 +2,8 @@ import type { CardGame } from "../CardGame.js";
 import { Board } from "./Board.js";
 import { flights } from "./flights.js";
 import { Rules } from "./Rules.js";
-import { faceOf } from "./view.js";
-import { instruction, narrate } from "./words.js";
+import { faceOf, viewOf } from "./view.js";
+import { advise, instruction, narrate } from "./words.js";
 
 export const gridlockGame: CardGame = {
   title: "Gridlock",
@@ -16,8 +16,12 @@ export const gridlockGame: CardGame = {
   poster: ["7C", "8H", "9S", "10D", "JS"].map(faceOf),
   options: (value) => ({ case: "gridlock", value }),
   Rules,
+  controls:
+    "Pick a card from your hand or the grid, then an outlined cell, or drag it there. After a draw, pick a card and press Discard. The arrow keys move within the grid.",
   Board,
   instruction,
+  announcement: (game) => (viewOf(game).lastRound ? "Last round" : undefined),
+  advise,
   narrate,
   flights,
 };

@@ -1,6 +1,7 @@
 import type { Event, Game, GridlockEvent, GridlockView } from "cardhall-client";
 import type { Face } from "../../cards/Card.js";
 import type { SuitName } from "../../cards/Pip.js";
+import type { Turn } from "../CardGame.js";
 
 export const COLUMNS = ["a", "b", "c", "d", "e"];
 export const ROWS = ["1", "2", "3", "4", "5"];
@@ -12,6 +13,11 @@ const SUITS: Record<string, SuitName> = { H: "hearts", S: "spades", C: "clubs", 
 export const viewOf = (game: Game) => game.view.value as GridlockView;
 
 export const moveOf = (event: Event) => event.change.value as GridlockEvent;
+
+/** The first legal move of a kind. */
+export function offered({ legalMoves }: Turn, action: string) {
+  return legalMoves.find(({ game }) => game.value?.action.case === action);
+}
 
 export function faceOf(card: string): Face {
   return { rank: card.slice(0, -1), suit: SUITS[card.slice(-1)] as SuitName };

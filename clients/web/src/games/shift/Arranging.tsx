@@ -1,48 +1,60 @@
-import { type Move, type Suit, shift } from "cardhall-client";
+import { type ShiftView_Hand, type Suit, shift } from "cardhall-client";
 import { useState } from "preact/hooks";
 import { Card } from "../../cards/Card.js";
-import { faceOf } from "./view.js";
+import { Button } from "../../page/Button.js";
+import { classes } from "../../page/wording.js";
+import type { Turn } from "../CardGame.js";
+import { MoveButton, type Pointing, Spot } from "../Spot.js";
+import { faceOf, handSpot, readSpot } from "./view.js";
 
 /** Lets the player reorder the dealt hand. Whether the order is allowed is for the server to say. */
-export function Arranging({ dealt, play }: { dealt: Suit[]; play(move: Move): void }) {
-  const [order, setOrder] = useState(dealt);
-  const [picked, setPicked] = useState<number>();
-  const changed = order.some((suit, index) => suit !== dealt[index]);
+export function Arranging({ hand, turn }: { hand: ShiftView_Hand; turn: Turn }) {
+  const [order, setOrder] = useState(hand.suits);
+  const changed = order.some((suit, index) => suit !== hand.suits[index]);
+  const clashes = order.map(
+    (suit, index) => suit === order[index - 1] || suit === order[index + 1],
+  );
+  const clashing = clashes.flatMap((clash, index) => (clash ? String(index + 1) : []));
 
-  function pick(index: number) {
-    if (picked === undefined) return setPicked(index);
-    const exchanged = [...order];
-    [exchanged[index], exchanged[picked]] = [order[picked] as Suit, order[index] as Suit];
-    setOrder(exchanged);
-    setPicked(undefined);
-  }
+  const pointing: Pointing = {
+    turn,
+    isTarget: () => false,
+    connect(from, to) {
+      const [[, first], [, second]] = [readSpot(from), readSpot(to)];
+      const exchanged = [...order];
+      [exchanged[first], exchanged[second]] = [order[second] as Suit, order[first] as Suit];
+      setOrder(exchanged);
+      turn.pick(undefined);
+      return true;
+    },
+  };
 
   return (
     <>
       <ol class="row" aria-label="Your hand">
         {order.map((suit, index) => (
           <li key={index}>
-            <button
-              type="button"
-              class="pick"
-              aria-pressed={picked === index}
-              aria-label={`Card ${index + 1}, ${faceOf(suit)?.suit}`}
-              onClick={() => pick(index)}
+            <Spot
+              at={handSpot(hand.seat, index)}
+              pointing={pointing}
+              class={classes(clashes[index] && "clash")}
+              aria-label={`Card ${index + 1}, ${faceOf(suit)?.suit}${clashes[index] ? ", clashes" : ""}`}
             >
               <Card face={faceOf(suit)} />
-            </button>
+            </Spot>
           </li>
         ))}
       </ol>
-      <div class="ends centred">
-        <button type="button" class="button primary" onClick={() => play(shift.arrange(order))}>
+      <div class="ends arranging">
+        <p role="status">
+          {clashing.length > 0 && `Cards ${new Intl.ListFormat("en-GB").format(clashing)} clash`}
+        </p>
+        <MoveButton turn={turn} move={shift.arrange(order)}>
           {changed ? "Play this order" : "Keep this order"}
-        </button>
-        {changed && (
-          <button type="button" class="button" onClick={() => setOrder(dealt)}>
-            Undo
-          </button>
-        )}
+        </MoveButton>
+        <Button off={!changed || !turn.open} onPress={() => setOrder(hand.suits)}>
+          Undo
+        </Button>
       </div>
     </>
   );

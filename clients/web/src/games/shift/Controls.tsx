@@ -1,42 +1,40 @@
-import { End, type Game, type Move } from "cardhall-client";
+import { End } from "cardhall-client";
 import { Pip } from "../../cards/Pip.js";
-import { nameAt } from "../../seats/Who.js";
-import { faceOf, type Offer, sideOf } from "./view.js";
+import type { Turn } from "../CardGame.js";
+import { MoveButton, type Pointing, Spot } from "../Spot.js";
+import { faceOf, type Offer, offersIn, sideOf, suitSpot } from "./view.js";
 
-interface Props {
-  offers: Offer[];
-  play(move: Move): void;
+export function askable(turn: Turn) {
+  const swipes = offersIn(turn).flatMap(({ action }) =>
+    action.case === "swipe" ? action.value : [],
+  );
+  return [...new Set(swipes.map(({ suit }) => suit))];
 }
 
-/** A button for each suit that `target` may be asked for. */
-export function Asks({ game, target, offers, play }: Props & { game: Game; target: number }) {
-  const buttons = offers.flatMap(({ move, action }) => {
-    const face =
-      action.case === "swipe" && action.value.target === target && faceOf(action.value.suit);
-    if (!face) return [];
-    return (
-      <button
-        key={face.suit}
-        type="button"
-        class={`ask plain ${face.suit}`}
-        aria-label={`Ask ${nameAt(game, target)} for ${face.suit}`}
-        onClick={() => play(move)}
-      >
-        <Pip suit={face.suit} />
-      </button>
-    );
-  });
+/** A spot for each suit that may be asked for. */
+export function Asks({ pointing }: { pointing: Pointing }) {
   return (
-    <div class="asks">
-      {buttons.length > 0 && <span aria-hidden="true">Ask for</span>}
-      {buttons}
+    <div class="middle asks">
+      <span aria-hidden="true">Ask for</span>
+      {askable(pointing.turn).map((suit) => {
+        const name = faceOf(suit)?.suit;
+        return (
+          name && (
+            <Spot key={suit} at={suitSpot(suit)} pointing={pointing} aria-label={`Ask for ${name}`}>
+              <span class={`ask plain ${name}`}>
+                <Pip suit={name} />
+              </span>
+            </Spot>
+          )
+        );
+      })}
     </div>
   );
 }
 
 /** The moves that act on an end of the viewer's hand, each under its end. */
-export function Ends({ offers, play }: Props) {
-  const choices = offers.flatMap(({ move, action }) => {
+export function Ends({ turn }: { turn: Turn }) {
+  const choices = offersIn(turn).flatMap(({ move, action }) => {
     const choice = describe(action);
     return choice ? { move, ...choice } : [];
   });
@@ -47,16 +45,15 @@ export function Ends({ offers, play }: Props) {
           {choices
             .filter(({ end }) => end === side)
             .map(({ move, text, rest, lifts }) => (
-              <button
+              <MoveButton
                 key={text}
-                type="button"
-                class="button primary"
+                turn={turn}
+                move={move}
                 data-lifts={lifts}
                 aria-label={text + rest}
-                onClick={() => play(move)}
               >
                 {text}
-              </button>
+              </MoveButton>
             ))}
         </div>
       ))}

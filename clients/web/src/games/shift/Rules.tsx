@@ -1,12 +1,21 @@
-export function Rules() {
+export function Rules({ chosen }: { chosen: Record<string, unknown> }) {
+  const [cards, pairs, places] = chosen.shortShift
+    ? ["six", "three", "1–2, 3–4 and 5–6"]
+    : ["eight", "four", "1–2, 3–4, 5–6 and 7–8"];
   return (
     <>
       <p>
-        Your hand is a row of eight cards, and only their suits matter. Win by ending{" "}
-        <em>your own</em> turn with four pairs side by side: cards 1–2, 3–4, 5–6 and 7–8.
+        Your hand is a row of {cards} cards, and only their suits matter. Win by ending{" "}
+        <em>your own</em> turn with {pairs} pairs side by side: cards {places}.{" "}
+        {chosen.distinctPairs ? "No two pairs may" : "Two pairs may"} share a suit. A hand that is
+        paired on someone else’s turn must be kept so through your own.
       </p>
-      <h3>Before the first turn</h3>
-      <p>Everyone orders their hand in secret, with no two neighbours of the same suit.</p>
+      {!chosen.skipArranging && (
+        <>
+          <h3>Before the first turn</h3>
+          <p>Everyone orders their hand, with no two neighbours of the same suit.</p>
+        </>
+      )}
       <h3>On your turn, do one of these</h3>
       <ul>
         <li>

@@ -1,8 +1,6 @@
 import { End, type Event, type Game } from "cardhall-client";
 import type { Flight } from "../../cards/Flights.js";
-import { handSpot, moveOf, viewOf } from "./view.js";
-
-export const TRANSIT = "transit";
+import { handSpot, moveOf, TRANSIT, viewOf } from "./view.js";
 
 export function flights(event: Event, game: Game): Flight[] {
   const { move, asker } = moveOf(event);

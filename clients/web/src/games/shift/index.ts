@@ -2,7 +2,7 @@ import type { CardGame } from "../CardGame.js";
 import { Board } from "./Board.js";
 import { flights } from "./flights.js";
 import { Rules } from "./Rules.js";
-import { instruction, narrate } from "./words.js";
+import { advise, announcement, instruction, narrate } from "./words.js";
 
 export const shiftGame: CardGame = {
   title: "Shift",
@@ -19,8 +19,12 @@ export const shiftGame: CardGame = {
   ),
   options: (value) => ({ case: "shift", value }),
   Rules,
+  controls:
+    "Shift, give and place with the buttons under your hand, or drag the card. To swipe, pick a suit and then a player. To arrange, pick two cards, or drag one onto another.",
   Board,
   instruction,
+  announcement,
+  advise,
   narrate,
   flights,
 };

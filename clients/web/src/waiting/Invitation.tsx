@@ -1,5 +1,6 @@
 import { useRef, useState } from "preact/hooks";
 import { tableLink } from "../page/address.js";
+import { Button } from "../page/Button.js";
 
 export function Invitation({ gameId, invite }: { gameId: string; invite?: string }) {
   const link = new URL(tableLink(gameId, invite), location.href).href;
@@ -23,9 +24,9 @@ export function Invitation({ gameId, invite }: { gameId: string; invite?: string
         <span>Invitation link</span>
         <input ref={field} type="text" readOnly value={link} />
       </label>
-      <button type="button" class="button primary" aria-live="polite" onClick={copy}>
+      <Button class="button primary" aria-live="polite" onPress={copy}>
         {label}
-      </button>
+      </Button>
     </div>
   );
 }

@@ -1,0 +1,40 @@
+import { type Game, OnTimeout } from "cardhall-client";
+import { milliseconds, span } from "../page/time.js";
+import type { Variant } from "./CardGame.js";
+import { CATALOG } from "./catalog.js";
+
+/** False while a table waits, and for good if it was called off then. */
+export const isDealt = (game: Game) => !!game.view.value?.hands.length;
+
+export const optionsOf = (game: Game): Record<string, unknown> => ({ ...game.view.value?.options });
+
+export function variantsOf(game: Game): Variant[] {
+  const options = optionsOf(game);
+  return CATALOG.get(game.kind)?.variants.filter(({ option }) => options[option]) ?? [];
+}
+
+type Limits = Partial<
+  Record<"moveTime" | "bank" | "increment", Parameters<typeof milliseconds>[0]>
+>;
+
+export function clockTerms(clock?: Limits): string {
+  const [moveTime, bank, increment] = [clock?.moveTime, clock?.bank, clock?.increment].map(
+    (time) => (milliseconds(time) ? span(milliseconds(time)) : ""),
+  );
+  const banked = bank && (increment ? `${bank} each + ${increment} a turn` : `${bank} each`);
+  return [banked, moveTime && `${moveTime} a move`].filter(Boolean).join(", ") || "No clock";
+}
+
+/** What a timeout does, to follow "If you run out of time, ". */
+export const ON_TIMEOUT: Record<OnTimeout, string> = {
+  [OnTimeout.UNSPECIFIED]: "the server moves for you",
+  [OnTimeout.MOVE]: "the server moves for you",
+  [OnTimeout.RESIGN]: "you lose",
+  [OnTimeout.AUTOPLAY]: "a bot takes over",
+};
+
+/** What someone should know before they sit down: the variants and the clock. */
+export function termsOf(game: Game): string {
+  const variants = variantsOf(game).map(({ label }) => label);
+  return [...(variants.length ? variants : ["Standard rules"]), clockTerms(game.clock)].join(" · ");
+}

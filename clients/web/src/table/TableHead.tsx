@@ -1,0 +1,31 @@
+import type { Game } from "cardhall-client";
+import type { ComponentChildren } from "preact";
+import type { CardGame } from "../games/CardGame.js";
+import { RulesDialog } from "../games/RulesDialog.js";
+import { isDealt, termsOf } from "../games/terms.js";
+import { tool } from "../page/Icon.js";
+import { Masthead } from "../page/Masthead.js";
+
+interface Props {
+  game: Game;
+  cardGame: CardGame;
+  children?: ComponentChildren;
+}
+
+export function TableHead({ game, cardGame, children }: Props) {
+  return (
+    <Masthead>
+      <h1>{cardGame.title}</h1>
+      {isDealt(game) && (
+        <p class="terms">
+          {!game.viewerSeat && <b>Watching · </b>}
+          {termsOf(game)}
+        </p>
+      )}
+      <div class="tools">
+        {children}
+        <RulesDialog cardGame={cardGame} game={game} opener={tool("book", "Rules")} />
+      </div>
+    </Masthead>
+  );
+}

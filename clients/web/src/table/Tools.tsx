@@ -1,0 +1,70 @@
+import { Bot, Status, Visibility } from "cardhall-client";
+import { goToLobby } from "../page/address.js";
+import { Button } from "../page/Button.js";
+import { Dialog } from "../page/Dialog.js";
+import { tool } from "../page/Icon.js";
+import { Invitation } from "../waiting/Invitation.js";
+import type { TableProps } from "./TableProps.js";
+import type { Frame } from "./useFrame.js";
+
+/** These are sent until they arrive: a player who has confirmed one may walk away. */
+export const UNTIL_DONE = { timeoutMs: Number.POSITIVE_INFINITY };
+
+/** The masthead's buttons for what the viewer can do besides moving. */
+export function Tools(props: TableProps & { frame: Frame; hint(): void }) {
+  const { feed, access, action, frame, hint } = props;
+  const { client, invite } = access;
+  const { gameId, status, seats, viewerSeat, allowHints, visibility } = feed.game;
+  const own = seats[viewerSeat - 1];
+  const playing = status === Status.PLAYING && own && !own.resigned;
+  const helpable = playing && allowHints && !own.autoplay;
+  const asSeen = frame.pinned?.asSeen ?? false;
+  const autoplay = () => client.setAutoplay({ gameId, bot: Bot.STRONG }, UNTIL_DONE);
+
+  return (
+    <>
+      {helpable && <Button {...tool("bulb", "Hint")} onPress={hint} />}
+      {helpable && (
+        <Dialog
+          opener={{ ...tool("robot", "Bot"), "aria-label": "Let a bot play for me" }}
+          title="Let a bot play for you?"
+          confirm={{
+            class: "button primary",
+            children: "Let a bot play for me",
+            onPress: () => action.run("Calling a bot…", autoplay),
+          }}
+        >
+          <p>The strong bot makes your moves until you take the seat back.</p>
+        </Dialog>
+      )}
+      {playing && (
+        <Dialog
+          opener={tool("flag", "Resign")}
+          title="Resign this game?"
+          confirm={{
+            class: "button danger",
+            children: "Resign",
+            onPress: () => action.run("Resigning…", () => client.resign({ gameId }, UNTIL_DONE)),
+          }}
+        >
+          <p>You will lose, and can stay to watch.</p>
+        </Dialog>
+      )}
+      {status === Status.FINISHED && own && (
+        <Button
+          {...tool("eye", "As I saw it")}
+          aria-pressed={asSeen}
+          onPress={() => frame.pin({ version: frame.game.version, asSeen: !asSeen })}
+        />
+      )}
+      {status === Status.FINISHED && (
+        <Button {...tool("plus", "New")} aria-label="New game" onPress={goToLobby} />
+      )}
+      {(invite || visibility !== Visibility.PRIVATE) && (
+        <Dialog opener={tool("link", "Invite")} title="Invite someone to watch">
+          <Invitation gameId={gameId} invite={invite} />
+        </Dialog>
+      )}
+    </>
+  );
+}

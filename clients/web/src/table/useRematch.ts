@@ -1,0 +1,56 @@
+import { type Game, Reason, Status, Visibility } from "cardhall-client";
+import { useState } from "preact/hooks";
+import { isDealt } from "../games/terms.js";
+import { tableLink } from "../page/address.js";
+import type { ButtonProps } from "../page/Button.js";
+import { usePolling } from "../page/browser.js";
+import { saveTokens, tokensFor } from "../page/storage.js";
+import type { TableProps } from "./TableProps.js";
+
+export interface Rematch {
+  /** The other seats that are waiting for the viewer in the next game. */
+  offeredBy: number[];
+  /** The next game was called off. */
+  lapsed: boolean;
+  /** Offers it, accepts it, or goes to it. */
+  button?: ButtonProps;
+}
+
+/** Looks out for the game that follows a finished one. */
+export function useRematch({ feed: { game }, access: { client }, action }: TableProps): Rematch {
+  const { gameId, outcome, viewerSeat } = game;
+  const possible = !!outcome && outcome.reason !== Reason.CANCELLED && game.allowRematch;
+  const [next, setNext] = useState<Game>();
+  usePolling(
+    async (signal) => {
+      if (!possible) return false;
+      const found = await client.getRematch({ gameId }, { signal });
+      setNext(found);
+      return !found || found.status === Status.WAITING;
+    },
+    [possible, client],
+  );
+
+  async function sitDown() {
+    const { game: following, seatToken } = await client.rematch({ gameId });
+    saveTokens(following.gameId, { seatToken });
+    if (location.hash.includes(gameId)) location.assign(tableLink(following.gameId));
+  }
+
+  const lapsed = !!next?.outcome && !isDealt(next);
+  const asked = next?.status === Status.WAITING && !tokensFor(next.gameId).seatToken;
+  const people = asked ? next.seats.filter(({ bot, reserved }) => !bot && !reserved) : [];
+  const rematch = {
+    offeredBy: people.map(({ seat }) => seat).filter((seat) => seat !== viewerSeat),
+    lapsed,
+  };
+  if (!possible || lapsed) return rematch;
+  if (viewerSeat) {
+    const children = asked ? "Accept rematch" : next ? "Go to rematch" : "Rematch";
+    const onPress = () => action.run("Dealing again…", sitDown);
+    return { ...rematch, button: { children, onPress } };
+  }
+  if (!next || next.visibility === Visibility.PRIVATE) return rematch;
+  const onPress = () => location.assign(tableLink(next.gameId));
+  return { ...rematch, button: { children: "Watch rematch", onPress } };
+}
