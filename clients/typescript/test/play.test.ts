@@ -120,18 +120,6 @@ for (const transport of ["websocket", "sse"]) {
     assert.deepEqual(statuses, ["live", "reconnecting", "live"]);
   });
 
-  test(`${transport}: a dead connection is found unasked`, async (t) => {
-    use(t);
-    const { gameId, seats } = await deal(operator);
-    const { statuses, next } = await sit(t, seats[1], gameId, {
-      silenceMs: Number.POSITIVE_INFINITY,
-    });
-    tap.stall();
-    await moveOnce(seats[0], gameId);
-    assert.deepEqual(versions((await next()).events), [2]);
-    assert.deepEqual(statuses, ["live", "reconnecting", "live"]);
-  });
-
   test(`${transport}: closing ends the loop, and aborting throws`, async (t) => {
     use(t);
     const { gameId, seats } = await deal(operator);
@@ -154,6 +142,19 @@ test("a quiet socket is kept while it answers, and replaced unasked once it does
   const opening = socket?.received.length ?? 0;
   await until("a ping is answered", () => (socket?.received.length ?? 0) > opening);
   assert.deepEqual(statuses, ["live"]);
+  tap.stall();
+  await moveOnce(seats[0], gameId);
+  assert.deepEqual(versions((await next()).events), [2]);
+  assert.deepEqual(statuses, ["live", "reconnecting", "live"]);
+});
+
+test("a dead event stream is replaced unasked", async (t) => {
+  tap.blocksSockets = true;
+  t.after(() => (tap.blocksSockets = false));
+  const { gameId, seats } = await deal(operator);
+  const { statuses, next } = await sit(t, seats[1], gameId, {
+    silenceMs: Number.POSITIVE_INFINITY,
+  });
   tap.stall();
   await moveOnce(seats[0], gameId);
   assert.deepEqual(versions((await next()).events), [2]);

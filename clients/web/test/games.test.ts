@@ -1,9 +1,8 @@
 import assert from "node:assert/strict";
 import { after, test } from "node:test";
-import { Bot, Reason, Status } from "cardhall-client";
-import { firefox } from "playwright-core";
+import { Bot, Status } from "cardhall-client";
 import { deal } from "../../typescript/test/harness/games.js";
-import { Hall, onPath } from "../../typescript/test/harness/hall.js";
+import { Hall } from "../../typescript/test/harness/hall.js";
 import { linkTo, PHONE, Visitor } from "./harness/visitor.js";
 
 const hall = await Hall.open();
@@ -103,25 +102,6 @@ async function playGridlock(visitor: Visitor, before?: (move: number) => unknown
     }
   }
 }
-
-test("a person finishes Gridlock in Firefox", async (t) => {
-  const executablePath = onPath("firefox-esr", "firefox");
-  const browser = await firefox.launch({ channel: "moz-firefox", executablePath });
-  const visitor = await Visitor.arrive(t, hall, "", { browser }).finally(() =>
-    t.after(() => browser.close()),
-  );
-  await visitor.page
-    .getByRole("region", { name: "Gridlock" })
-    .getByLabel(/^Bots/)
-    .selectOption("3");
-  await visitor.button("Play Gridlock").click();
-  await playGridlock(visitor);
-  const { outcome } = await hall.operator.getGame({ gameId: visitor.gameId });
-  assert.equal(outcome?.reason, Reason.COMPLETED);
-  assert.ok(visitor.tap.exchanges.some(({ path }) => path === "/v1/play"));
-  await visitor.move(() => visitor.button("The deal").click());
-  await visitor.audit();
-});
 
 test("a person finishes Gridlock on a phone with WebSockets blocked, and steps through it", async (t) => {
   const visitor = await Visitor.arrive(t, hall, "", { ...PHONE, blocksSockets: true });

@@ -2,7 +2,7 @@ import { type Game, Status } from "cardhall-client";
 import { useRef, useState } from "preact/hooks";
 import { isDealt } from "../games/terms.js";
 import { usePolling } from "../page/browser.js";
-import { explain, reasonOf, server } from "../page/server.js";
+import { explain, isShutOut, reasonOf, server } from "../page/server.js";
 import { forgetTokens, saveTokens, seatedGames, tokensFor } from "../page/storage.js";
 import { type Listing, SCREENFUL } from "./useListedGames.js";
 
@@ -26,7 +26,7 @@ export function useOwnGames(): { live: Listing; past: Listing } {
       .getGame({ gameId }, { signal })
       .catch((error) => {
         if (over && reasonOf(error) === "GAME_NOT_FOUND") forgetTokens(gameId);
-        if (["GAME_NOT_FOUND", "BAD_CREDENTIAL"].includes(reasonOf(error) ?? "")) return undefined;
+        if (isShutOut(error)) return undefined;
         throw error;
       });
     known.set(gameId, game);

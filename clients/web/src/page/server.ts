@@ -7,6 +7,11 @@ export function reasonOf(error: unknown): ErrorReason | undefined {
   return error instanceof CardhallError ? error.reason : undefined;
 }
 
+/** The token is dead, or its game is gone. A private game answers the same to both. */
+export function isShutOut(error: unknown): boolean {
+  return ["BAD_CREDENTIAL", "GAME_NOT_FOUND"].includes(reasonOf(error) ?? "");
+}
+
 const IN_PLAYERS_WORDS: Partial<Record<ErrorReason, string>> = {
   VERSION_CONFLICT: "The table changed just then, so nothing was done.",
   NOT_YOUR_TURN: "It is not your turn.",

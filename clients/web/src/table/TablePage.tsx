@@ -3,7 +3,7 @@ import { CATALOG } from "../games/catalog.js";
 import { isDealt } from "../games/terms.js";
 import { LOBBY } from "../page/address.js";
 import { Masthead } from "../page/Masthead.js";
-import { explain, reasonOf } from "../page/server.js";
+import { explain, isShutOut } from "../page/server.js";
 import { useAction } from "../page/useAction.js";
 import { useJoin } from "../waiting/useJoin.js";
 import { Waiting } from "../waiting/Waiting.js";
@@ -17,7 +17,7 @@ export function TablePage({ gameId, invite }: { gameId: string; invite?: string 
   if (access.lost === "invitation") {
     return (
       <Closed title="This invitation does not work">
-        Part of the link may be missing. Ask for it again.
+        Part of the link may be missing, or the table may be gone. Ask for it again.
       </Closed>
     );
   }
@@ -28,16 +28,15 @@ function LiveTable({ gameId, access }: { gameId: string; access: Access }) {
   const { feed, failure, reconnecting } = useFeed(access.client, gameId);
   const action = useAction();
   const join = useJoin(gameId, feed?.game, access, action);
-  const reason = reasonOf(failure);
-  const refused = reason === "BAD_CREDENTIAL" && access.token;
+  const refused = isShutOut(failure) && access.token;
   useEffect(() => {
     if (refused) access.refused();
   }, [refused]);
 
-  if (reason === "GAME_NOT_FOUND") {
+  if (isShutOut(failure) && !refused) {
     return (
-      <Closed title={access.lost ? "This seat is no longer yours" : "No such table"}>
-        The game may have expired, or it is private and needs an invitation.
+      <Closed title="No such table">
+        The game may have expired, or it is private and you have no seat or invitation.
       </Closed>
     );
   }

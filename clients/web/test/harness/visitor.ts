@@ -3,26 +3,20 @@ import { after, type TestContext } from "node:test";
 import { fromBinary, toJsonString } from "@bufbuild/protobuf";
 import axe from "axe-core";
 import { PlayResponseSchema } from "cardhall-client";
-import {
-  type Browser,
-  type BrowserContextOptions,
-  chromium,
-  type Locator,
-  type Page,
-} from "playwright-core";
+import { type BrowserContextOptions, chromium, type Locator, type Page } from "playwright-core";
 import { deal } from "../../../typescript/test/harness/games.js";
 import { type Hall, onPath } from "../../../typescript/test/harness/hall.js";
 import { Tap } from "../../../typescript/test/harness/tap.js";
 
 export const PHONE = { viewport: { width: 360, height: 640 }, isMobile: true, hasTouch: true };
 
-const usualBrowser = await chromium.launch({
+const browser = await chromium.launch({
   executablePath: onPath("chromium", "chromium-browser", "google-chrome"),
   args: ["--disable-gpu", "--disable-quic"],
 });
-after(() => usualBrowser.close());
+after(() => browser.close());
 
-type Options = BrowserContextOptions & { browser?: Browser; blocksSockets?: boolean };
+type Options = BrowserContextOptions & { blocksSockets?: boolean };
 type NewGame = NonNullable<Parameters<typeof deal>[1]>;
 
 /** One person, with a browser context and a recorded line to the server of their own. */
@@ -44,11 +38,11 @@ export class Visitor {
 
   /** Opens the page. The test fails if the page throws, breaks its policy or calls another host. */
   static async arrive(t: TestContext, hall: Hall, fragment = "", options: Options = {}) {
-    const { browser = usualBrowser, blocksSockets = false, ...device } = options;
+    const { blocksSockets = false, ...device } = options;
     const tap = await Tap.open(hall.url);
     tap.blocksSockets = blocksSockets;
     const context = await browser.newContext({ reducedMotion: "reduce", ...device });
-    context.setDefaultTimeout(Number(process.env.PATIENCE ?? 60_000));
+    context.setDefaultTimeout(60_000);
     const page = await context.newPage();
     const faults: string[] = [];
     page.on("pageerror", (error) => faults.push(error.stack ?? error.message));

@@ -1,0 +1,44 @@
+// Playwright needs a command that Firefox ESR lacks, so Puppeteer drives it, over WebDriver BiDi.
+
+import assert from "node:assert/strict";
+import { test } from "node:test";
+import { Bot, Reason } from "cardhall-client";
+import { launch } from "puppeteer-core";
+import { deal } from "../../typescript/test/harness/games.js";
+import { Hall, onPath } from "../../typescript/test/harness/hall.js";
+
+test("a person finishes Gridlock in Firefox, on one screen", async (t) => {
+  const hall = await Hall.open();
+  t.after(() => hall.close());
+  const browser = await launch({
+    browser: "firefox",
+    executablePath: onPath("firefox-esr", "firefox"),
+    extraPrefsFirefox: { "ui.prefersReducedMotion": 1 },
+    defaultViewport: { width: 740, height: 360 },
+    timeout: 60_000,
+  });
+  t.after(() => browser.close());
+  const page = await browser.newPage();
+  const faults: unknown[] = [];
+  page.on("pageerror", (error) => faults.push(error));
+  async function press(selector: string) {
+    await (await page.waitForSelector(`${selector}[aria-disabled="false"]`))?.click();
+  }
+
+  const seats = [{ open: true }, ...Array(2).fill({ bot: Bot.GREEDY })];
+  const { gameId, inviteToken } = await deal(hall.operator, { seats, seed: "firefox" });
+  await page.goto(`${hall.url}/#game=${gameId}&invite=${inviteToken}`);
+  await (await page.waitForSelector("input"))?.type("North");
+  await press('[type="submit"]');
+  for (;;) {
+    await page.waitForSelector('.table[aria-busy="false"] :is(.yours, .over)');
+    assert.equal(await page.evaluate("document.documentElement.scrollHeight"), 360);
+    if (await page.$(".over")) break;
+    const version = await page.evaluate("document.querySelector('.table').dataset.version");
+    await press(".hand .spot");
+    await press(".cell .target");
+    await page.waitForSelector(`.table:not([data-version="${version}"])`);
+  }
+  assert.equal((await hall.operator.getGame({ gameId })).outcome?.reason, Reason.COMPLETED);
+  assert.deepEqual(faults, []);
+});
