@@ -4,9 +4,10 @@ import multiprocessing
 import random
 import signal
 from collections import deque
-from collections.abc import Generator, Iterable
+from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from contextlib import contextmanager
 from typing import Final
 
 from cardhall_cli.own_bots import load_bot
@@ -24,11 +25,12 @@ def play_all(
     if jobs == 1:
         yield from (_play(fixture, keep_events) for fixture in fixtures)
         return
-    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"), _ignore_ctrl_c)
+    pool = ProcessPoolExecutor(jobs, multiprocessing.get_context("spawn"))
     pending: deque[Future[Played]] = deque()
     try:
         for fixture in fixtures:
-            pending.append(pool.submit(_play, fixture, keep_events))
+            with _ctrl_c_held():
+                pending.append(pool.submit(_play, fixture, keep_events))
             if len(pending) >= _AHEAD * jobs:
                 yield pending.popleft().result()
         while pending:
@@ -47,5 +49,11 @@ def _play(fixture: Fixture, keep_events: bool) -> Played:
     return play(fixture, strategies, keep_events)
 
 
-def _ignore_ctrl_c() -> None:
-    signal.signal(signal.SIGINT, signal.SIG_IGN)
+@contextmanager
+def _ctrl_c_held() -> Iterator[None]:
+    """A process that starts within the block never hears Ctrl-C, so only this one answers it."""
+    signal.pthread_sigmask(signal.SIG_BLOCK, [signal.SIGINT])
+    try:
+        yield
+    finally:
+        signal.pthread_sigmask(signal.SIG_UNBLOCK, [signal.SIGINT])

@@ -7,6 +7,7 @@ import traceback
 from functools import cache
 from importlib import import_module
 from pathlib import Path
+from typing import Final
 
 import click
 
@@ -14,11 +15,16 @@ from cardhall_cli.table.text import printable
 from cardhall_engine import BOTS, Strategy
 
 
-def bot_name(typed: str) -> str:
+class _BotName(click.Choice[str]):
     """The type of an argument that names a bot. It is imported at once, to fail early."""
-    name = typed.lower() if typed.lower() in BOTS else typed
-    load_bot(name)
-    return name
+
+    def convert(self, value: str, param: click.Parameter | None, ctx: click.Context | None) -> str:
+        name = value.lower() if value.lower() in BOTS else value
+        load_bot(name)
+        return name
+
+
+bot_name: Final = _BotName(list(BOTS))
 
 
 @cache

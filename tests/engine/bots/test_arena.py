@@ -114,9 +114,10 @@ def test_a_pipe_gets_no_progress_bar():
     assert run.stderr == b""
 
 
-def test_a_terminal_shows_progress_and_ctrl_c_reports_the_games_so_far(monkeypatch):
+@pytest.mark.parametrize("jobs", ["1", pytest.param("2", marks=pytest.mark.slow)])
+def test_a_terminal_shows_progress_and_ctrl_c_reports_the_games_so_far(monkeypatch, jobs):
     monkeypatch.setenv("TERM", "xterm")
-    words = [*ARENA, "gridlock", "greedy", "random", "--games", "999999"]
+    words = [*ARENA, "gridlock", "greedy", "random", "--games", "999999", "--jobs", jobs]
     with at_terminal(words, timeout=120) as (arena, terminal):
         terminal.expect(r"[1-9]\d*/999999")
         terminal.send("\x03")
