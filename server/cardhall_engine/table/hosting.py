@@ -8,18 +8,20 @@ from cardhall_engine.table.table import Change, Table
 
 
 def assign(table: Table, number: int, spec: SeatSpec, occupant: bytes) -> Change | None:
-    """The hand, the clock and a resignation stay with the seat. A person is always a change,
-    because a new `occupant` makes a new token."""
-    table.check_seat("seat", number)
-    table.check_not_over()
-    if spec.open and table.started:
-        raise errors.InvalidRequest("occupant.open", "play has started: seat a person or a bot")
+    """A person is always a change, because a new `occupant` makes a new token."""
+    _check_assignable(table, number, spec)
     old, new = table.seating[number], seat_from(spec)
-    same = all(
-        getattr(old, part) == getattr(new, part) for part in SeatSpec.DESCRIPTOR.fields_by_name
-    )
-    if same and (spec.open or spec.bot):
+    parts = SeatSpec.DESCRIPTOR.fields_by_name
+    if (spec.open or spec.bot) and all(getattr(old, part) == getattr(new, part) for part in parts):
         return None
+    return hand_over(table, number, spec, occupant)
+
+
+def hand_over(table: Table, number: int, spec: SeatSpec, occupant: bytes) -> Change:
+    """The hand, the clock and a resignation stay with the seat. A replay comes straight here,
+    since what told two occupants apart may be hidden from it, or erased."""
+    _check_assignable(table, number, spec)
+    old, new = table.seating[number], seat_from(spec)
     if not table.started:
         table.check_lobby_limit()
     new.occupant, new.assigned_version = occupant, table.version + 1
@@ -56,3 +58,10 @@ def end(table: Table, winner: int = 0, cause: Cause.ValueType = CAUSE_PLAYER) ->
         seating = seating.amend(winner, awarded=True)
     state = seating.rules.stop(table.state, reason)
     return table.then(seating, state, Event(ended=Event.Ended()), 0, cause)
+
+
+def _check_assignable(table: Table, number: int, spec: SeatSpec) -> None:
+    table.check_seat("seat", number)
+    table.check_not_over()
+    if spec.open and table.started:
+        raise errors.InvalidRequest("occupant.open", "play has started: seat a person or a bot")

@@ -44,7 +44,7 @@ def _make(table: Table, event: Event) -> Change | None:
         ):
             return absence.time_out(table, Random(0))
         case "assigned":
-            return hosting.assign(table, seat, event.assigned.occupant, _SOMEONE)
+            return hosting.hand_over(table, seat, event.assigned.occupant, _SOMEONE)
         case "started":
             return hosting.start(table, event.started.bot)
         case "ended":

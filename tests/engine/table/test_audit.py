@@ -297,3 +297,13 @@ def test_a_position_cannot_pose_as_a_deal():
     game.preset, game.deal_commitment = False, commitment("")
     with pytest.raises(Discrepancy, match="position"):
         audit(game, record.events())
+
+
+def test_a_watcher_can_verify_a_bot_whose_hidden_id_alone_changed():
+    record = Record("gridlock", max_turns=2)
+    for player_id in "one", "two":
+        spec = game_pb2.SeatSpec(bot=game_pb2.BOT_RANDOM, player_id=player_id)
+        record.add(hosting.assign(record.table, 2, spec, b"1"))
+    events = record.finish().events()
+    assert events[1].assigned == events[2].assigned
+    audit(record.game(), events)
