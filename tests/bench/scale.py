@@ -20,7 +20,8 @@ STREAMS_PER_CHANNEL = 100
 
 
 async def idle_streams():
-    """Resident memory for each of 10,000 streams, two to a game, cached games included."""
+    """Resident memory for each of 10,000 streams, two to a game, cached games included. Then for
+    each of 2,000 more on the same games, which is the stream alone."""
     figures = {}
     for name, way in FOLLOWERS.items():
         with measure.deployment() as (_, [worker]):
@@ -31,6 +32,9 @@ async def idle_streams():
                 await sit_all(stack, worker, way, places)
                 assert worker.metric("cardhall_open_streams") == len(places)
                 figures[f"KB per idle stream, {name}"] = (worker.rss - before) / len(places) / 1000
+                before = worker.rss
+                more = await sit_all(stack, worker, way, places[:2000])
+                figures[f"KB per stream alone, {name}"] = (worker.rss - before) / len(more) / 1000
     return figures
 
 

@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any, Self
+from weakref import WeakValueDictionary
 
 from google.protobuf.unknown_fields import UnknownFieldSet
 
@@ -12,6 +13,9 @@ from cardhall_engine.games.deal import commitment
 from cardhall_engine.records.parsing import TooNew, parse
 from cardhall_engine.records.v1 import table_pb2 as records
 from cardhall_engine.records.v1.table_pb2 import Charter, Seat
+
+_stored: "WeakValueDictionary[bytes, Seating]" = WeakValueDictionary()
+"""By their encoding, so that reading back a game that was just made gives the same seating."""
 
 
 class Seating:
@@ -138,13 +142,14 @@ class Seating:
     def encoded(self) -> bytes:
         """A `Table` record with only its `lineup`. Messages concatenate, so the rest can follow."""
         record = records.Lineup(charter=self.charter, seats=self.seats)
-        return records.Table(
-            lineup=record.SerializeToString(deterministic=True)
-        ).SerializeToString()
+        _stored[lineup := record.SerializeToString(deterministic=True)] = self
+        return records.Table(lineup=lineup).SerializeToString()
 
     @staticmethod
     @lru_cache(maxsize=4096)
     def decode(encoded: bytes) -> "Seating":
+        if seating := _stored.get(encoded):
+            return seating
         record = parse(records.Lineup, encoded)
         seating = Seating(record.charter, record.seats)
         if len(UnknownFieldSet(getattr(record.charter.created, seating.rules.name))):
