@@ -55,7 +55,7 @@ def test_a_request_that_never_comes_whole_is_given_up(worker, call, cleanup):
     assert b"did not arrive whole within 10 seconds" in read_all(half)
     assert play.details() == "attach: must be the first message, and come at once"
     assert unary.details() == "request: must be the first message, and come at once"
-    assert len(read_all(silent)) < 100, "only gRPC's greeting"
+    assert len(read_all(silent)) < 200, "only gRPC's greeting and its GOAWAY"
 
 
 @pytest.mark.parametrize(
