@@ -184,7 +184,7 @@ def test_a_missing_key(server, duel, check, key, reason, calls):
 def test_an_open_stream_ends_with_the_error(host, server, duel, call, transport, cleanup):
     stream = watch(cleanup, call(host, transport).but(game_id=duel.id))
     server.client.setrange(keys_of(duel.id)[0], 0, "99")
-    with pytest.raises(Refused, match=f"{TOO_NEW}.*format 2.*upgrade"):
+    with pytest.raises(Refused, match=f"{TOO_NEW}.*format 99.*upgrade"):
         read_until(stream, lambda _: False)
 
 

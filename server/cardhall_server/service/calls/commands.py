@@ -10,7 +10,6 @@ from cardhall.v1 import service_pb2 as api
 from cardhall_engine.table import Change, Seating, Table, Viewer
 from cardhall_engine.table.absence import set_autoplay
 from cardhall_server import errors
-from cardhall_server.pacing import regroup
 from cardhall_server.service.access.permissions import (
     Authenticator,
     Caller,
@@ -37,7 +36,6 @@ class Commands:
         submission, game_id = validation.submission(request), validation.game_id(request.game_id)
         caller = await self._authenticator.caller(credentials)
         snapshot, entry, viewer = await self.move(game_id, caller, submission)
-        await regroup()
         response = api.SubmitMoveResponse()
         game_for(snapshot, viewer, request.include_legal_moves, response.game)
         event_for(snapshot, entry, viewer, response.event)

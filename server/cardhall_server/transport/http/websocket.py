@@ -10,6 +10,7 @@ from aiohttp import WSCloseCode, WSMsgType, web
 
 from cardhall.v1.service_pb2 import PlayRequest, PlayResponse
 from cardhall_server.errors import Draining, InvalidRequest, Refusal, Retryable
+from cardhall_server.pacing import regroup
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.game_service import GameService
 from cardhall_server.service.play import Answer, Malformed, PlaySession
@@ -68,6 +69,15 @@ class PlaySockets:
         return socket
 
 
+class _Submit(Call):
+    __slots__ = ()
+
+    async def __aexit__(self, kind: object, error: BaseException | None, trace: object) -> None:
+        await super().__aexit__(kind, error, trace)
+        if error is None:
+            await regroup()
+
+
 class _Socket(web.WebSocketResponse[Literal[False]]):
     """The connection of a Play session."""
 
@@ -83,6 +93,7 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         self._encoding = _chosen_encoding(request)
         self._submit = submit
         self._protocol = request.protocol
+        self._soon = asyncio.get_running_loop().call_soon
         self._drain = request.writer.drain
 
     async def accept(self, request: web.BaseRequest) -> None:
@@ -93,7 +104,7 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         await self.prepare(request)
 
     def submitting(self) -> Call:
-        return Call(self._submit, {})
+        return _Submit(self._submit, {})
 
     async def read_first(self) -> PlayRequest | Malformed:
         try:
@@ -105,7 +116,9 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
     async def read(self) -> PlayRequest | Malformed:
         kind, data, _ = await self.receive()
         if kind is WSMsgType.BINARY or kind is self._encoding.frame:
-            return self._encoding.decode_step(data)
+            step = self._encoding.decode_step(data)
+            await regroup()
+            return step
         if kind is WSMsgType.TEXT:
             return Malformed(InvalidRequest("request", "must be a binary frame, to be protobuf"))
         raise ConnectionResetError
@@ -120,8 +133,9 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
 
     async def end(self, code: int, refusal: Refusal | None = None) -> bool:
         """Says why, if there is an error, and closes."""
-        if refusal is not None and not self.closed:
+        if refusal is not None:
             self._write_frame(self._encoding.encode(PlayResponse(error=rpc_status(refusal))))
+        await regroup()  # Frames that are on their way go first.
         reason = refusal.reason.encode() if refusal else b""
         return await super().close(code=code, message=reason, drain=False)
 
@@ -137,11 +151,14 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         self._write_frame(self._encoding.encode_play(update, answer))
 
     def _write_frame(self, data: bytes) -> None:
-        """aiohttp has only a coroutine for this."""
+        """aiohttp has only a coroutine for this. The system call waits for the loop's next pass,
+        where a busy worker makes many in a row."""
+        self._soon(self._transmit, _frame_header(self._encoding.frame, len(data)) + data)
+
+    def _transmit(self, frame: bytes) -> None:
         transport = self._protocol.transport
-        if self.closed or transport is None or transport.is_closing():
-            raise ConnectionResetError
-        transport.write(_frame_header(self._encoding.frame, len(data)) + data)
+        if not (self.closed or transport is None or transport.is_closing()):
+            transport.write(frame)
 
 
 def _frame_header(kind: WSMsgType, size: int) -> bytes:

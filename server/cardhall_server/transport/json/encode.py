@@ -131,7 +131,9 @@ def _map_writer(key: FieldDescriptor, value: FieldDescriptor) -> Writer:
 
 def _value_writer(field: FieldDescriptor) -> Writer | None:
     if field.message_type:
-        return _part_writer(field.message_type)
+        # Neither a time nor a choice, such as a game's view, repays looking it up.
+        seldom_repeats = field.containing_oneof or field.message_type.full_name == types.TIMESTAMP
+        return as_json if seldom_repeats else _part_writer(field.message_type)
     if not field.enum_type:
         return _SCALAR_WRITERS[field.type]
     if field.enum_type.full_name == types.NULL:

@@ -25,7 +25,9 @@ def decode_step(data: bytes) -> PlayRequest | Malformed:
 
 
 def encode_update(update: Update) -> bytes:
-    return orjson.dumps(_fields(update))
+    """Over REST, the mover's view was in the reply to the move as well."""
+    game = _game(update) if update.legal_moves else as_part(update.game)
+    return orjson.dumps({"game": game, **as_json(update.rest)})
 
 
 def encode_play(update: Update, answer: Answer | None) -> bytes:
@@ -34,19 +36,18 @@ def encode_play(update: Update, answer: Answer | None) -> bytes:
 
 def _play_response(update: Update, answer: Answer = _NO_ANSWER) -> bytes:
     """It is a StreamStateResponse with more fields."""
-    fields = _fields(update)
+    fields = {"game": _game(update), **as_json(update.rest)}
     fields["requestId"], fields["moveVersion"], refusal = answer
     if refusal is not None:
         fields["error"] = as_json(rpc_status(refusal))
     return orjson.dumps(fields)
 
 
-def _fields(update: Update) -> dict[str, Any]:
-    if not update.legal_moves:
-        return {"game": as_part(update.game), **as_json(update.rest)}
+def _game(update: Update) -> Any:
     game = as_json(update.game)
-    game["legalMoves"] = orjson.Fragment(b"[%b]" % _legal_moves.encode(update.legal_moves))
-    return {"game": game, **as_json(update.rest)}
+    if update.legal_moves:
+        game["legalMoves"] = orjson.Fragment(b"[%b]" % _legal_moves.encode(update.legal_moves))
+    return game
 
 
 def _request_id(data: bytes) -> str:
