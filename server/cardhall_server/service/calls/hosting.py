@@ -45,14 +45,14 @@ class Hosting:
         spec, target = terms.seat_spec("occupant", request.occupant), validation.target(request)
         caller = await self._authenticator.caller(credentials)
         check_operator_field(caller, "player_id", spec.player_id)
-        if caller.player_id and not (spec.open or spec.bot):
-            raise errors.NotAllowed("a player seats only a bot, or nobody", field="occupant")
         # No key is ever used twice in a game, and a repeat can tell whether its person is there.
         key = _request_key(caller, target)
         occupant = key[:8]
 
         def assign(table: Table) -> Change | None:
             _check_may_change(caller, table)
+            if caller.player_id and not (spec.open or spec.bot):
+                raise errors.NotAllowed("a player seats only a bot, or nobody", field="occupant")
             terms.offered("occupant.bot", spec.bot, table.seating.rules.name)
             table.check_version(target.expected_version)
             return hosting.assign(table, seat, spec, occupant)
