@@ -27,23 +27,25 @@ ROUNDS = 3
 
 
 async def overload():
-    """Creates offered at three times capacity, which is what 64 callers in a loop get."""
+    """Creates offered at a multiple of capacity, which is what 64 callers in a loop get."""
     figures = {}
     for name, kind in FLOODS.items():
         with measure.deployment() as (_, [worker]):
-            rounds = [await _overload(kind, worker) for _ in range(ROUNDS)]
-        for what in rounds[0]:
-            figures[f"{name} creates at 3 × capacity: {what}"] = median(r[what] for r in rounds)
+            for multiple in 1, 2, 3:
+                rounds = [await _overload(kind, worker, multiple) for _ in range(ROUNDS)]
+                for what in rounds[0]:
+                    step = f"{name} creates at {multiple} × capacity: {what}"
+                    figures[step] = median(each[what] for each in rounds)
     return figures
 
 
-async def _overload(kind, worker):
+async def _overload(kind, worker, multiple):
     """Capacity is measured anew each time, because a shared machine's speed drifts."""
     async with _looping(kind, worker, "CreateGame", [CREATE]) as tally:
         capacity = await _successes(tally, 0.3, 1.5)
     tally = Tally(DEADLINE)
     with closing(await kind.to(worker, tally, "CreateGame", CREATE)) as flood:
-        offering = asyncio.create_task(offer(flood, 3 * capacity, 4))
+        offering = asyncio.create_task(offer(flood, multiple * capacity, 4))
         successes = await _successes(tally, 2, 2)
         await offering
     await asyncio.sleep(1.5)  # A worker stays wary for a second after its last refusal.
