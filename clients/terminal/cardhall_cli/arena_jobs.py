@@ -3,6 +3,7 @@
 import multiprocessing
 import random
 import signal
+import sys
 from collections import deque
 from collections.abc import Generator, Iterable, Iterator
 from concurrent.futures import Future, ProcessPoolExecutor
@@ -46,7 +47,10 @@ def play_all(
 def _play(fixture: Fixture, keep_events: bool) -> Played:
     strategies = {name: load_bot(name) for name in fixture.bots}
     random.seed(fixture.seed)  # For a bot that uses `random` in place of its `chance`.
-    return play(fixture, strategies, keep_events)
+    try:
+        return play(fixture, strategies, keep_events)
+    finally:
+        sys.stdout.flush()  # The pool's processes are killed, and would lose what a bot printed.
 
 
 @contextmanager

@@ -59,6 +59,12 @@ def _import(source: str) -> object:
     path = Path(source).expanduser()
     is_file = path.suffix == ".py" or os.sep in source
     folder, module = (path.parent.absolute(), path.stem) if is_file else (Path.cwd(), source)
+    package = folder / module / "__init__.py"
+    meant = package if package.exists() else folder / f"{module}.py"
+    if is_file and not meant.exists():
+        raise click.BadParameter(f"there is no {meant.name} in {folder}")
+    if is_file and "." in module:
+        raise click.BadParameter(f"Python cannot import a name with a dot in it: rename {meant}")
     sys.path.insert(0, str(folder))
     try:
         loaded = import_module(module)
@@ -73,10 +79,7 @@ def _import(source: str) -> object:
         raise click.BadParameter(
             as_lines(f"{source} failed as it was imported:\n{trace}")
         ) from None
-    meant = folder / f"{module}.py"
-    if (
-        meant.exists()
-        and Path(getattr(loaded, "__file__", None) or "").resolve() != meant.resolve()
-    ):
+    origin = Path(getattr(loaded, "__file__", None) or "").resolve()
+    if meant.exists() and origin != meant.resolve():
         raise click.BadParameter(f"another module is already called {module}: rename {meant}")
     return loaded

@@ -52,13 +52,13 @@ def play(fixture: Fixture, strategies: Mapping[str, Strategy], keep_events: bool
         index, view = state.to_act[0] - 1, state.view()
         seen[index] += state.events(after_version=len(seen[index]))
         started = process_time()
-        move = ask(strategies[bots[index]], view, seen[index], chances[index])
+        move = ask(bots[index], strategies[bots[index]], view, seen[index], chances[index])
         seconds[index] += process_time() - started
         moves[index] += 1
         try:
             state = state.play(move)
         except Refusal as refusal:
-            raise refused(state.view(), move, refusal.message) from None
+            raise refused(bots[index], state.view(), move, refusal.message) from None
     return Played(Record(state.view(0), state.events(0) if keep_events else []), moves, seconds)
 
 

@@ -16,9 +16,9 @@ class BotFault(Exception):
     """Its text is the report. It may name the seat's cards."""
 
 
-def ask(strategy: Strategy, game: Game, events: Sequence[Event], chance: Random) -> Move:
+def ask(bot: str, strategy: Strategy, game: Game, events: Sequence[Event], chance: Random) -> Move:
     """The bot's move, legal or not. Raises `BotFault`."""
-    where = _where(game)
+    where = _where(bot, game)
     try:
         move: object = strategy(game, tuple(events), chance)
     except (Exception, SystemExit) as error:
@@ -30,11 +30,10 @@ def ask(strategy: Strategy, game: Game, events: Sequence[Event], chance: Random)
     return move
 
 
-def refused(game: Game, move: Move, why: str) -> BotFault:
+def refused(bot: str, game: Game, move: Move, why: str) -> BotFault:
     played = text_format.MessageToString(move, as_one_line=True) or "an empty move"
-    return BotFault(f"{_where(game)} played {played}, which was refused: {why}.")
+    return BotFault(f"{_where(bot, game)} played {played}, which was refused: {why}.")
 
 
-def _where(game: Game) -> str:
-    seat = game.viewer_seat
-    return f"{game.seats[seat - 1].name}, in seat {seat} at version {game.version},"
+def _where(bot: str, game: Game) -> str:
+    return f"{bot}, in seat {game.viewer_seat} at version {game.version},"

@@ -1,6 +1,5 @@
 """docs/write-a-bot.md: a user's function in the arena and at a table, and exports."""
 
-import random
 import re
 import runpy
 import shlex
@@ -82,11 +81,27 @@ def test_a_fault_in_the_arena_comes_with_the_command_that_repeats_it(folder, fau
     assert (folder / "kept.jsonl").read_text() == "earlier"
 
 
+def test_ctrl_c_gives_the_command_for_the_game_that_a_bot_was_in(folder):
+    (folder / "mybot.py").write_text(FAULTY.format(odds=0.01, fault="raise KeyboardInterrupt"))
+    stopped = run("arena gridlock mybot:choose random --seed s", 130).stderr
+    assert "Stopped in game 1." not in stopped
+    assert "Stopped in game 1." in run(stopped.splitlines()[-1].strip(), 130).stderr
+
+
+def test_what_a_bot_prints_in_another_process_is_not_lost(folder, capfd, monkeypatch):
+    monkeypatch.delenv("PYTHONUNBUFFERED", raising=False)
+    (folder / "mybot.py").write_text(FAULTY.format(odds=1, fault="return print('thinking')"))
+    run("arena gridlock mybot:choose random --games 2 --jobs 2", 1)
+    assert "thinking" in capfd.readouterr().out
+
+
 @pytest.mark.parametrize(
     ("name", "source", "complaint"),
     [
         ("mybot", "", "'mybot' is not one of 'random', 'greedy', 'strong', nor yours, as in"),
         ("nobot:choose", "", "there is no nobot.py in "),
+        ("mybot:choose olld/mybot.py:choose", FIRST_BOT, "there is no mybot.py in "),
+        ("mybot.v2.py:choose", "", "cannot import a name with a dot in it"),
         ("mybot:pick", "", "mybot has no function pick"),
         ("./mybot.py:choose", "def choose(game): ...", "must take (game, events, chance)"),
         ("mybot:choose", "async def choose(*_): ...", "not an async one"),
@@ -98,6 +113,7 @@ def test_a_fault_in_the_arena_comes_with_the_command_that_repeats_it(folder, fau
 def test_a_bot_that_cannot_be_loaded_is_explained(folder, name, source, complaint):
     (folder / "mybot.py").write_text(source)
     (folder / "random.py").touch()
+    (folder / "mybot.v2.py").touch()
     assert complaint in run(f"arena gridlock {name} greedy", 2).stderr
 
 
@@ -119,9 +135,10 @@ def test_a_fault_at_a_server_can_be_repeated_and_the_seat_is_kept(folder, user, 
     table = "play", "shift", "--max-turns=5", "--server", worker.grpc
     failed = user.run(*table, "--as", "mybot:choose", TMPDIR=str(folder))
     assert failed.returncode == 1
-    names = {"cardhall_engine": engine, "random": random, **runpy.run_path("mybot.py")}
+    assert "Error: mybot:choose, in seat 1 at version " in failed.stderr
+    names = runpy.run_path("mybot.py")
     with pytest.raises(KeyError) as again:
-        exec("\n".join(line.strip() for line in failed.stderr.splitlines()[-2:]), names)
+        exec("\n".join(line.strip() for line in failed.stderr.splitlines()[-3:]), names)
     assert f"KeyError: {again.value}" in failed.stderr
     assert "cardhall verify" in user.run("play", "resume", "--as", "greedy").stdout
 

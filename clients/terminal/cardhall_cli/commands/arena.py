@@ -103,18 +103,25 @@ def command(
     match = Match(
         Fixture(GAMES[game].options(**dict.fromkeys(chosen, True)), max_turns, bots, seed)
     )
-    try:
-        _play(match, games, min(jobs, games), output)
-    except BotFault as fault:
+
+    def way_to_repeat() -> str:
+        """The command that plays just the game after the last one counted."""
         _, _, seated, its_seed = match.fixture(match.games)
         flags = [*map(_flag, chosen), *[f"--max-turns={max_turns}"] * (max_turns != DEFAULT_TURNS)]
         again = ["cardhall", "arena", game, *seated, *flags, "--games=1", f"--seed={its_seed}"]
-        report = f"in game {match.games + 1}, {fault}\n\nTo repeat it:\n  {shlex.join(again)}"
+        return f"To repeat it:\n  {shlex.join(again)}"
+
+    try:
+        _play(match, games, min(jobs, games), output)
+    except BotFault as fault:
+        report = f"in game {match.games + 1}, {fault}\n\n{way_to_repeat()}"
         raise click.ClickException(as_lines(report)) from None
     if match.games:
         title = " ".join([game.title(), *map(_flag, chosen)])
         _report(f"{title}: {match.games:,} of {games:,} games, seed {shlex.quote(seed)}", match)
     if match.games < games:
+        if not set(bots) <= BOTS.keys():  # The user's own may have been in an endless loop.
+            click.echo(f"\nStopped in game {match.games + 1}. {way_to_repeat()}", err=True)
         sys.exit(_INTERRUPTED)
 
 

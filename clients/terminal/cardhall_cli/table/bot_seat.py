@@ -71,12 +71,12 @@ class _BotSeat:
                     raise click.ClickException(as_lines(report)) from None
 
     async def _move(self, player: AsyncPlayer, events: Sequence[Event], seed: str) -> None:
-        move = ask(load_bot(self._bot), copy.deepcopy(self.game), events, Random(seed))
+        move = ask(self._bot, load_bot(self._bot), copy.deepcopy(self.game), events, Random(seed))
         try:
             await player.submit(move)
         except (IllegalMove, InvalidRequest) as refusal:
             if player.game.version == self.game.version:
-                raise refused(self.game, move, refusal.message) from None
+                raise refused(self._bot, self.game, move, refusal.message) from None
         except (VersionConflict, FailedPrecondition):
             pass  # A clock or a resignation came first, and the next update shows it.
 
@@ -87,7 +87,8 @@ class _BotSeat:
         except OSError as error:
             return f"Its chance had the seed {seed!r}. Its view cannot be saved: {error.strerror}."
         return (
-            "To repeat it in Python:\n"
+            "To repeat it, run this where your function is defined:\n"
+            "  import random, cardhall_engine\n"
             f"  [(game, events)] = cardhall_engine.read_games({file.name!r})\n"
             f"  {self._bot.rpartition(':')[2]}(game, events, random.Random({seed!r}))"
         )
