@@ -1,6 +1,7 @@
 """Runs a script on a partition's primary, through restarts, failovers and reshardings."""
 
 import asyncio
+import re
 from collections.abc import Sequence
 from time import perf_counter
 from typing import Any, Final
@@ -23,6 +24,8 @@ _PATIENCE: Final = 2.0
 """Seconds after which no retry is begun, and no connection is waited for."""
 _ALL_TOGETHER: Final = (range(PARTITIONS),)
 _EACH_APART: Final = tuple(range(each, each + 1) for each in range(PARTITIONS))
+_SPANS_SLOTS: Final = re.compile("cross.?slot|same slot", re.IGNORECASE)
+"""Each proxy words this refusal in its own way, often under the plain code ERR."""
 
 
 class Nodes:
@@ -130,7 +133,7 @@ class Nodes:
             case exceptions.OutOfMemoryError():
                 metrics.redis_errors.labels("full").inc()
                 raise errors.StoreFull("Redis is out of memory; nothing was changed") from error
-            case exceptions.ClusterCrossSlotError():
+            case _ if _SPANS_SLOTS.search(str(error)):
                 self.hides_shards = True
                 raise _unavailable() from error
             case _:

@@ -32,7 +32,7 @@ class _Fault(Enum):
     """The node let us in, and says that its cluster lacks a shard."""
     AWAY = auto()
     UNFIT = auto()
-    """It refuses a command, or holds games that are laid out otherwise."""
+    """It refuses a command, is not what its URL says, or holds games laid out otherwise."""
 
 
 class _Problem(NamedTuple):
@@ -72,8 +72,10 @@ class Health:
         if self._nodes.has_refused:
             self._nodes.has_refused = False
             self._rehearsed.clear()
-        shards = self._shards()
+        groups, shards = self._nodes.groups, self._shards()
         probed = await asyncio.gather(*(self._probe(partitions[0]) for partitions in shards))
+        if self._nodes.groups != groups:  # One address has turned out to hide several shards.
+            return await self._check()
         found = [(each, len(part)) for each, part in zip(probed, shards, strict=True) if each]
         down = sum(size for problem, size in found if problem.fault is not _Fault.FULL)
 
@@ -100,12 +102,14 @@ class Health:
 
     async def _probe(self, partition: int) -> _Problem | None:
         keys = self._keys.partitions[partition]
+        group = next(each for each in self._nodes.groups if partition in each)
+        formats = [self._keys.partitions[each]["format"] for each in group]
         try:
             # Connecting for the first time may take longer than `run` would wait.
             await self._nodes.link(partition, waits=self._nodes.wait_replicas > 0)
             if refusal := await self._rehearse(partition):
                 return _Problem(_Fault.UNFIT, refusal)
-            probe = scripts.PROBE(keys, partitions=PARTITIONS)
+            probe = scripts.PROBE(keys, group=formats, partitions=PARTITIONS)
             laid_out = await self._nodes.run(probe, partition, durable=True)
         except (errors.Refusal, exceptions.RedisError, OSError) as error:
             return self._explain(error)
@@ -144,7 +148,7 @@ class Health:
                 return _Problem(_Fault.FULL, cause_of(cause))
             case exceptions.ClusterDownError() as cause if "not served" not in str(cause):
                 return _Problem(_Fault.CLUSTER_DOWN, cause_of(cause))
-            case exceptions.NoPermissionError() as cause:
+            case (exceptions.NoPermissionError() | ValueError()) as cause:
                 return _Problem(_Fault.UNFIT, cause_of(cause))
             case cause:
                 return _Problem(_Fault.AWAY, cause_of(cause))

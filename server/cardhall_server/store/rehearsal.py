@@ -1,13 +1,11 @@
 """Trying everything that the store asks of a Redis node. Managed services and ACL rules each
 withhold different commands."""
 
-import asyncio
-
 import structlog
 from redis.exceptions import ResponseError
 
 from cardhall_server.redis.causes import cause_of
-from cardhall_server.redis.link import Subscriber
+from cardhall_server.redis.link import Link
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.store import scripts
 from cardhall_server.store.keys import Keys
@@ -23,15 +21,17 @@ async def rehearse(nodes: Nodes, keys: Keys, partition: int) -> str | None:
     if refused := await link.send("EVAL", script.source, *words):
         return _refuses(*(part.decode(errors="replace") for part in refused))
 
-    connection = await nodes.topology.connector.connect(nodes.topology.primaries[partition])
-    heard: asyncio.Queue[object] = asyncio.Queue()
-    subscriber = Subscriber(connection, on_push=heard.put_nowait, on_close=heard.put_nowait)
+    # Nothing is published on this channel, so each command gets just its own reply.
+    channel = keys.game(f"{partition:02x}-silent")["state"]
+    link = Link(await nodes.topology.connector.connect(nodes.topology.primaries[partition]))
     try:
-        subscriber.subscribe(scratch["state"])
-        answer = await heard.get()
+        for command in ("SSUBSCRIBE", channel), ("PING",), ("SUNSUBSCRIBE", channel):
+            await link.send(*command)
+    except ResponseError as error:
+        return _refuses(command[0], error)
     finally:
-        subscriber.close("closed")
-    return _refuses("SSUBSCRIBE", answer) if isinstance(answer, str) else None
+        link.close("closed")
+    return None
 
 
 async def warn_of_settings(nodes: Nodes, partition: int) -> None:
@@ -52,5 +52,5 @@ async def warn_of_settings(nodes: Nodes, partition: int) -> None:
         )
 
 
-def _refuses(command: str, why: str) -> str:
+def _refuses(command: str, why: Exception | str) -> str:
     return f"{command} is refused: {cause_of(why)}"

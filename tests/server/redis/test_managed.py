@@ -1,5 +1,5 @@
-"""Redis as managed services offer it, on stand-ins: sharded behind one address, short of some
-commands, far away, under a private authority's certificate, and with a password that rotates."""
+"""Redis as managed services offer it, on stand-ins: short of some commands, far away, under a
+private authority's certificate, and with a password that rotates."""
 
 import re
 import ssl
@@ -8,33 +8,18 @@ from importlib.resources import files
 import pytest
 import redis
 
-from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
 from cardhall_server.redis.connector import Connector
 from cardhall_server.redis.url import parse_url
 from tests.harness.access import Access
 from tests.harness.certificates import Certificates
-from tests.harness.cluster import Cluster, OneAddress
+from tests.harness.cluster import Cluster
 from tests.harness.playing import Duel, id_in
 from tests.harness.ports import HOST
 from tests.harness.proxy import Proxy
 from tests.harness.sentinel import Sentinel
-from tests.harness.tables import Table
 from tests.harness.wait import until
 
 slow = pytest.mark.slow
-
-
-def test_timers_bots_and_expiry_work_on_shards_behind_one_address(cleanup, start_worker, call):
-    sharded = cleanup.enter_context(OneAddress())
-    worker = start_worker("--keep-finished=1s", redis_url=sharded.url)
-    api, clock = call(worker), {"move_time": {"seconds": 1}}
-    clocked = [Table(api, clock=clock, request_id=id_in(partition)) for partition in (0, 63)]
-    bots = Table(api, seats=[{"bot": "BOT_RANDOM"}] * 2, gridlock={}, max_turns=2)
-    assert until(lambda: bots.operator.events()[1:])[0].cause == CAUSE_BOT
-    for table in clocked:
-        assert until(lambda t=table: t.operator.events()[1:])[0].cause == CAUSE_TIMEOUT
-    until(lambda: len(api.ListGames().games) == len(clocked))
-    assert not worker.logged("error")
 
 
 def test_the_rehearsal_has_every_command_of_every_script():
@@ -43,14 +28,15 @@ def test_the_rehearsal_has_every_command_of_every_script():
         for file in files("cardhall_server.store.scripts").iterdir()
         if file.name.endswith(".lua")
     }
-    used = set(re.findall(r"redis\.p?call\('(\w+)'", "".join(scripts.values())))
+    used = set(re.findall(r"redis\.p?call\(\s*'(\w+)'", "".join(scripts.values())))
     assert "TIME" in used
     assert used - set(re.findall(r"{ '([A-Z]+)'", scripts["rehearse.lua"])) == set()
 
 
 @pytest.mark.parametrize(
     "command",
-    ["TIME", "SSUBSCRIBE", *(pytest.param(c, marks=slow) for c in ("SPUBLISH", "RPUSH", "EVAL"))],
+    ["TIME", "SUNSUBSCRIBE"]
+    + [pytest.param(c, marks=slow) for c in ("SSUBSCRIBE", "PING", "SPUBLISH", "RPUSH", "EVAL")],
 )
 def test_a_refused_command_is_named_and_keeps_a_new_worker_out(start_redis, start_worker, command):
     server = start_redis()

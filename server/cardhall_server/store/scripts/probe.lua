@@ -1,6 +1,8 @@
 -- Fails if Redis would take no write. Returns the number of partitions that it was laid out for.
+-- `group` has a key of each partition that one script is expected to reach, so that shards behind
+-- one address are found out before a worker is ready.
 --
--- keys: format
+-- keys: format *group
 -- args: partitions
 
 redis.call('SET', format, partitions, 'NX')
