@@ -7,6 +7,7 @@ mkdir -p "$WORK/images"
 cd "$WORK"
 
 [ "$(id -u)" = 0 ] || { echo "The cluster test needs root, on x86-64 Debian." >&2; exit 1; }
+command -v micromamba >/dev/null || { echo "The cluster test needs micromamba." >&2; exit 1; }
 "$REPO/.ci/need" qemu-system-x86_64 mmdebstrap buildah mke2fs socat curl openssl
 
 tools() {

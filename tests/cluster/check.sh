@@ -86,10 +86,11 @@ step_restart() {
   kubectl rollout restart deployment/cardhall
   settled
   playing
-  ! kubectl logs player --since-time="$since" | grep -E 'headless .*(FAILED|connect to all addresses|DNS resolution)'
+  kubectl logs player --since-time="$since" >"$STATE/restart.log"
+  ! grep -E 'headless .*(FAILED|connect to all addresses|DNS resolution)' "$STATE/restart.log"
 }
-step_worker() { kubectl delete "$(kubectl get pods "${workers[@]}" -o name | sed -n 1p)" && settled && playing; }
-step_redis() { kubectl delete pod cardhall-redis-0 && settled && playing; }
+step_worker() { kubectl delete "$(kubectl get pods "${workers[@]}" -o name | sed -n 1p)"; settled; playing; }
+step_redis() { kubectl delete pod cardhall-redis-0; settled; playing; }
 
 step_upgrade() {
   secrets() { kubectl get secret/cardhall-{api-keys,redis} -o jsonpath='{.items[*].metadata.uid} {.items[*].data}'; }
@@ -101,6 +102,7 @@ step_upgrade() {
   [ "$(secrets)" = "$before" ]
   [ "$(kubectl get pods "${workers[@]}" -o jsonpath='{.items[*].spec.containers[0].image}' | xargs -n1 | sort -u)" = \
     "cardhall:$(sed -n 's/^appVersion: //p' deploy/helm/cardhall/Chart.yaml)" ]
+  eval "$(guide 'cardhall reindex')"
 }
 
 step_verdict() {
@@ -133,7 +135,8 @@ step_restore() (
   api "/$after" | grep -o GAME_NOT_FOUND
   [ "$(draw "$before")" = 2 ]
   settled
-  ! in_redis ls /data | grep -F .rdb
+  files=$(in_redis ls /data)
+  [[ $files != *.rdb* ]]
 )
 
 (($#)) || set -- install_released play upgrade restart worker redis verdict notes test bot restore

@@ -1,6 +1,7 @@
 """What the chart renders."""
 
 import json
+import shutil
 import tomllib
 
 import pytest
@@ -18,6 +19,7 @@ from tests.deploy.chart import (
 )
 from tests.harness.programs import CHART, CommandError, run
 from tests.harness.project import ROOT
+from tests.harness.release import export
 
 pytestmark = pytest.mark.deploy
 
@@ -39,6 +41,15 @@ def test_it_works_with_the_oldest_helm_and_kubernetes_that_it_claims(flags, tmp_
     report = run("kubernetes-validate", "--strict", "-k", oldest, tmp_path / "chart.yaml")
     assert report.count(" passed ") == len(built_in)
     run("helm", "lint", "--strict", CHART, *flags)
+
+
+def test_an_upgrade_that_reuses_the_releases_values_gets_the_new_defaults(tmp_path):
+    """With --reuse-values, Helm reads the old chart's values.yaml in place of today's."""
+    chart = shutil.copytree(CHART, tmp_path / "chart")
+    shutil.copy(export(ROOT, tmp_path) / CHART.relative_to(ROOT) / "values.yaml", chart)
+    reused, fresh = parse(run("helm", "template", "cardhall", chart)), parse(render())
+    assert reused.keys() == fresh.keys()
+    assert reused["Deployment/cardhall"] == fresh["Deployment/cardhall"]
 
 
 def _is_custom(resource):

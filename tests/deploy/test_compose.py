@@ -227,3 +227,16 @@ async def test_a_write_whose_answer_is_lost_is_repeated_only_with_a_request_id(
         assert answer.status == (200 if spelling else 502)
         listed = await (await session.get("/v1/games")).json()
     assert len(listed["games"]) == 1
+
+
+async def test_while_redis_is_down_callers_get_the_workers_own_error(
+    start_redis, start_worker, start_proxy
+):
+    server = start_redis()
+    worker = start_worker(redis_url=server.url)
+    proxy = start_proxy([worker, worker])
+    server.kill()
+    async with rest_session(proxy) as session:
+        answer = await session.get("/v1/games", raise_for_status=False)
+        assert (answer.status, answer.headers["Retry-After"]) == (503, "1")
+        assert "STORE_UNAVAILABLE" in await answer.text()
