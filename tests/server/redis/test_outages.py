@@ -152,10 +152,11 @@ def test_bots_and_timers_back_off_from_a_full_redis(start_redis, start_worker, c
         until(lambda: runs("claim") >= polls + 10, every=0.1)
         return runs("load") + runs("events") - before
 
-    work_in_ten_polls()  # The turns that were in hand.
     thoughts = worker.metric("cardhall_bot_thinking_seconds_count")
+    work_in_ten_polls()  # The turns that were in hand.
     assert work_in_ten_polls() <= 20, "at most two looks at each clock"
-    assert worker.metric("cardhall_bot_thinking_seconds_count") == thoughts
+    thoughts = worker.metric("cardhall_bot_thinking_seconds_count") - thoughts
+    assert thoughts <= 10, "each bot may finish the turn that it had in hand"
     [complaint] = worker.logged("error")
     assert "maxmemory" in complaint["why"]
 
