@@ -9,6 +9,7 @@ from uuid import uuid4
 
 from cardhall.v1.service_pb2 import PlayRequest, SubmitMoveRequest
 from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.pacing import regroup
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.calls.commands import Commands
 from cardhall_server.service.messages import validation
@@ -101,24 +102,22 @@ class PlaySession:
     async def _answer_submits(self, follower: Follower) -> None:
         try:
             while (step := await self._connection.read()) is not None:
+                await regroup()  # It also keeps a flood of messages from holding up the worker.
                 async with self._turn:
                     if follower.done:
                         return
-                    moved = await self._answer(follower, step)
+                    await self._answer(follower, step)
                 if follower.has_news:
                     follower.wake()
-                if not moved:  # Nothing may have waited, and more may be read already.
-                    await asyncio.sleep(0)
         except Exception as error:
             follower.stop(error)
 
-    async def _answer(self, follower: Follower, step: PlayRequest | Malformed) -> bool:
-        """Whether it made a move."""
+    async def _answer(self, follower: Follower, step: PlayRequest | Malformed) -> None:
         if isinstance(step, Malformed):
             submit = SubmitMoveRequest(request_id=step.request_id)
         elif step.HasField("ping"):
             await self._connection.send(await follower.take())
-            return False
+            return
         else:
             submit = step.submit
         # The request id is noted first, because even a refusal for overload must carry it.
@@ -134,7 +133,6 @@ class PlaySession:
             await self._connection.send(update)
             update = await follower.take(legal_moves=submit.include_legal_moves)
         await self._connection.send(update, answer)
-        return answer.refusal is None
 
     async def _move(
         self, follower: Follower, step: PlayRequest | Malformed, request_id: str

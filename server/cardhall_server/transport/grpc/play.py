@@ -22,11 +22,7 @@ class PlayConnection:
 
     async def read(self) -> PlayRequest | Malformed | None:
         data = await self._context.read()
-        if not isinstance(data, bytes):
-            return None
-        step = decode_step(data)
-        await regroup()
-        return step
+        return decode_step(data) if isinstance(data, bytes) else None
 
     async def send(self, update: Update, answer: Answer | None = None) -> None:
         message = encode_play(update, answer)

@@ -85,6 +85,7 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         super().__init__(
             timeout=_CLOSE_WITHIN,
             protocols=_SUBPROTOCOLS,
+            autoping=False,  # aiohttp would let nobody else run until it had answered a flood.
             compress=False,
             max_msg_size=MAX_REQUEST_BYTES + 1,  # The first size that it refuses.
             writer_limit=0,  # Or a caller that never reads could pile up pongs.
@@ -115,10 +116,13 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
 
     async def read(self) -> PlayRequest | Malformed:
         kind, data, _ = await self.receive()
-        if kind is WSMsgType.BINARY or kind is self._encoding.frame:
-            step = self._encoding.decode_step(data)
+        while kind is WSMsgType.PING or kind is WSMsgType.PONG:
+            if kind is WSMsgType.PING:
+                await self.pong(data)
             await regroup()
-            return step
+            kind, data, _ = await self.receive()
+        if kind is WSMsgType.BINARY or kind is self._encoding.frame:
+            return self._encoding.decode_step(data)
         if kind is WSMsgType.TEXT:
             return Malformed(InvalidRequest("request", "must be a binary frame, to be protobuf"))
         raise ConnectionResetError

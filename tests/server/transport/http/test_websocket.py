@@ -3,12 +3,14 @@
 import json
 import subprocess
 import sys
-from contextlib import closing
+from contextlib import closing, suppress
 from itertools import islice
 
 import pytest
-from websockets import InvalidStatus
+from websockets import ConnectionClosed, InvalidStatus
+from websockets.frames import Opcode
 
+from cardhall.v1.service_pb2 import PlayRequest
 from tests.harness import identity
 from tests.harness.callers import Refused, Rest, refused
 from tests.harness.manual import blocks
@@ -158,6 +160,16 @@ def test_a_message_may_be_64_kib(rest, wire, attach):
     assert (str(LIMIT) in caught.value.message, seat.socket.close_code) == (True, 1009)
 
 
+def test_a_message_may_come_in_fragments_that_count_towards_the_limit(rest, wire, attach):
+    seat = attach(wire, Table(rest)[1])
+    submit = wire.write(PlayRequest(submit={"move": SWAP}))
+    seat.socket.send([submit[:5], submit[5:]])
+    assert next(seat).move_version == 2
+    with suppress(ConnectionClosed):  # The refusal may come before the last fragment has gone.
+        seat.socket.send([b" " * LIMIT, b" "])
+    until(lambda: seat.socket.close_code == 1009)
+
+
 def test_a_frame_that_breaks_the_protocol_gets_an_error(worker, cleanup):
     said = read_all(send(cleanup, worker.http_port, upgrade() + frame(b"", opcode=3)))
     assert b"request: is a bad frame" in said
@@ -223,6 +235,17 @@ def test_a_caller_that_pings_and_never_reads_is_no_longer_read(worker, call, cle
         flooder.sendall(frame(b'{"ping": true}') * 2_000_000)
     duel.step(2)
     assert worker.rss - before < 8 << 20
+
+
+@pytest.mark.parametrize("opcode", [Opcode.PING, Opcode.PONG])
+def test_a_flood_of_control_frames_holds_up_only_its_sender(rest, worker, attach, opcode):
+    table, wire = Table(rest), JsonSocket(worker)
+    flooder, other = attach(wire, table[1]), attach(wire, table[1])
+    submit = frame(json.dumps({"submit": {"move": SWAP}}).encode())
+    flooder.socket.socket.sendall(frame(b"", opcode) * 10_000 + submit)
+    other.send(submit={"move": SWAP})
+    assert next(other).move_version == 2
+    assert other.socket.ping().wait(30)
 
 
 def test_the_manuals_stock_client_plays_a_whole_game(worker):
