@@ -19,7 +19,8 @@ type Response = With<PlayResponse, "game">;
 export class PlaySocket {
   readonly #socket: WebSocket;
   readonly #arrived: PlayResponse[] = [];
-  readonly #unanswered = new Map<string, (answer?: PlayResponse) => void>();
+  /** Oldest first, as the server answers them. Two may have the same request id. */
+  readonly #unanswered: ((answer?: PlayResponse) => void)[] = [];
   #failure: CardhallError | undefined;
   #wake = () => {};
   #timer: ReturnType<typeof setTimeout> | undefined;
@@ -54,7 +55,7 @@ export class PlaySocket {
       }
     } finally {
       this.drop(unreachable(this.server));
-      for (const settle of this.#unanswered.values()) settle();
+      for (const settle of this.#unanswered.splice(0)) settle();
     }
   }
 
@@ -66,11 +67,9 @@ export class PlaySocket {
   async submit(value: { requestId: string }, answerMs: number): Promise<Response> {
     const timer = setTimeout(() => this.drop(silent(this.server)), answerMs);
     const answer = await new Promise<PlayResponse | undefined>((settle) => {
-      this.#unanswered.set(value.requestId, settle);
       this.#send({ step: { case: "submit", value } });
-    });
-    clearTimeout(timer);
-    this.#unanswered.delete(value.requestId);
+      this.#unanswered.push(settle);
+    }).finally(() => clearTimeout(timer));
     if (!answer) throw unreachable(this.server, this.#failure);
     if (!answer.error) return answer as Response;
 
@@ -100,7 +99,7 @@ export class PlaySocket {
     try {
       if (message.game) yield message as Response;
     } finally {
-      this.#unanswered.get(message.requestId)?.(message);
+      if (message.requestId) this.#unanswered.shift()?.(message);
     }
   }
 

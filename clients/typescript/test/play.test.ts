@@ -92,6 +92,16 @@ for (const transport of ["websocket", "sse"]) {
     assert.equal(again.event.version, 2);
   });
 
+  test(`${transport}: a move sent twice at once is made once, and both are answered`, async (t) => {
+    use(t);
+    const { gameId, seats } = await deal(operator);
+    const { player, statuses } = await sit(t, seats[0], gameId);
+    const draw = () => player.submit(gridlock.draw(), { requestId: "mine" });
+    const moves = await Promise.all([draw(), draw()]);
+    assert.deepEqual(versions(moves.map(({ event }) => event)), [2, 2]);
+    assert.deepEqual(statuses, ["live"]);
+  });
+
   test(`${transport}: a refusal says why, and the player plays on`, async (t) => {
     use(t);
     const { gameId, seats } = await deal(operator);
