@@ -24,6 +24,8 @@ export class PlaySocket {
   #failure: CardhallError | undefined;
   #wake = () => {};
   #timer: ReturnType<typeof setTimeout> | undefined;
+  /** When an unanswered ping runs out. Another may bring that forward, but never put it off. */
+  #signDue = Number.POSITIVE_INFINITY;
 
   constructor(
     Socket: typeof WebSocket,
@@ -81,7 +83,9 @@ export class PlaySocket {
 
   /** Asks for a sign of life, and drops the socket if none comes in time. */
   ping(answerMs: number): void {
-    if (this.#failure) return;
+    const due = performance.now() + answerMs;
+    if (this.#failure || due >= this.#signDue) return;
+    this.#signDue = due;
     this.#send({ step: { case: "ping", value: true } });
     this.#after(answerMs, () => this.drop(silent(this.server)));
   }
@@ -105,6 +109,7 @@ export class PlaySocket {
 
   #receive(frame: ArrayBuffer): void {
     if (this.#failure) return;
+    this.#signDue = Number.POSITIVE_INFINITY;
     this.#after(QUIET_MS, () => this.ping(PING_MS));
     try {
       const message = fromBinary(PlayResponseSchema, new Uint8Array(frame));

@@ -171,6 +171,15 @@ test("a dead event stream is replaced unasked", async (t) => {
   assert.deepEqual(statuses, ["live", "reconnecting", "live"]);
 });
 
+test("pings in quick succession do not keep a dead socket", async (t) => {
+  const { gameId, seats } = await deal(operator);
+  const { player, statuses } = await sit(t, seats[1], gameId);
+  tap.stall();
+  const pinging = setInterval(() => player.ping(), 100);
+  t.after(() => clearInterval(pinging));
+  await until("the socket is dropped", () => statuses.includes("reconnecting"));
+});
+
 test("a key plays a seat, and a watcher cannot play", async (t) => {
   const { gameId } = await deal(operator);
   const { player } = await sit(t, operator.with({ seat: 1 }), gameId);
