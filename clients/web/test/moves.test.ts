@@ -181,6 +181,24 @@ test("cards can be dragged, and a drag can be given up", async (t) => {
   assert.deepEqual(await doneBy(visitor), ["rotate"]);
 });
 
+test("a finger can drag a card", async (t) => {
+  const visitor = await Visitor.arrive(t, hall, "", PHONE);
+  const screen = await visitor.page.context().newCDPSession(visitor.page);
+  async function touch(type: "touchStart" | "touchMove", at: string) {
+    const { x = 0, y = 0, width = 0, height = 0 } = (await visitor.spot(at).boundingBox()) ?? {};
+    const touchPoints = [{ x: x + width / 2, y: y + height / 2 }];
+    await screen.send("Input.dispatchTouchEvent", { type, touchPoints });
+  }
+  await visitor.sit(gridlockFrom(""));
+  await visitor.spot("4S").tap({ trial: true });
+  await touch("touchStart", "4S");
+  for (const at of ["a5", "b4", "c3"]) await touch("touchMove", at);
+  await visitor.move(() =>
+    screen.send("Input.dispatchTouchEvent", { type: "touchEnd", touchPoints: [] }),
+  );
+  assert.deepEqual(await doneBy(visitor), ["replace"]);
+});
+
 test("Shift says why a paired hand has not won, and the rules begin with this table's", async (t) => {
   const visitor = await Visitor.arrive(t, hall);
   await visitor.sit({ ...shiftFrom(["HHSSCCDD", MIXED, MIXED]), firstSeat: 2 });

@@ -5,7 +5,7 @@ import { after, test } from "node:test";
 import { Bot, gridlock, Status } from "cardhall-client";
 import { Hall, until } from "../../typescript/test/harness/hall.js";
 import { doneBy } from "./harness/positions.js";
-import { PHONE, Visitor } from "./harness/visitor.js";
+import { linkTo, PHONE, Visitor } from "./harness/visitor.js";
 
 const hall = await Hall.open();
 after(() => hall.close());
@@ -16,7 +16,7 @@ async function openListedTable(host: Visitor): Promise<void> {
   await form.getByLabel("Aces high").check();
   await form.getByText("More options").click();
   await form.getByLabel("Clock").selectOption({ index: 6 });
-  await form.getByLabel("Who may come").selectOption("Anyone, to watch or take a seat");
+  await form.getByLabel("Who may come").selectOption("Anyone, to play or watch");
   await host.button("Open a Gridlock table").click();
   await host.sees("Waiting for 2 more players");
   await host.sees("Aces high · 5 min each + 5 s a turn");
@@ -41,6 +41,42 @@ test("a host calls a table off, or starts it with bots and can still invite", as
   await guest.sees("This table is full, so you are watching.");
 });
 
+test("a table is not on offer while its host's page is closed, and the host can return", async (t) => {
+  const [host, guest] = [await Visitor.arrive(t, hall, "", PHONE), await Visitor.arrive(t, hall)];
+  await openListedTable(host);
+  const { gameId } = host;
+  const seats = async () => (await hall.operator.getGame({ gameId })).seats;
+  const offer = guest.page.locator(`a[href="${linkTo({ gameId })}"]`);
+  await offer.waitFor();
+  await host.page.getByRole("link", { name: "Cardhall lobby" }).click();
+  await host.page.goto("about:blank");
+  await offer.waitFor({ state: "detached" });
+
+  const tab = await host.page.context().newPage();
+  await tab.goto(host.tap.url);
+  await tab.getByRole("link", { name: /3 seats open.*Return/ }).click();
+  await offer.getByText("2 seats open").waitFor();
+  await tab.close({ runBeforeUnload: true });
+  await until("the seat is given up", async () => (await seats()).every(({ open }) => open));
+
+  await host.goTo(linkTo({ gameId }));
+  await host.sees("Waiting for 2 more players");
+  await host.button("Start with bots").click();
+  await host.hasMove();
+  await host.page.reload();
+  assert.ok(await host.hasMove());
+});
+
+test("nobody is matched with a person who has closed the page", async (t) => {
+  const visitor = await Visitor.arrive(t, hall);
+  await visitor.button(/^Quick match: Shift/).click();
+  await visitor.button("Leave the table").click({ trial: true });
+  const { gameId } = visitor;
+  await visitor.page.reload();
+  await visitor.sees("Pull up a chair");
+  assert.equal((await hall.operator.getGame({ gameId })).status, Status.FINISHED);
+});
+
 test("two strangers meet by quick match, and play a rematch that one of them offers", async (t) => {
   const [first, second] = [await Visitor.arrive(t, hall), await Visitor.arrive(t, hall, "", PHONE)];
   const match = (visitor: Visitor) => visitor.button(/^Quick match: Gridlock/).click();
@@ -57,6 +93,7 @@ test("two strangers meet by quick match, and play a rematch that one of them off
   await match(second);
   await second.confirm("Resign");
   await first.sees("You win");
+  assert.equal(await first.page.locator(".headline").getByText("resigned").count(), 1);
   const finished = first.gameId;
   assert.equal(second.gameId, finished);
 

@@ -39,7 +39,7 @@ const MORE_OPTIONS: [
     "Who may come",
     [
       [Visibility.UNLISTED, "Invited players, and watchers"],
-      [Visibility.LISTED, "Anyone, to watch or take a seat"],
+      [Visibility.LISTED, "Anyone, to play or watch"],
       [Visibility.PRIVATE, "Only the invited"],
     ],
   ],

@@ -3,6 +3,8 @@ import type { CardGame, NewGameRequest } from "../games/CardGame.js";
 
 const seconds = (number: number) => ({ seconds: BigInt(number), nanos: 0 });
 
+export const DEFAULT_NAME = "Player 1";
+
 export const CLOCKS = [
   undefined,
   ...[15, 60, 300, 86_400].map((limit) => ({ moveTime: seconds(limit) })),
@@ -63,13 +65,13 @@ export function requestFor(plan: Plan, game: CardGame, name: string): NewGameReq
   const limits = CLOCKS[clock];
   return {
     seats: [
-      { name: name || "Player 1" },
+      { name: name || DEFAULT_NAME },
       ...Array.from({ length: friends }, () => ({ open: true })),
       ...Array.from({ length: bots }, (_, index) => ({ bot, name: `Bot ${friends + index + 2}` })),
     ],
     options: game.options(plan.variants),
     clock: limits && { ...limits, onTimeout },
-    // A host who just closes the page cannot call the table off, so a listed one does that itself.
+    // A page that is killed or offline cannot give up its seat, so a listed table ends by itself.
     wait: friends && visibility === Visibility.LISTED ? { time: seconds(900) } : undefined,
     allowHints,
     maxTurns,

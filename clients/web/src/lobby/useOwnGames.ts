@@ -20,15 +20,18 @@ export function useOwnGames(): { live: Listing; past: Listing } {
   const ended = () => seatedGames().filter((gameId) => tokensFor(gameId).over);
 
   async function read(gameId: string, signal: AbortSignal) {
-    const { seatToken: token, over } = tokensFor(gameId);
-    const game = await server
-      .with({ token })
-      .getGame({ gameId }, { signal })
-      .catch((error) => {
-        if (over && reasonOf(error) === "GAME_NOT_FOUND") forgetTokens(gameId);
-        if (isShutOut(error)) return undefined;
-        throw error;
-      });
+    const { seatToken, hostToken, over } = tokensFor(gameId);
+    const readWith = (token?: string) =>
+      server
+        .with({ token })
+        .getGame({ gameId }, { signal })
+        .catch((error) => {
+          if (over && reasonOf(error) === "GAME_NOT_FOUND") forgetTokens(gameId);
+          if (isShutOut(error)) return undefined;
+          throw error;
+        });
+    // A host who has closed the page has no seat, but can still return to the table.
+    const game = (await readWith(seatToken)) ?? (hostToken ? await readWith(hostToken) : undefined);
     known.set(gameId, game);
     const overNow = !game || game.status === Status.FINISHED;
     if (overNow !== !!over) saveTokens(gameId, { over: overNow });

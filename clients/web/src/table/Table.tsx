@@ -39,6 +39,8 @@ export function Table(props: TableProps) {
 
   const event = feed.events[game.version - 1];
   const moved = event?.change.case === game.view.case;
+  // The result already says who resigned last.
+  const told = event?.outcome?.reason === Reason.LAST_SEAT_LEFT && event.change.case === "resigned";
   const over = !!pinned || !!game.outcome;
   const behind = !pinned && newest.version - game.version > 1;
   const notice =
@@ -63,7 +65,7 @@ export function Table(props: TableProps) {
         >
           {notice && <NoticeLine {...notice} />}
           <p class="last-move" aria-live="polite">
-            {event && <Narration event={event} game={game} cardGame={cardGame} />}
+            {event && !told && <Narration event={event} game={game} cardGame={cardGame} />}
           </p>
           {behind && <Button onPress={frame.skip}>Skip ahead</Button>}
         </Headline>

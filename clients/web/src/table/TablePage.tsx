@@ -6,6 +6,7 @@ import { Masthead } from "../page/Masthead.js";
 import { explain, isShutOut } from "../page/server.js";
 import { useAction } from "../page/useAction.js";
 import { useJoin } from "../waiting/useJoin.js";
+import { useVacating } from "../waiting/useVacating.js";
 import { Waiting } from "../waiting/Waiting.js";
 import { Table } from "./Table.js";
 import { type Access, useAccess } from "./useAccess.js";
@@ -28,6 +29,7 @@ function LiveTable({ gameId, access }: { gameId: string; access: Access }) {
   const { feed, failure, reconnecting } = useFeed(access.client, gameId);
   const action = useAction();
   const join = useJoin(gameId, feed?.game, access, action);
+  useVacating(feed?.game, access, action);
   const refused = isShutOut(failure) && access.token;
   useEffect(() => {
     if (refused) access.refused();

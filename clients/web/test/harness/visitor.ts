@@ -31,6 +31,7 @@ export class Visitor {
     page.on("websocket", (socket) =>
       socket.on("framereceived", ({ payload }) => {
         const message = fromBinary(PlayResponseSchema, payload as Buffer);
+        if (!message.game) return;
         this.#frames.push(toJsonString(PlayResponseSchema, message, { alwaysEmitImplicit: true }));
       }),
     );
