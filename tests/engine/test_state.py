@@ -93,6 +93,8 @@ def assert_samples_agree(game, events, chance):
     for field in "version", "to_act", "turn_number", "seats", "max_turns":
         assert getattr(seen, field) == getattr(game, field)
     assert game.seats[seat - 1].resigned or seen.legal_moves == game.legal_moves
+    for event in events:
+        event.ClearField("time")  # The engine has no clock.
     assert world.events(seat) == events
     return world
 

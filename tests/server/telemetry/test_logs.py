@@ -27,7 +27,7 @@ def test_every_line_is_one_json_object_whatever_happens(start_worker, start_redi
             confused.sendall(b"not the protocol\r\n\r\n" * 3)
             confused.recv(1024)
     store.kill()
-    until(lambda: not worker.ready)
+    until(lambda: "cannot use Redis" in worker.log)
     assert worker.terminate() == 0
 
     lines = [json.loads(line) for line in worker.log.splitlines()]

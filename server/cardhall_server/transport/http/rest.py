@@ -50,7 +50,6 @@ class Api:
                 Method(calls, route.rpc, "rest", streams=route.streams),
             )
             for route in ROUTES
-            if route.rpc in calls.priorities
         ]
 
     async def __call__(self, request: web.BaseRequest) -> web.StreamResponse:

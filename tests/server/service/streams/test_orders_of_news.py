@@ -28,7 +28,7 @@ def service(redis_server):
 
 async def create(service):
     request = api.CreateGameRequest(seats=players(2), gridlock=gridlock_position())
-    return (await service.commands.create_game(request, KEY)).game.game_id
+    return (await service.unary["CreateGame"](request, KEY)).game.game_id
 
 
 async def swap(service, game_id):
