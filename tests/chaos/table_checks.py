@@ -97,7 +97,9 @@ def check_banks(history, tables):
     expected, turn_seat = [dict(left)], 0
     for last, event, before, after in zip(log, log[1:], tables, tables[1:], strict=False):
         if before.status == STATUS_PLAYING and before.turn_number:
-            (thinker,), turn_seat = before.to_act, turn_seat or before.to_act[0]
+            (thinker,), is_move = before.to_act, event.WhichOneof("change") in ("shift", "gridlock")
+            if is_move:  # A seat that resigns before its first move passes the turn on.
+                turn_seat = turn_seat or thinker
             if thinker in left:
                 left[thinker] -= event.time.ToMicroseconds() - last.time.ToMicroseconds()
                 if left[thinker] <= 0:
@@ -105,7 +107,7 @@ def check_banks(history, tables):
                 elif event.cause == CAUSE_TIMEOUT:
                     yield Violation("bank", f"seat {thinker} timed out with {left[thinker]} µs")
             if after.turn_number != before.turn_number or after.outcome:
-                if turn_seat in left and (event.HasField("shift") or event.HasField("gridlock")):
+                if turn_seat in left and is_move:
                     left[turn_seat] += clock.increment.ToMicroseconds()
                 turn_seat = 0
         if event.HasField("resigned"):

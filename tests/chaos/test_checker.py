@@ -7,13 +7,16 @@ import uvloop
 
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_PLAYER, CAUSE_TIMEOUT
 from cardhall.v1.game_pb2 import STATUS_PLAYING
+from cardhall.v1.service_pb2 import PlayResponse
 from cardhall.v1.shift_pb2 import SHIFT_PHASE_TARGET_PLACE, SUIT_CLUBS
 from cardhall_engine.table import Table, replay
 from tests.chaos.checker import check
 from tests.chaos.crowd import Crowd
-from tests.chaos.history import ASSIGNED, AUTOPLAY, Call, Join
+from tests.chaos.history import ASSIGNED, AUTOPLAY, Call, History, Join, Stream
 from tests.chaos.report import Report
 from tests.chaos.stored import read_stored
+from tests.chaos.table_checks import check_banks
+from tests.harness.records import Record
 
 
 @pytest.fixture(scope="module")
@@ -261,6 +264,18 @@ def test_a_timeout_with_time_in_the_bank(histories):
     first_turn = next(event for event in history.log if event.HasField("gridlock"))
     first_turn.cause = CAUSE_TIMEOUT
     assert "bank" in kinds(history)
+
+
+def test_a_turn_that_a_resignation_passes_on_earns_its_increment():
+    clock = {"bank": {"seconds": 10}, "increment": {"seconds": 1}}
+    record = Record("shift", options={"skip_arranging": True}, clock=clock, first_seat=1)
+    record.add(record.table.resign(1)).until(lambda table: table.turn_number == 2)
+    game, log = record.game(), record.events()
+    game.update_time.CopyFrom(log[-1].time)
+    assert [seat.time_left.seconds for seat in game.seats] == [10, 11, 10]
+    rewrite(stream := Stream(0, "grpc"), [PlayResponse(game=game)])
+    history = History(log=log, streams=[stream])
+    assert not list(check_banks(history, [change.table for change in record.changes]))
 
 
 def show_seed(message, seat):
