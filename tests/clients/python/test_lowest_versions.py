@@ -48,7 +48,7 @@ def test_every_module_imports_and_a_tracer_starts(programs, tmp_path):
         import importlib, pkgutil, cardhall, cardhall_cli, cardhall_engine, cardhall_server
         for package in cardhall, cardhall_cli, cardhall_engine, cardhall_server:
             for module in pkgutil.walk_packages(package.__path__, f"{package.__name__}."):
-                if not module.name.endswith("__main__"):
+                if not module.name.endswith(("__main__", ".testing")):  # That is pytest's plugin.
                     importlib.import_module(module.name)
         cardhall_server.telemetry.tracing.Tracer()
     """

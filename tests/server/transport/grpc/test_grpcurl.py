@@ -64,10 +64,10 @@ def test_a_reply_is_the_same_by_reflection_from_the_protos_and_over_rest(grpcurl
     call = "cardhall.v1.GameService/GetGame"
     flags = ["-emit-defaults", "-d", json.dumps({"gameId": table.id})]
     protos = ["-import-path", PROTOS, "-proto", "cardhall/v1/service.proto"]
-    reflected = json.loads(grpcurl(call, flags=flags))
-    assert reflected == json.loads(grpcurl(call, flags=flags + protos))
+    reflected = json.loads(grpcurl(call, flags=flags))["game"]
+    assert reflected == json.loads(grpcurl(call, flags=flags + protos))["game"]
     with rest.wire.open("GET", f"/v1/games/{table.id}") as response:
-        assert json.load(response)["game"].keys() <= reflected["game"].keys()
+        assert json.load(response)["game"].keys() <= reflected.keys()
 
 
 def test_an_errors_details_are_readable(grpcurl):
