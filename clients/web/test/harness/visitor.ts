@@ -32,6 +32,7 @@ export class Visitor {
       socket.on("framereceived", ({ payload }) => {
         const message = fromBinary(PlayResponseSchema, payload as Buffer);
         if (!message.game) return;
+        if (message.error) message.error.details = []; // Their types are not generated.
         this.#frames.push(toJsonString(PlayResponseSchema, message, { alwaysEmitImplicit: true }));
       }),
     );
