@@ -26,22 +26,21 @@ def _check(message: Message) -> None:
     for name in oneofs:
         if message.WhichOneof(name) is None:  # No release stores an empty one.
             raise TooNew(f"{kind.name}.{name}")
-    if not (enums or parts):
-        return
-    for field, value in message.ListFields():
-        if field in enums:
-            if not enums[field].issuperset(value if field.is_repeated else (value,)):
-                raise TooNew(f"{kind.name}.{field.name}")
-        elif field in parts:
+    for name, known in enums.items():
+        value = getattr(message, name)
+        if not (value in known if isinstance(value, int) else known.issuperset(value)):
+            raise TooNew(f"{kind.name}.{name}")
+    for field, value in message.ListFields() if parts else ():
+        if field in parts:
             for part in value if field.is_repeated else (value,):
                 _check(part)
 
 
 @cache
-def _places(kind: Descriptor) -> tuple[list[str], dict[object, set[int]], set[object]]:
+def _places(kind: Descriptor) -> tuple[list[str], dict[str, set[int]], set[object]]:
     """Where something unknown could be: oneofs, enums with their values, and nested messages."""
     return (
         [oneof.name for oneof in kind.oneofs if not oneof.name.startswith("_")],  # Not `optional`.
-        {field: set(field.enum_type.values_by_number) for field in kind.fields if field.enum_type},
+        {each.name: set(each.enum_type.values_by_number) for each in kind.fields if each.enum_type},
         {field for field in kind.fields if field.message_type and any(_places(field.message_type))},
     )

@@ -9,8 +9,10 @@ A starred name is a list. Lists come last, and their lengths travel as hidden ar
 """
 
 import re
-from collections.abc import Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping
 from hashlib import sha1
+from itertools import chain
+from operator import itemgetter
 from typing import Any, NamedTuple
 
 from cardhall_server.redis.link import Word
@@ -47,10 +49,10 @@ class Script:
     """Must be safe to run twice, since a reply can be lost."""
 
     def __init__(self, name: str, body: str, library: str = "") -> None:
-        self._keys = keys = _Names.declared("keys", body)
-        self._args = args = _Names.declared("args", body)
-        self._lists = keys.lists + args.lists
-        places = range(1, len(self._lists) + 1)
+        keys, args = _Names.declared("keys", body), _Names.declared("args", body)
+        self._single_keys, self._key_lists = map(_picker, keys)
+        self._single_args, self._arg_lists = map(_picker, args)
+        places = range(1, len(keys.lists + args.lists) + 1)
         names = keys.unpacking("KEYS", 0, places)
         names += args.unpacking("ARGV", len(places), places[len(keys.lists) :])
         self.source = "\n".join([library, *names, body]).encode()
@@ -59,11 +61,17 @@ class Script:
 
     def __call__(self, keys: Mapping[str, str], /, **named: Any) -> Invocation:
         """Single keys are picked from `keys`, which may hold more. The rest go by keyword."""
-        all_keys = [keys[name] for name in self._keys.singles]
-        args = [len(named[name]) for name in self._lists]
-        args += [named[name] for name in self._args.singles]
-        for name in self._keys.lists:
-            all_keys += named[name]
-        for name in self._args.lists:
-            args += named[name]
-        return Invocation(self, (len(all_keys), *all_keys, *args))
+        return self.bind(keys, named)
+
+    def bind(self, keys: Mapping[str, str], named: Mapping[str, Any]) -> Invocation:
+        """The same, for arguments that are in a mapping already."""
+        key_lists, arg_lists = self._key_lists(named), self._arg_lists(named)
+        all_keys = (*self._single_keys(keys), *chain(*key_lists))
+        lengths = map(len, key_lists + arg_lists)
+        words = (len(all_keys), *all_keys, *lengths, *self._single_args(named), *chain(*arg_lists))
+        return Invocation(self, words)
+
+
+def _picker(names: list[str]) -> Callable[[Mapping[str, Any]], tuple[Any, ...]]:
+    """`itemgetter` gives a tuple only for two names or more."""
+    return itemgetter(*names) if len(names) > 1 else lambda named: tuple(named[n] for n in names)

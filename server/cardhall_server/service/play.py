@@ -148,7 +148,9 @@ class PlaySession:
         if submit.game_id not in ("", game_id) and validation.game_id(submit.game_id) != game_id:
             raise InvalidRequest("game_id", "is not the game that was attached")
         submit.request_id = request_id
-        written = await self._commands.move(game_id, follower.caller, validation.submission(submit))
+        submission = validation.submission(submit)
+        await regroup()
+        written = await self._commands.move(game_id, follower.caller, submission)
         return written.entry.event.version
 
 

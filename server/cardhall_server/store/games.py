@@ -136,9 +136,9 @@ class GameStore:
         table, game_id = change.table, change.table.seating.game_id
         format = max(before.format if before else FIRST_FORMAT, codec.format_for(change.event))
         arguments = self._commits.arguments(before, change, receipt_write)
-        times = await self._run(
-            scripts.COMMIT, game_id, durable=True, old_head=old_head, head=format + tag, **arguments
-        )
+        arguments |= {"game_id": game_id, "old_head": old_head, "head": format + tag}
+        call = scripts.COMMIT.bind(self._keys.game(game_id), arguments)
+        times = _undamaged(await self._nodes.run(call, partition_of(game_id), durable=True))
         if times is None:
             return None
         if self.waits:
@@ -198,10 +198,7 @@ class GameStore:
         self, script: Script, game_id: str, *, durable: bool = False, **named: Any
     ) -> Any:
         call = script(self._keys.game(game_id), game_id=game_id, **named)
-        reply = await self._nodes.run(call, partition_of(game_id), durable=durable)
-        if reply == scripts.DAMAGED:
-            raise codec.damaged()
-        return reply
+        return _undamaged(await self._nodes.run(call, partition_of(game_id), durable=durable))
 
     async def _confirm(self, game_id: str, version: int, tag: bytes) -> None:
         if not await self._run(scripts.CONFIRM, game_id, durable=True, version=version, tag=tag):
@@ -210,6 +207,12 @@ class GameStore:
     def _mark_safe(self, game_id: str, version: int, tag: bytes) -> None:
         mark = scripts.MARK(self._keys.game(game_id), version=version, tag=tag, mark=self._mark)
         self._nodes.post(mark, partition_of(game_id))
+
+
+def _undamaged(reply: Any) -> Any:
+    if reply == scripts.DAMAGED:
+        raise codec.damaged()
+    return reply
 
 
 def _may_disclose(unconfirmed: list[bytes], table: Table) -> bool:

@@ -70,15 +70,16 @@ class _Lane:
     def refuses(self, since: float) -> bool:
         """Whether to refuse a call, given since when the one at the front has waited."""
         now = perf_counter()
-        if now - since < max(self.patience, _LONG_WAIT) or now - self._last_long > _RECOVERY:
+        if (waited := now - since) <= self.patience:
             self._long_since = inf
-        if now - since >= max(self.patience, _LONG_WAIT):
+            return False
+        if waited < _LONG_WAIT or now - self._last_long > _RECOVERY:
+            self._long_since = inf
+        if waited >= _LONG_WAIT:
             self._long_since, self._last_long = min(self._long_since, now), now
-        overloaded = now - self._long_since > _BURST or now - self._last_refusal < _RECOVERY
-        if overloaded and now - since > self.patience:
+        if overloaded := now - self._long_since > _BURST or now - self._last_refusal < _RECOVERY:
             self._last_refusal = now
-            return True
-        return False
+        return overloaded
 
     def advance(self) -> bool:
         """Starts this pass's share of calls, and says whether the lane needs another pass."""

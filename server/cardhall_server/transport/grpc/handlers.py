@@ -11,7 +11,6 @@ from google.protobuf.message_factory import GetMessageClass
 
 from cardhall.v1 import service_pb2 as api
 from cardhall_server.errors import Refusal
-from cardhall_server.pacing import regroup
 from cardhall_server.service.access.admission import Priority
 from cardhall_server.service.access.permissions import Credentials
 from cardhall_server.service.game_service import GameService
@@ -123,9 +122,7 @@ class Handlers:
         answer = self._service.unary[name]
 
         async def body(request: bytes, _: Context, credentials: Credentials) -> bytes:
-            encoded = (await answer(decode(kind, request), credentials)).SerializeToString()
-            await regroup()
-            return encoded
+            return (await answer(decode(kind, request), credentials)).SerializeToString()
 
         return body
 
