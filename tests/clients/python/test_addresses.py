@@ -79,6 +79,7 @@ class Resolver:
             self._socket.sendto(query[:2] + head + question + record * found, asker)
 
 
+@pytest.mark.slow
 def test_a_name_is_looked_up_afresh_until_it_resolves(connect, worker, cleanup):
     resolver = Resolver(cleanup)
     client = connect(

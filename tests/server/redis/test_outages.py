@@ -54,6 +54,7 @@ def test_a_worker_that_starts_before_redis_says_so_once_and_waits(cleanup, start
 
 
 @pytest.mark.parametrize(("fail", "recover"), [("kill", "start"), ("pause", "resume")])
+@pytest.mark.slow
 def test_a_worker_rides_out_a_redis_that_dies_or_freezes(
     start_redis, start_worker, call, cleanup, fail, recover
 ):
@@ -113,6 +114,7 @@ def test_a_full_redis_refuses_changes_and_still_reads_and_deletes(start_redis, s
     duel.check_log()
 
 
+@pytest.mark.slow
 def test_games_expire_from_a_full_redis_even_behind_timeouts_that_cannot_be_stored(
     start_redis, start_worker, call
 ):

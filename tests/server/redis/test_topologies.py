@@ -143,6 +143,7 @@ def test_a_sentinel_that_missed_the_failover_is_not_believed_for_ever(
     assert primary.client.exists(*keys_of(Duel(call(worker)).id))
 
 
+@pytest.mark.slow
 def test_a_resharding_pauses_one_partition_and_loses_nothing(
     deploy, play_across, start_worker, call, cleanup
 ):

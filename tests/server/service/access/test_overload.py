@@ -161,6 +161,7 @@ def test_many_long_reads_all_come_whole(long_game, worker, call, transport):
 
 
 @pytest.mark.parametrize("transport", [Grpc, Rest, ProtobufSocket])
+@pytest.mark.slow
 def test_an_idle_stream_does_not_keep_the_history_that_it_began_with(
     long_game, start_worker, worker, call, cleanup, transport
 ):

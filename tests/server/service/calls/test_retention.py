@@ -2,6 +2,8 @@
 
 from functools import partial
 
+import pytest
+
 from cardhall.v1.game_pb2 import REASON_CANCELLED
 from tests.harness.callers import Grpc, Refused, Rest, refused
 from tests.harness.tables import OPEN, SWAP, Table, at_once, secret
@@ -81,6 +83,7 @@ def test_a_delete_that_races_moves_joins_and_timers_leaves_only_the_id(
     assert all(key.endswith(b"}:deleted") for key in left_in(redis_server, workers[0]))
 
 
+@pytest.mark.slow
 def test_a_pool_holds_no_text_and_a_request_id_lasts_just_as_long_as_its_game(
     start_worker, call, redis_server
 ):

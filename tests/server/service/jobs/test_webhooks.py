@@ -90,6 +90,7 @@ def test_either_secret_of_a_rotation_verifies_and_no_other(receiver, sender, cal
     assert attempt.headers["authorization"] == f"Basic {b64encode(b'hall:hunter@2').decode()}"
 
 
+@pytest.mark.slow
 def test_a_refused_game_backs_off_however_busy_and_holds_up_no_other(receiver, sender, call):
     receiver.answer = lambda attempt: 307 if b"Unwanted" in attempt.body else 200
     unwanted = Table(call(sender), seats=[{"name": "Unwanted"}, {"name": "South"}])
