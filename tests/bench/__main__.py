@@ -34,8 +34,8 @@ CHECKS = [
 
 
 @click.command()
-@click.option("--passes", type=click.IntRange(1, 50), default=7, show_default=True)
-@click.option("--seconds", type=click.FloatRange(0.1, 30), default=0.6, show_default=True)
+@click.option("--passes", type=click.IntRange(1, 50), default=11, show_default=True)
+@click.option("--seconds", type=click.FloatRange(0.1, 30), default=0.5, show_default=True)
 @click.option("--only", multiple=True, help="Run only this contender or check. May be repeated.")
 @click.option("--chart", type=click.Path(path_type=Path), help="Write an SVG chart here.")
 def main(passes, seconds, only, chart):
