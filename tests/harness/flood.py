@@ -38,22 +38,17 @@ class GrpcFlood(asyncio.Protocol):
     @classmethod
     async def to(cls, worker, tally, rpc, request):
         headers = {
-            ":method": "POST",
-            ":scheme": "http",
-            ":path": f"/cardhall.v1.GameService/{rpc}",
-            ":authority": HOST,
-            "te": "trailers",
-            "content-type": "application/grpc",
             "grpc-timeout": f"{round(tally.deadline * 1000)}m",
             "authorization": f"Bearer {worker.api_key}",
         }
-        flood = cls(tally, headers, request.SerializeToString())
+        path = f"/cardhall.v1.GameService/{rpc}"
+        flood = cls(tally, _grpc_headers(path, headers), request.SerializeToString())
         await asyncio.get_running_loop().create_connection(lambda: flood, HOST, worker.grpc_port)
         return flood
 
     def __init__(self, tally, headers, message):
         self._tally = tally
-        self._headers = b"".join(b"\0" + _text(k) + _text(v) for k, v in headers.items())
+        self._headers = headers
         self._message = struct.pack(">BI", 0, len(message)) + message
         self._began, self._answered = {}, set()
         self._stream, self._received = -1, b""
@@ -168,6 +163,22 @@ async def offer(flood, rate, seconds):
         flood.send(due := int(elapsed * rate) - sent)
         sent += due
         await asyncio.sleep(0.002)
+
+
+def unanswerable_call(path):
+    """The bytes of a gRPC call with an empty message, whose flow control lets no reply in."""
+    return (
+        _PREFACE
+        + _frame(_SETTINGS, 0, 0, struct.pack(">HI", 4, 0))
+        + _frame(_HEADERS, _END_HEADERS, 1, _grpc_headers(path, {}))
+        + _frame(_DATA, _END_STREAM, 1, bytes(5))
+    )
+
+
+def _grpc_headers(path, more):
+    headers = {":method": "POST", ":scheme": "http", ":path": path, ":authority": HOST}
+    headers |= {"te": "trailers", "content-type": "application/grpc", **more}
+    return b"".join(b"\0" + _text(name) + _text(value) for name, value in headers.items())
 
 
 def _text(text):

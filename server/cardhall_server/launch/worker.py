@@ -81,7 +81,7 @@ class Worker:
                 jobs.append(tasks.create_task(tls.watch()))
             await self._stopping.wait()
             log.info("draining")
-            await grpc.set_ready(False)
+            grpc.health.set_ready(False)
             service.drain()
             await asyncio.gather(grpc.stop(GRACE), http.stop(GRACE / 2))
             for job in jobs:
@@ -98,7 +98,7 @@ class Worker:
     async def _pulse(self, grpc: GrpcServer) -> None:
         """Measures the event loop's lag, and keeps gRPC's health in step with /readyz."""
         while True:
-            await grpc.set_ready(self._why_unready() is None)
+            grpc.health.set_ready(self._why_unready() is None)
             began = monotonic()
             await asyncio.sleep(_PULSE)
             metrics.event_loop_lag.observe(max(monotonic() - began - _PULSE, 0))

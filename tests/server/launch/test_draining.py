@@ -9,6 +9,7 @@ import pytest
 
 from cardhall.v1.service_pb2 import PlayRequest, StreamStateRequest
 from tests.harness.callers import Grpc, Refused, Rest
+from tests.harness.flood import unanswerable_call
 from tests.harness.playing import Duel
 from tests.harness.proxy import Proxy
 from tests.harness.sockets import head, narrow_stub, send, upgrade
@@ -94,6 +95,7 @@ def test_no_caller_and_no_redis_can_hold_a_worker_up(start_redis, start_worker, 
         (worker.admin_port, head("GET", "/metrics") * 100),
         (worker.grpc_port, b""),
         (worker.grpc_port, b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n\0\0\0\4\0\0\0\0\0"),
+        (worker.grpc_port, unanswerable_call("/grpc.health.v1.Health/Watch")),
     ):
         send(cleanup, port, data)
     duel.step()

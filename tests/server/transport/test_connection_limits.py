@@ -2,6 +2,7 @@
 
 import queue
 
+import grpc
 import pytest
 
 from tests.harness.callers import Rest
@@ -84,6 +85,23 @@ def test_silent_grpc_calls_are_capped(small, cleanup, path):
     assert given_up[0].details() == "request: must be the first message, and come at once"
     assert len(given_up) < len(held)
     assert small.log.count("sent no message") == 1
+
+
+@pytest.mark.parametrize(
+    "path",
+    ["/grpc.health.v1.Health/Watch", "/grpc.reflection.v1.ServerReflection/ServerReflectionInfo"],
+)
+def test_health_and_reflection_streams_give_way_to_newer_ones(small, cleanup, path):
+    held = []
+    for _ in range(5):
+        requests = queue.Queue()
+        requests.put(b"")
+        cleanup.callback(requests.put, None)
+        call = own_channel(cleanup, small).stream_stream(path)
+        held.append(call(iter(requests.get, None), timeout=20))
+        next(held[-1])
+    assert held[0].code() == grpc.StatusCode.RESOURCE_EXHAUSTED
+    assert not held[-1].done()
 
 
 @pytest.fixture(scope="module")

@@ -6,11 +6,12 @@ every method is served as if its requests were a stream, and reads the first one
 
 import asyncio
 from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import asynccontextmanager
 from typing import Any, Final
 
 import grpc
 
-from cardhall_server.errors import InvalidRequest, Refusal
+from cardhall_server.errors import InvalidRequest, Overloaded, Refusal
 from cardhall_server.telemetry import logs
 from cardhall_server.transport.calls import REQUEST_WITHIN
 from cardhall_server.transport.grpc.wire import Context, abort
@@ -18,29 +19,40 @@ from cardhall_server.transport.grpc.wire import Context, abort
 _OTHER_SERVICES: Final = "/grpc."
 
 
-class FirstMessages(grpc.aio.ServerInterceptor):
-    """As an interceptor, it does the same for the stock services: health and reflection."""
+class _Places:
+    """Calls under way. Beyond the cap, the oldest gets a `TimeoutError`."""
 
-    def __init__(self, most_waiting: int) -> None:
-        self._most_waiting = most_waiting
-        self._waiting: dict[asyncio.Timeout, None] = {}
+    def __init__(self, cap: int) -> None:
+        self._cap = cap
+        self._taken: dict[asyncio.Timeout, None] = {}
 
-    async def read(self, context: Context, field: str = "request") -> Any:
-        """Beyond the cap, it is the call that has waited longest that is given up."""
-        if len(self._waiting) >= self._most_waiting:
-            del self._waiting[oldest := next(iter(self._waiting))]
+    @asynccontextmanager
+    async def take(self, seconds: float | None) -> AsyncIterator[None]:
+        if len(self._taken) >= self._cap:
+            del self._taken[oldest := next(iter(self._taken))]
             if not oldest.expired():
                 oldest.reschedule(0)
-        limit = asyncio.timeout(REQUEST_WITHIN)
-        self._waiting[limit] = None
+        self._taken[limit := asyncio.timeout(seconds)] = None
         try:
             async with limit:
+                yield
+        finally:
+            self._taken.pop(limit, None)
+
+
+class FirstMessages(grpc.aio.ServerInterceptor):
+    """As an interceptor, it does the same for health and reflection, and caps their streams."""
+
+    def __init__(self, cap: int) -> None:
+        self._silent, self._other_streams = _Places(cap), _Places(cap)
+
+    async def read(self, context: Context, field: str = "request") -> Any:
+        try:
+            async with self._silent.take(REQUEST_WITHIN):
                 if not isinstance(message := await context.read(), type(grpc.aio.EOF)):
                     return message
         except TimeoutError:
-            logs.warn_seldom("ended a gRPC call that sent no message", waiting=len(self._waiting))
-        finally:
-            self._waiting.pop(limit, None)
+            logs.warn_seldom("ended a gRPC call that sent no message")
         raise InvalidRequest(field, "must be the first message, and come at once")
 
     async def intercept_service(
@@ -55,18 +67,25 @@ class FirstMessages(grpc.aio.ServerInterceptor):
             async for request in rest:
                 yield request
 
-        async def handle(rest: AsyncIterator[Any], context: Any) -> None:
-            try:
-                first = await self.read(context)
-            except Refusal as refusal:
-                await abort(context, refusal)
-            if stock.unary_unary:
-                await context.write(await stock.unary_unary(first, context))
-            elif stock.unary_stream:
+        async def stream(first: Any, rest: AsyncIterator[Any], context: Any) -> None:
+            if stock.unary_stream:
                 await stock.unary_stream(first, context)
             else:
                 async for response in stock.stream_stream(requests(first, rest), context):
                     await context.write(response)
+
+        async def handle(rest: AsyncIterator[Any], context: Any) -> None:
+            try:
+                first = await self.read(context)
+                if stock.unary_unary:
+                    await context.write(await stock.unary_unary(first, context))
+                    return
+                async with self._other_streams.take(None):
+                    await stream(first, rest, context)
+            except TimeoutError:
+                await abort(context, Overloaded("too many health and reflection streams are open"))
+            except Refusal as refusal:
+                await abort(context, refusal)
 
         return grpc.stream_stream_rpc_method_handler(
             handle, stock.request_deserializer, stock.response_serializer

@@ -3,20 +3,18 @@
 import sys
 from secrets import token_hex
 from tempfile import gettempdir
-from typing import Final
 
 import grpc
-from grpc_health.v1 import health, health_pb2, health_pb2_grpc
+from grpc_health.v1 import health_pb2_grpc
 
 from cardhall_server.service.game_service import GameService
 from cardhall_server.settings import Settings
 from cardhall_server.transport.calls import IDLE_TIMEOUT, MAX_REQUEST_BYTES, REQUEST_WITHIN, Calls
 from cardhall_server.transport.grpc.first_message import FirstMessages
 from cardhall_server.transport.grpc.handlers import SERVICE, Handlers
+from cardhall_server.transport.grpc.health import Health
 from cardhall_server.transport.grpc.reflection import enable_reflection
 from cardhall_server.transport.tls import Certificate
-
-_Health: Final = health_pb2.HealthCheckResponse
 
 
 class GrpcServer:
@@ -53,8 +51,8 @@ class GrpcServer:
             settings.trusted_proxies,
         )
         self._handlers.register()
-        self._health = health.aio.HealthServicer()
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, self._server)
+        self.health = Health(("", SERVICE.full_name))
+        health_pb2_grpc.add_HealthServicer_to_server(self.health, self._server)
         enable_reflection(self._server, SERVICE)
 
     async def start(self, address: str, tls: Certificate | None) -> int:
@@ -63,13 +61,8 @@ class GrpcServer:
             port = self._server.add_secure_port(address, tls.grpc_credentials())
         else:
             port = self._server.add_insecure_port(address)
-        await self.set_ready(False)
         await self._server.start()
         return port
-
-    async def set_ready(self, ready: bool) -> None:
-        for name in ("", SERVICE.full_name):
-            await self._health.set(name, _Health.SERVING if ready else _Health.NOT_SERVING)
 
     async def stop(self, grace: float) -> None:
         await self._handlers.stop()

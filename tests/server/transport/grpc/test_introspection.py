@@ -1,5 +1,6 @@
 """Health, reflection and metrics."""
 
+import grpc
 import pytest
 from google.protobuf.descriptor_pb2 import FileDescriptorProto
 from google.protobuf.descriptor_pool import DescriptorPool
@@ -21,6 +22,20 @@ SERVICE = "cardhall.v1.GameService"
 def test_grpc_health_says_serving(rpc, service):
     reply = HealthStub(rpc.wire.channel).Check(HealthCheckRequest(service=service), timeout=30)
     assert reply.status == HealthCheckResponse.SERVING
+
+
+def test_grpc_health_knows_no_other_service(rpc):
+    health, other = HealthStub(rpc.wire.channel), HealthCheckRequest(service="other")
+    assert health.Check.future(other, timeout=30).code() == grpc.StatusCode.NOT_FOUND
+    assert next(health.Watch(other, timeout=30)).status == HealthCheckResponse.SERVICE_UNKNOWN
+
+
+def test_a_watcher_of_grpc_health_is_told_of_a_drain(start_worker, call):
+    worker = start_worker()
+    replies = HealthStub(call(worker).wire.channel).Watch(HealthCheckRequest(), timeout=30)
+    until(lambda: next(replies).status == HealthCheckResponse.SERVING)
+    assert worker.terminate() == 0
+    assert next(replies).status == HealthCheckResponse.NOT_SERVING
 
 
 def test_reflection_describes_every_call(rpc):
