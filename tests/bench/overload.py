@@ -23,7 +23,7 @@ CREATE = CreateGameRequest(seats=[{"name": "North"}, {"name": "South"}], gridloc
 DEADLINE = 1.0
 RETRY_AFTER = 0.25
 CALLERS = 64
-ROUNDS = 3
+ROUNDS = 7
 
 
 async def overload():
@@ -36,6 +36,9 @@ async def overload():
                 for what in rounds[0]:
                     step = f"{name} creates at {multiple} × capacity: {what}"
                     figures[step] = median(each[what] for each in rounds)
+                for extreme in min, max:
+                    step = f"{name} creates at {multiple} × capacity: {extreme.__name__} %"
+                    figures[step] = extreme(each["% of capacity"] for each in rounds)
     return figures
 
 
