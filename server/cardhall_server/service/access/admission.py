@@ -63,6 +63,10 @@ class _Lane:
         self.shed = metrics.shed_calls.labels(priority.name.lower())
         self._long_since = inf
         self._last_long = self._last_refusal = -inf
+        self._left_waiting: float | None = None
+        """When the last pass was, if it left calls in the queue."""
+        self._pass_time = 0.0
+        """A moving average of the seconds between such passes."""
 
     def oldest(self) -> float:
         return self.queue[0][0] if self.queue else inf
@@ -81,14 +85,25 @@ class _Lane:
             self._last_refusal = now
         return overloaded
 
+    def is_full(self) -> bool:
+        """Whether an overloaded lane has all the calls that it can safely start in time. To
+        refuse the next at once costs far less than to refuse it after its wait."""
+        now, wait = perf_counter(), len(self.queue) / self.share * self._pass_time
+        if full := wait > self.patience / 2 and now - self._last_refusal < _RECOVERY:
+            self._last_refusal = now
+        return full
+
     def advance(self) -> bool:
         """Starts this pass's share of calls, and says whether the lane needs another pass."""
+        if self._left_waiting is not None:
+            self._pass_time += (perf_counter() - self._left_waiting - self._pass_time) / 8
         self.credit = min(self.credit + self.share, self.max_credit)
         while self.queue and self.credit >= 1:
             _, turn = self.queue.popleft()
             if not turn.cancelled():
                 turn.set_result(None)
                 self.credit -= 1
+        self._left_waiting = perf_counter() if self.queue else None
         return self.credit < self.max_credit
 
 
@@ -124,8 +139,8 @@ class Admission:
         return (refusal := self.too_slow(priority)) and self.shed(priority, refusal)
 
     def too_slow(self, priority: Priority) -> Overloaded | None:
-        since = min([oldest() for oldest in self._queues[priority]])
-        return self._slow if self._lanes[priority].refuses(since) else None
+        lane, since = self._lanes[priority], min([oldest() for oldest in self._queues[priority]])
+        return self._slow if lane.refuses(since) or lane.is_full() else None
 
     def shed(self, priority: Priority, refusal: Overloaded) -> Overloaded:
         """Takes note of a refusal."""

@@ -73,6 +73,19 @@ async def test_moves_start_ahead_of_calls_that_came_earlier():
     assert sorted(last, key=last.get) == list(Priority)
 
 
+async def test_an_overloaded_lane_takes_only_the_calls_that_it_can_start_in_time(monkeypatch):
+    queue, calls = Queue(monkeypatch), []
+    queue.refused(wait=0.3, lasting=1)
+    queue.wait = 0
+    for _ in range(100):  # Each pass takes 5 ms, and can start four of its twelve arrivals.
+        queue.now += 0.005
+        arrivals = range(0 if queue.admission.refusal(Priority.SETUP, stream=False) else 12)
+        calls += [asyncio.create_task(queue.admission.admit(Priority.SETUP)) for _ in arrivals]
+        await asyncio.sleep(0)
+    assert 390 < len(calls) < 500
+    assert not any((await asyncio.gather(*calls, return_exceptions=True))[100:])
+
+
 async def test_few_long_reads_run_at_once():
     admission = Admission(10, 10)
     async with admission.long_read(0.01), admission.long_read(0.01):
