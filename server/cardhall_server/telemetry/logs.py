@@ -66,6 +66,13 @@ def warn_seldom(event: str, **fields: object) -> None:
     structlog.get_logger().warning(event, **fields)
 
 
+def wrote_to_lost_socket(error: object) -> bool:
+    """uvloop raises this, and no `ConnectionError`, in the pass in which a connection is reset."""
+    return isinstance(error, RuntimeError) and str(error).endswith("the handler is closed")
+
+
 def _is_hang_up(record: logging.LogRecord) -> bool:
-    """grpc.aio logs an error if a caller goes away just as its answer is sent."""
-    return record.name.startswith("grpc") and str(record.msg).startswith("ExecuteBatchError")
+    """Libraries log an error if a caller goes away just as its answer is sent."""
+    if record.name.startswith("grpc"):
+        return str(record.msg).startswith("ExecuteBatchError")
+    return wrote_to_lost_socket(record.exc_info and record.exc_info[1])

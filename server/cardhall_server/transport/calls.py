@@ -11,7 +11,7 @@ import structlog
 
 from cardhall_server import errors
 from cardhall_server.service.game_service import GameService
-from cardhall_server.telemetry import metrics
+from cardhall_server.telemetry import logs, metrics
 from cardhall_server.telemetry.tracing import Tracer
 
 log = structlog.get_logger()
@@ -93,6 +93,9 @@ class Call:
             self.record(error.status, error.reason)
         elif isinstance(error, _HUNG_UP):
             self.record("CANCELLED")
+        elif logs.wrote_to_lost_socket(error):
+            self.record("CANCELLED")
+            raise ConnectionResetError from error
         else:
             log.error("a call failed", method=self._method.name, exc_info=error)
             self.record(errors.Internal.status, errors.Internal.reason)

@@ -1,12 +1,15 @@
 """A real worker's log."""
 
+import asyncio
 import json
 import socket
 from urllib.error import HTTPError
 
 import pytest
+import uvloop
 
 from cardhall import Client, GridlockOptions, bot
+from cardhall_server.telemetry import logs
 from tests.harness.ports import HOST
 from tests.harness.programs import fetch
 from tests.harness.wait import until
@@ -43,3 +46,20 @@ def test_text_is_for_people(start_worker):
     until(lambda: worker.http in worker.log)
     assert not any(line.startswith("{") for line in worker.log.splitlines())
     assert "\x1b" not in worker.log, "colour is for terminals"
+
+
+def test_a_write_to_a_connection_that_has_just_been_reset_is_a_hang_up():
+    async def write_after_reset():
+        ours, theirs = socket.socketpair()
+        transport, _ = await asyncio.get_running_loop().create_connection(
+            asyncio.Protocol, sock=ours
+        )
+        theirs.close()
+        for _ in range(1000):
+            transport.write(b"reply")
+            await asyncio.sleep(0)
+
+    with pytest.raises(RuntimeError) as raised:
+        uvloop.run(write_after_reset())
+    assert logs.wrote_to_lost_socket(raised.value)
+    assert not logs.wrote_to_lost_socket(RuntimeError("a bug"))
