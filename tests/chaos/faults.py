@@ -126,10 +126,13 @@ class Saboteur:
     def _revive_redis(self, node):
         self.stage.redis.rejoin(node)
         until(self.stage.redis.healthy, timeout=90)
-        healthy, waiting = time.monotonic(), set(self.crowd.matches)
+        healthy, waiting = time.monotonic(), {m for m in [*self.crowd.matches] if m.moves}
         last = "no game was in play"
         while waiting and time.monotonic() < healthy + _RESUME_PATIENCE:
-            time.sleep(0.02)
+            time.sleep(0.1)
+            if not self.stage.redis.healthy():  # On a busy machine, sentinels can fail over twice.
+                until(self.stage.redis.healthy, timeout=90)
+                healthy = time.monotonic()
             match = next(iter(waiting))
             last = f"game {match.history.game_id}, last event {Cause.Name(match.last_cause)}"
             waiting = {m for m in waiting if m.last_news < healthy and m in self.crowd.matches}

@@ -83,9 +83,9 @@ class Receiver:
         return [attempt for attempt in self.attempts if attempt.game_id == game_id]
 
     def taken(self, game_id, type=None):
-        """The bodies that it acknowledged for a game, each with its signature checked."""
-        bodies = [attempt.verified(self.secret) for attempt in self._taken.get(game_id, ())]
-        return [body for body in bodies if type in (None, body["type"])]
+        """The bodies that it acknowledged for a game, each with its signature checked on arrival,
+        since a signature is good for only five minutes."""
+        return [body for body in self._taken.get(game_id, ()) if type in (None, body["type"])]
 
     def _receive(self, path, headers, body):
         game_id = json.loads(body)["data"]["gameId"]
@@ -95,7 +95,7 @@ class Receiver:
         if status is HANG:
             healed.wait()
         elif 200 <= status < 300:
-            self._taken.setdefault(game_id, []).append(attempt)
+            self._taken.setdefault(game_id, []).append(attempt.verified(self.secret))
         return status
 
 
