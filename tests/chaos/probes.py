@@ -3,6 +3,7 @@
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing, suppress
+from itertools import cycle
 
 import grpc
 
@@ -70,9 +71,10 @@ class Probes:
             time.sleep(seconds / 3)
 
     def _create(self, primary, **request):
-        """A game that `primary` holds."""
+        """A game that `primary` holds. A worker that is saturated with moves refuses creates."""
+        apis = cycle(self._apis[::2])  # The second is the one whose reply gets lost.
         while True:
-            table = until(lambda: Table(self._apis[0], **request), ignoring=_FAULT)
+            table = until(lambda: Table(next(apis), **request), ignoring=_FAULT, timeout=120)
             if self.redis.primary_for(Keys("cardhall").game(table.id)["state"]) is primary:
                 self.histories.append(History(table.id))
                 return table, self.histories[-1]
