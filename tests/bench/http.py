@@ -8,7 +8,7 @@ import orjson
 
 from tests.harness.ports import HOST
 
-TEXT, BINARY, CLOSE = 1, 2, 8
+TEXT, BINARY, CLOSE, PING, PONG = 1, 2, 8, 9, 10
 _LENGTH = re.compile(rb"Content-Length: (\d+)")
 
 
@@ -82,7 +82,10 @@ class Http:
                 assert int.from_bytes(data[:2]) == 1000, data
                 self.send_frame(CLOSE, data)
                 return
-            yield data
+            if first == 0x80 | PING:
+                self.send_frame(PONG, data)
+            else:
+                yield data
 
     def close(self):
         self._writer.close()
