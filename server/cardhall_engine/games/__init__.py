@@ -2,6 +2,7 @@
 
 rules       the interface that a game implements
 binding     the same rules on the API's messages, for the table
+typed       the binding of Shift and Gridlock
 custom      the binding of a game from another package
 definition  one installed game
 shift, gridlock   the games that come with Cardhall

@@ -2,9 +2,8 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from operator import itemgetter
 from random import Random
-from typing import Any, Final
+from typing import Any
 
 from google.protobuf.message import Message
 
@@ -13,8 +12,6 @@ from cardhall.v1.game_pb2 import Game, GameKind, Move, Outcome, Reason
 from cardhall_engine.errors import InvalidRequest
 from cardhall_engine.games.deal import first_seat
 from cardhall_engine.games.rules import ALL_SEEING, Rules, Setup
-
-_REMEMBERED_MOVES: Final = 8192
 
 
 class Binding(ABC):
@@ -119,82 +116,6 @@ class Binding(ABC):
         positioned = self.has_position(created)
         first = (created.first_seat or 1) if positioned else first_seat(created, seed)
         return Setup(self.options(created), len(created.seats), first, created.max_turns, seed)
-
-
-class TypedBinding(Binding):
-    """A game that has fields of its own in the API.
-
-    The table adds nothing to the state of such a game, so its rules write `turn_number`, `outcome`,
-    `resign` and `stop`, and never change a state.
-    """
-
-    def __init__(self, name: str, own: Rules[Any, Any, Any, Any, Any]) -> None:
-        super().__init__(name, own)
-        self.field, self.kind = name, GameKind.Value(f"GAME_KIND_{name.upper()}")
-        self.to_act, self.turn_number = own.to_act, own.turn_number  # type: ignore[assignment]
-        self.outcome, self.resign, self.stop = own.outcome, own.resign, own.stop
-        self.encode, self.decode = own.encode, own.decode
-        self._wrapped: dict[int, Move] = {}
-        self._kept: list[Message] = []
-
-    def fields(self, own: Message) -> dict[str, Any]:
-        return {self.field: own}
-
-    def options(self, created: Event.Created) -> Any:
-        return getattr(created, self.field)
-
-    def start(self, created: Event.Created, seed: str) -> Any:
-        return self.own.start(self.setup(created, seed))
-
-    def parse(self, move: Move) -> Move:
-        if (sent := move.WhichOneof("game")) != self.field:
-            raise wrong_game(sent, self)
-        return self._wrap(self.own.parse(getattr(move, self.field)))
-
-    def legal_moves(self, state: Any, seat: int) -> Sequence[Move]:
-        moves = self.own.legal_moves(state, seat)
-        try:
-            found = itemgetter(*map(id, moves))(self._wrapped)
-        except KeyError:
-            return [self._wrap(move) for move in moves]
-        return [*found] if len(moves) > 1 else [found]
-
-    def forced_move(self, state: Any, seat: int, chance: Random) -> Move:
-        return self._wrap(self.own.forced_move(state, seat, chance))
-
-    def play(self, state: Any, seat: int, move: Move) -> tuple[Any, Event]:
-        sent = getattr(move, self.field)
-        self.own.check(state, seat, sent)
-        state, report = self.own.play(state, seat, sent)
-        event = Event()
-        getattr(event, self.field).CopyFrom(report)
-        return state, event
-
-    def move_of(self, event: Event) -> Move:
-        return Move(**self.fields(self.own.move_of(getattr(event, self.field))))
-
-    def discloses(self, event: Event) -> bool:
-        return self.own.discloses(getattr(event, self.field))
-
-    def show(self, state: Any, into: Game) -> None:
-        self.own.show(state, getattr(into, self.field))
-
-    def reveal(self, state: Any, viewer: int, into: Game) -> None:
-        self.own.reveal(state, viewer, getattr(into, self.field))
-
-    def show_event(self, state: Any, event: Event, viewer: int, into: Event) -> None:
-        field = self.field
-        self.own.show_event(state, getattr(event, field), event.seat, viewer, getattr(into, field))
-
-    def _wrap(self, own: Message) -> Move:
-        """These games build each move once, so each is wrapped once. A message cannot be hashed, so
-        the key is its `id`, and the message is kept so that no other object gets the same `id`."""
-        if (move := self._wrapped.get(id(own))) is None:
-            if len(self._kept) > _REMEMBERED_MOVES:
-                self._wrapped, self._kept = {}, []
-            self._kept.append(own)
-            move = self._wrapped[id(own)] = Move(**self.fields(own))
-        return move
 
 
 def wrong_game(sent: str | None, game: Binding) -> InvalidRequest:

@@ -10,9 +10,10 @@ from google.protobuf.message import Message
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import BOT_GREEDY, BOT_RANDOM, BOT_STRONG, Bot, Game, Move
-from cardhall_engine.games.binding import Binding, TypedBinding
+from cardhall_engine.games.binding import Binding
 from cardhall_engine.games.custom import CustomBinding
 from cardhall_engine.games.rules import Rules
+from cardhall_engine.games.typed import TypedBinding, TypedRules
 
 Strategy: TypeAlias = Callable[[Game, Sequence[Event], Random], Move]
 """A bot, `choose(game, events, chance)`: picks a legal move from one seat's view and events."""
@@ -30,11 +31,14 @@ class GameDefinition:
             raise TypeError(f"{kind!r} is not a subclass of cardhall_engine.Rules")
         own = kind()
         _check(name, own)
-        typed = name != "custom" and name in Move.DESCRIPTOR.fields_by_name
         self.name = name
         self.own = own
         """The rules as their author wrote them, on the game's own messages."""
-        self.rules: Binding = (TypedBinding if typed else CustomBinding)(name, own)  # type: ignore[abstract, unused-ignore]
+        self.rules: Binding = (
+            TypedBinding(name, own)
+            if isinstance(own, TypedRules) and name == own.field
+            else CustomBinding(name, own)
+        )
         """The rules as the table uses them."""
         self.title = own.title or name.replace("_", " ").title()
         paragraphs = (kind.__doc__ or "").split("\n\n")

@@ -3,8 +3,6 @@
 from collections.abc import Callable, Iterable, Sequence
 from typing import NamedTuple
 
-from google.protobuf.message import Message
-
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
 
@@ -22,17 +20,10 @@ class Encoding(NamedTuple):
     """Returns numbers from 0 to 1 that describe the view and the newest events."""
 
 
-def where_legal(game: Game, moves: Iterable[Message | None]) -> list[Move | None]:
-    """Returns the legal move that wraps each of the game's own moves, or None if there is none."""
-    legal = {_content(move): move for move in game.legal_moves}
-    return [legal.get(m.SerializeToString(deterministic=True)) if m else None for m in moves]
-
-
-def _content(move: Move) -> bytes:
-    if (field := move.WhichOneof("game")) in (None, "custom"):
-        return move.custom.value
-    own: Message = getattr(move, str(field))
-    return own.SerializeToString(deterministic=True)
+def where_legal(game: Game, moves: Iterable[Move | None]) -> list[Move | None]:
+    """Returns the moves, with None in the place of each move that is not legal."""
+    legal = {move.SerializeToString() for move in game.legal_moves}
+    return [move if move and move.SerializeToString() in legal else None for move in moves]
 
 
 def seats_from_viewer(game: Game) -> list[int]:

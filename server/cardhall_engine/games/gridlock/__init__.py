@@ -28,10 +28,10 @@ from cardhall_engine.games.gridlock import (
 from cardhall_engine.games.gridlock.bots import appraisal, greedy, strong
 from cardhall_engine.games.gridlock.oracle import GridlockOracle
 from cardhall_engine.games.gridlock.state import State
-from cardhall_engine.games.rules import Rules
+from cardhall_engine.games.typed import TypedRules
 
 
-class Gridlock(Rules[GridlockOptions, GridlockMove, GridlockEvent, GridlockView, State]):
+class Gridlock(TypedRules[GridlockOptions, GridlockMove, GridlockEvent, GridlockView, State]):
     """Twenty-five cards lie face up in a grid, and each seat holds four. A set is three or more
     neighbours in a line, of one rank or of consecutive ranks. On your turn you swap two cards of
     the grid, replace one from your hand, or draw and discard, and you claim every set that passes
@@ -42,19 +42,17 @@ class Gridlock(Rules[GridlockOptions, GridlockMove, GridlockEvent, GridlockView,
 
     seat_counts = range(2, 7)
 
+    field = "gridlock"
     options_type = GridlockOptions
     move_type = GridlockMove
     event_type = GridlockEvent
     view_type = GridlockView
 
-    def check(self, state: State, seat: int, move: GridlockMove) -> None:
-        """`play` refuses an illegal move itself, and names the rule."""
-
     parse_options = staticmethod(start.parse_options)
     start = staticmethod(start.start)
-    parse = staticmethod(moves.parse)
+    parse_wrapped = staticmethod(moves.parse)
 
-    legal_moves = staticmethod(play.legal_moves)
+    legal_moves_wrapped = staticmethod(play.legal_moves)
     forced_move = staticmethod(play.forced_move)
     play = staticmethod(play.play)
 

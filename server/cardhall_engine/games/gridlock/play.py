@@ -3,6 +3,7 @@
 from functools import lru_cache
 from random import Random
 
+from cardhall.v1.game_pb2 import Move
 from cardhall.v1.gridlock_pb2 import GRIDLOCK_PHASE_DISCARD, GridlockEvent, GridlockMove
 from cardhall_engine.errors import IllegalMove
 from cardhall_engine.games.gridlock import moves
@@ -43,7 +44,7 @@ def play(state: State, seat: int, move: GridlockMove) -> tuple[State, GridlockEv
     return end_turn(state), report
 
 
-def legal_moves(state: State, seat: int) -> list[GridlockMove]:
+def legal_moves(state: State, seat: int) -> list[Move]:
     hand = state.hands[seat - 1]
     if state.phase == GRIDLOCK_PHASE_DISCARD:
         return [moves.discard(card) for card in hand]
@@ -63,7 +64,7 @@ def legal_moves(state: State, seat: int) -> list[GridlockMove]:
 
 
 @lru_cache(maxsize=1024)
-def _swaps_and_claimed(owners: bytes) -> tuple[list[GridlockMove], list[int]]:
+def _swaps_and_claimed(owners: bytes) -> tuple[list[Move], list[int]]:
     """Returns the legal swaps and the claimed cells. Both change only when a cell is claimed."""
     swaps = [move for (a, b), move in moves.SWAPS.items() if not (owners[a] or owners[b])]
     return swaps, [cell for cell, owner in enumerate(owners) if owner]
@@ -72,8 +73,8 @@ def _swaps_and_claimed(owners: bytes) -> tuple[list[GridlockMove], list[int]]:
 def forced_move(state: State, seat: int, chance: Random) -> GridlockMove:
     """Draws and discards the drawn card, which shows nothing of the hand."""
     if state.phase == GRIDLOCK_PHASE_DISCARD:
-        return moves.discard(state.hands[seat - 1][-1])
-    return moves.DRAW if state.deck else moves.SKIP
+        return moves.discard(state.hands[seat - 1][-1]).gridlock
+    return (moves.DRAW if state.deck else moves.SKIP).gridlock
 
 
 def _why_frozen(state: State, cell: int, card: int) -> str | None:

@@ -16,14 +16,14 @@ oracle    what the tests of every game need to know
 
 from cardhall.v1.shift_pb2 import ShiftEvent, ShiftMove, ShiftOptions, ShiftView
 from cardhall_engine.games.encoding import Encoding
-from cardhall_engine.games.rules import Rules
 from cardhall_engine.games.shift import encoding, moves, play, sampling, start, state, turns, views
 from cardhall_engine.games.shift.bots import distance, greedy, strong
 from cardhall_engine.games.shift.oracle import ShiftOracle
 from cardhall_engine.games.shift.state import State
+from cardhall_engine.games.typed import TypedRules
 
 
-class Shift(Rules[ShiftOptions, ShiftMove, ShiftEvent, ShiftView, State]):
+class Shift(TypedRules[ShiftOptions, ShiftMove, ShiftEvent, ShiftView, State]):
     """A hand is a row of eight cards, of which only the suits matter. It starts with two of each
     suit, no two alike side by side. On your turn you carry one or two cards round to the other end,
     or ask another seat for a suit. If the suit is at an end of that hand, the target gives it, you
@@ -33,18 +33,16 @@ class Shift(Rules[ShiftOptions, ShiftMove, ShiftEvent, ShiftView, State]):
 
     seat_counts = moves.SEAT_COUNTS
 
+    field = "shift"
     options_type = ShiftOptions
     move_type = ShiftMove
     event_type = ShiftEvent
     view_type = ShiftView
 
-    def check(self, state: State, seat: int, move: ShiftMove) -> None:
-        """`play` refuses an illegal move itself, and names the rule."""
-
     start = staticmethod(start.start)
-    parse = staticmethod(moves.parse)
+    parse_wrapped = staticmethod(moves.parse)
 
-    legal_moves = staticmethod(play.legal_moves)
+    legal_moves_wrapped = staticmethod(play.legal_moves)
     forced_move = staticmethod(play.forced_move)
     play = staticmethod(play.play)
 

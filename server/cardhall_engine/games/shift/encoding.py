@@ -28,7 +28,7 @@ def actions(game: Game) -> list[Move | None]:
         ),
     ]
     orders = [] if options.skip_arranging else _arrangements(options.short_shift)
-    may_arrange = Move(shift=moves.KEEP_ORDER) in game.legal_moves
+    may_arrange = moves.KEEP_ORDER in game.legal_moves
     return [*where_legal(game, listed), *(orders if may_arrange else [None] * len(orders))]
 
 
@@ -49,4 +49,4 @@ def observation(game: Game, events: Sequence[Event]) -> list[float]:
 
 @cache
 def _arrangements(short_shift: bool) -> list[Move]:
-    return [Move(shift=moves.arrange(order)) for order in scattered_orders(short_shift)]
+    return [moves.arrange(order) for order in scattered_orders(short_shift)]

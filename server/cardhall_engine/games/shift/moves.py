@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from typing import Final
 
+from cardhall.v1.game_pb2 import Move
 from cardhall.v1.shift_pb2 import End, ShiftMove, Suit
 from cardhall_engine.errors import InvalidRequest
 from cardhall_engine.games.requests import no_action
@@ -13,34 +14,34 @@ SEAT_COUNTS: Final = range(3, 11)
 ROTATE_COUNTS: Final = (1, 2)
 
 
-def arrange(hand: bytes) -> ShiftMove:
-    return ShiftMove(arrange=ShiftMove.Arrange(suits=as_suits(hand)))
+def arrange(hand: bytes) -> Move:
+    return Move(shift=ShiftMove(arrange=ShiftMove.Arrange(suits=as_suits(hand))))
 
 
 KEEP_ORDER: Final = arrange(b"")
 
 
 @cache
-def rotate(from_end: End.ValueType, count: int) -> ShiftMove:
-    return ShiftMove(rotate=ShiftMove.Rotate(from_end=from_end, count=count))
+def rotate(from_end: End.ValueType, count: int) -> Move:
+    return Move(shift=ShiftMove(rotate=ShiftMove.Rotate(from_end=from_end, count=count)))
 
 
 @cache
-def swipe(target: int, suit: Suit.ValueType) -> ShiftMove:
-    return ShiftMove(swipe=ShiftMove.Swipe(target=target, suit=suit))
+def swipe(target: int, suit: Suit.ValueType) -> Move:
+    return Move(shift=ShiftMove(swipe=ShiftMove.Swipe(target=target, suit=suit)))
 
 
 @cache
-def give(end: End.ValueType) -> ShiftMove:
-    return ShiftMove(give=ShiftMove.Give(end=end))
+def give(end: End.ValueType) -> Move:
+    return Move(shift=ShiftMove(give=ShiftMove.Give(end=end)))
 
 
 @cache
-def place(end: End.ValueType) -> ShiftMove:
-    return ShiftMove(place=ShiftMove.Place(end=end))
+def place(end: End.ValueType) -> Move:
+    return Move(shift=ShiftMove(place=ShiftMove.Place(end=end)))
 
 
-def parse(move: ShiftMove) -> ShiftMove:
+def parse(move: ShiftMove) -> Move:
     match move.WhichOneof("action"):
         case "arrange":
             return arrange(_read_order("move.shift.arrange.suits", move.arrange.suits))

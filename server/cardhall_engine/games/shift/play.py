@@ -4,6 +4,7 @@ from functools import lru_cache
 from random import Random
 from typing import Final
 
+from cardhall.v1.game_pb2 import Move
 from cardhall.v1.shift_pb2 import (
     END_LEFT,
     SHIFT_PHASE_ARRANGE,
@@ -61,7 +62,7 @@ def play(state: State, seat: int, move: ShiftMove) -> tuple[State, ShiftEvent]:
     return state, report
 
 
-def legal_moves(state: State, seat: int) -> list[ShiftMove]:
+def legal_moves(state: State, seat: int) -> list[Move]:
     if state.phase == SHIFT_PHASE_ARRANGE:
         return [moves.KEEP_ORDER]
     if state.phase == SHIFT_PHASE_TURN:
@@ -72,7 +73,7 @@ def legal_moves(state: State, seat: int) -> list[ShiftMove]:
 
 
 @lru_cache(maxsize=256)
-def _turns(playing: bytes, seat: int, short_shift: bool) -> list[ShiftMove]:
+def _turns(playing: bytes, seat: int, short_shift: bool) -> list[Move]:
     targets, suits = without(playing, seat), hands.suits_in_play(short_shift)
     return [
         *(moves.rotate(end, count) for end in hands.ENDS for count in moves.ROTATE_COUNTS),
@@ -82,14 +83,14 @@ def _turns(playing: bytes, seat: int, short_shift: bool) -> list[ShiftMove]:
 
 def forced_move(state: State, seat: int, chance: Random) -> ShiftMove:
     if state.phase == SHIFT_PHASE_ARRANGE:
-        return moves.KEEP_ORDER
+        return moves.KEEP_ORDER.shift
     if state.phase == SHIFT_PHASE_TURN:
-        return moves.rotate(END_LEFT, 1)
+        return moves.rotate(END_LEFT, 1).shift
     if state.phase == SHIFT_PHASE_GIVE:
         # If the server favoured one end, a give from the other end would reveal that the favoured
         # end lacks the suit.
-        return chance.choice(legal_moves(state, seat))
-    return moves.place(END_LEFT)
+        return chance.choice(legal_moves(state, seat)).shift
+    return moves.place(END_LEFT).shift
 
 
 def _arrange(state: State, seat: int, order: bytes) -> State:

@@ -35,7 +35,7 @@ def choose(game: Game, events: Sequence[Event], chance: Random) -> Move:
     now, odds = Position.seen_in(game), Odds.seen_in(game)
     moves: dict[Position, Move] = {}
     for move, play, cells in choices(game, events):
-        if move.gridlock == DRAW:
+        if move == DRAW:
             moves.update((now.after(Play(rank)), move) for rank in now.hand)
         elif move.gridlock.HasField("discard"):
             # The draw has already taken its card from the deck.

@@ -110,7 +110,7 @@ def _arrange(options: ShiftOptions, chance: Random) -> Move:
     order = best(orders, lambda hand: (-turns_to_win(hand, options),), chance)
     suits = bytes(suits_in_play(options.short_shift))
     shuffled = bytes(chance.sample(suits, len(suits)))
-    return Move(shift=moves.arrange(order.translate(bytes.maketrans(suits, shuffled))))
+    return moves.arrange(order.translate(bytes.maketrans(suits, shuffled)))
 
 
 @cache
