@@ -101,6 +101,7 @@ def without_presence(game):
     for seat in game.seats:
         seat.connected = False
         seat.ClearField("away_since")
+        seat.ClearField("claimable_time")
     return game
 
 

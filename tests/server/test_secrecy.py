@@ -68,6 +68,7 @@ VARYING = {
     "deadline",
     "time_left",
     "away_since",
+    "claimable_time",
     "player_id",
 }
 

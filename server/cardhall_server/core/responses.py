@@ -29,6 +29,9 @@ def game_for(
                 shown.connected = True
             else:
                 _set_time(shown.away_since, away.since)
+                away_time = snapshot.table.seating.away_time
+                if away_time and seat in snapshot.table.people_to_act:
+                    _set_time(shown.claimable_time, away.counts_from + away_time)
     game = Game() if into is None else into
     game.CopyFrom(snapshot.common)
     show_own(snapshot.table, viewer, game, legal_moves=legal_moves)

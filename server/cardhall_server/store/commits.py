@@ -82,7 +82,7 @@ class Commits:
             "on_the_clock": int(table.on_the_clock),
             "counts_time": int(table.counts_time),
             "known_end": before.known_end if before and before.table.counts_time else b"",
-            "stamps": stamps(before.table, table) if before else (),
+            "stamps": stamps(before, change) if before else (),
             "keep_for": self._keep_finished if finished else self._keep_unfinished,
             "lease": LEASE,
             "queued": [keys[queue] for queue in queued],

@@ -4,7 +4,8 @@ A game's presence is one value, which is kept among its receipts so that it is d
 game. The value is no part of the game's state. It is 16 digits that grow with every change, so the
 greater of two values is the newer, followed by a JSON object with these members:
 
-    "resumed": time               when the game's last pause ended
+    "resumed": time               when play started, or when the game's last pause ended
+    "acted SEAT": time            when the seat's person last changed the game while away
     "SEAT": time                  when the seat was last taken
     "SEAT:OCCUPANT": time         when this occupant's last stream ended
     "SEAT:OCCUPANT:WORKER": ""    this worker has a stream for this occupant
@@ -18,7 +19,8 @@ from typing import Final, NamedTuple
 
 import orjson
 
-from cardhall_engine.table import Seating, Table
+from cardhall.v1.event_pb2 import CAUSE_PLAYER
+from cardhall_engine.table import Change, Seating
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.outages import Outages
 
@@ -31,7 +33,8 @@ class Away(NamedTuple):
 
     since: int
     counts_from: int
-    """When the game's `away_time` began to run. It starts anew after a pause."""
+    """When the game's `away_time` began to run. It starts anew with play, after a pause, and
+    whenever the person acts, as by moving or by taking the seat back from autoplay."""
     was_connected: bool
     """False if the person has had no stream since taking the seat."""
 
@@ -72,10 +75,16 @@ def is_deserted(snapshot: Snapshot) -> bool:
     return seating.seated == departed(snapshot).keys()
 
 
-def stamps(before: Table, after: Table) -> list[str]:
+def stamps(before: Snapshot, change: Change) -> list[str]:
     """The members of the presence that a change sets to its own time."""
-    old, new = before.seating, after.seating
-    names = ["resumed"] if before.paused and not after.paused else []
+    table, event = change.table, change.event
+    old, new, names = before.table.seating, table.seating, []
+    if new.away_time:
+        starts = table.started and not before.table.started
+        if starts or (before.table.paused and not table.paused):
+            names.append("resumed")
+        elif table.started and event.cause == CAUSE_PLAYER and presence_in(before).get(event.seat):
+            names.append(f"acted {old.first_number(event.seat)}")
     if new is not old:
         stayed = {occupancy(old, seat) for seat in old.seated}
         names += [
@@ -99,12 +108,9 @@ def _read(stored: bytes, seating: Seating, created: int) -> Mapping[int, Away | 
     connected = {name.rpartition(":")[0] for name, value in record.items() if not value}
     seats: dict[int, Away | None] = {}
     for seat in seating.seated:
-        name = occupancy(seating, seat)
-        seated, left = (
-            int(record.get(str(seating.first_number(seat)), created)),
-            int(record.get(name, 0)),
-        )
-        since = max(seated, left)
-        away = Away(since, max(since, int(record.get("resumed", 0))), left > seated)
+        name, number = occupancy(seating, seat), seating.first_number(seat)
+        seated = int(record.get(str(number), created))
+        left, *restarts = (int(record.get(key, 0)) for key in (name, "resumed", f"acted {number}"))
+        away = Away(max(seated, left), max(seated, left, *restarts), left > seated)
         seats[seat] = None if name in connected else away
     return seats

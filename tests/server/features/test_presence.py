@@ -6,6 +6,7 @@ Presence takes seconds to change, so each test watches several games at once.
 import copy
 import time
 from contextlib import ExitStack
+from datetime import timedelta
 from functools import partial
 
 import pytest
@@ -17,7 +18,7 @@ from tests.harness.callers import Grpc, Refused, Rest, refused
 from tests.harness.cluster import Cluster
 from tests.harness.playing import everything_in, persist, watch
 from tests.harness.proxy import Proxy
-from tests.harness.tables import OPEN, SWAP, Table, at_once, players, read_until, secret
+from tests.harness.tables import DRAW, OPEN, SWAP, Table, at_once, players, read_until, secret
 from tests.harness.wait import until
 from tests.harness.websocket import ProtobufSocket
 
@@ -41,6 +42,14 @@ def claim(table, action=RESIGN, **fields):
 
 def claim_when_allowed(table, action=RESIGN):
     return until(lambda: table[2].ClaimTimeout(seat=1, action=action), ignoring=Refused, every=0.2)
+
+
+def check_starts_anew(table, response):
+    """Seat 1 has been away for longer than `away_time`, which the response's change restarted."""
+    seat, changed = response.game.seats[0], response.game.update_time
+    assert seat.away_since == table.created.game.create_time
+    assert seat.claimable_time - changed == timedelta(**AWAY_TIME)
+    assert "left in which to come back" in claim(table).message
 
 
 def test_a_seat_is_connected_until_its_last_stream_on_any_worker_has_closed(
@@ -82,22 +91,26 @@ def test_a_new_occupant_inherits_no_presence(rpc, cleanup):
     assert not seats[2].HasField("away_since")
 
 
-def test_claims(rpc, rest, cleanup):
+def test_claims(rpc, rest, worker, cleanup):
     def start(api=rpc, **terms):
         return Table(api, away_time=AWAY_TIME, **terms)
 
     resigns, stands_in = start(clock={"bank": {"seconds": 600}}), start(rest)
     stays, paused, unset = start(), start(), Table(rpc)
     returns, moves = [start() for _ in range(4)], [start() for _ in range(4)]
+    starts_late, draws = start(seats=[*players(1), OPEN], first_seat=1), start()
     latest = start()
     watch(cleanup, stays[1])
     paused.operator.PauseGame()
     assert "left in which to come back" in claim(latest).message
     claim_when_allowed(latest)
 
-    paused.operator.ResumeGame()
-    for table in stays, paused, unset:
+    check_starts_anew(paused, paused.operator.ResumeGame())
+    check_starts_anew(starts_late, starts_late.join())
+    check_starts_anew(draws, draws[1].move(DRAW))  # The seat has yet to discard.
+    for table in stays, unset:
         assert claim(table).reason == "NOT_ALLOWED"
+        assert not any(seat.HasField("claimable_time") for seat in table.watcher.game().seats)
     for claimant, seat in (1, 1), (1, 2):  # Its own seat, and a seat that is not awaited.
         with refused("NOT_ALLOWED"):
             resigns[claimant].ClaimTimeout(seat=seat, action=RESIGN)
@@ -108,6 +121,10 @@ def test_claims(rpc, rest, cleanup):
         with refused("INVALID_REQUEST", field=field):
             resigns[2].ClaimTimeout(**fields)
 
+    def claims():
+        return [worker.metric("cardhall_claims_total", change=c) for c in ("resigned", "autoplay")]
+
+    resignations, stand_ins = claims()
     won = claim(resigns, request_id=(request_id := secret()))
     assert (won.event.seat, won.event.cause, won.event.claimed_by) == (1, CAUSE_TIMEOUT, 2)
     assert (won.game.outcome.winner, won.game.outcome.results[0].timed_out) == (2, True)
@@ -115,7 +132,8 @@ def test_claims(rpc, rest, cleanup):
     assert claim(resigns, request_id=request_id) == won
 
     assert claim(stands_in, AUTOPLAY).game.seats[0].autoplay
-    assert not stands_in[1].SetAutoplay().game.seats[0].autoplay
+    check_starts_anew(stands_in, stands_in[1].SetAutoplay())
+    assert claims() == [resignations + 1, stand_ins + 1]
     stands_in[2].Resign()
     for table in resigns, stands_in:
         audit(table.operator.game(), table.operator.events())

@@ -545,6 +545,7 @@ class Seat(google.protobuf.message.Message):
     TIME_LEFT_FIELD_NUMBER: builtins.int
     CONNECTED_FIELD_NUMBER: builtins.int
     AWAY_SINCE_FIELD_NUMBER: builtins.int
+    CLAIMABLE_TIME_FIELD_NUMBER: builtins.int
     seat: builtins.int
     """The seat's number."""
     name: builtins.str
@@ -577,6 +578,14 @@ class Seat(google.protobuf.message.Message):
         while the seat is connected, and for a seat that no person has taken.
         """
 
+    @property
+    def claimable_time(self) -> google.protobuf.timestamp_pb2.Timestamp:
+        """When the game's `away_time` runs out for this seat, so that the others may call ClaimTimeout.
+        Set only while the game is waiting for the seat and its person is away. The time counts from
+        `away_since`, the start of play, the end of a pause or the person's last action, whichever is
+        latest. After an outage a claim can be refused beyond this time, with the seconds that are left.
+        """
+
     def __init__(
         self,
         *,
@@ -591,9 +600,10 @@ class Seat(google.protobuf.message.Message):
         time_left: google.protobuf.duration_pb2.Duration | None = ...,
         connected: builtins.bool = ...,
         away_since: google.protobuf.timestamp_pb2.Timestamp | None = ...,
+        claimable_time: google.protobuf.timestamp_pb2.Timestamp | None = ...,
     ) -> None: ...
-    def HasField(self, field_name: typing.Literal["away_since", b"away_since", "time_left", b"time_left"]) -> builtins.bool: ...
-    def ClearField(self, field_name: typing.Literal["autoplay", b"autoplay", "away_since", b"away_since", "bot", b"bot", "connected", b"connected", "name", b"name", "open", b"open", "player_id", b"player_id", "reserved", b"reserved", "resigned", b"resigned", "seat", b"seat", "time_left", b"time_left"]) -> None: ...
+    def HasField(self, field_name: typing.Literal["away_since", b"away_since", "claimable_time", b"claimable_time", "time_left", b"time_left"]) -> builtins.bool: ...
+    def ClearField(self, field_name: typing.Literal["autoplay", b"autoplay", "away_since", b"away_since", "bot", b"bot", "claimable_time", b"claimable_time", "connected", b"connected", "name", b"name", "open", b"open", "player_id", b"player_id", "reserved", b"reserved", "resigned", b"resigned", "seat", b"seat", "time_left", b"time_left"]) -> None: ...
 
 global___Seat = Seat
 

@@ -57,10 +57,9 @@ def is_away(game: Game, seat: int) -> bool:
 
 
 def missed(game: Game) -> list[int]:
-    """The seats that are away while the game waits for their person, the longest gone first."""
-    seats = (game.seats[seat - 1] for seat in game.to_act if seat != game.viewer_seat)
-    gone = [s for s in seats if is_away(game, s.seat) and not (s.autoplay or s.resigned)]
-    return [seat.seat for seat in sorted(gone, key=lambda seat: seat.away_since.ToMilliseconds())]
+    """The seats that the game waits for in vain, in the order in which they can be claimed."""
+    gone = [s for s in game.seats if s.HasField("claimable_time") and s.seat != game.viewer_seat]
+    return [seat.seat for seat in sorted(gone, key=lambda seat: seat.claimable_time.ToDatetime())]
 
 
 def nameplate(game: Game, seat: int) -> Text:

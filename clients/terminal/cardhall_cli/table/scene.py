@@ -206,10 +206,9 @@ def _after_the_wait(game: Game) -> str:
 def _claim(game: Game, now: float) -> list[Text]:
     """A line that tells a player what they can do about someone who has gone."""
     seats = missed(game)
-    if not (seats and game.viewer_seat) or game.paused or game.seats[game.viewer_seat - 1].resigned:
+    if not (seats and game.viewer_seat) or game.seats[game.viewer_seat - 1].resigned:
         return []
-    since = game.seats[seats[0] - 1].away_since
-    left = (since.ToMilliseconds() + game.away_time.ToMilliseconds()) / 1000 - now
+    left = game.seats[seats[0] - 1].claimable_time.ToMilliseconds() / 1000 - now
     when = f"In {span(left)}, type" if left > 0 else "Type"
     advice = f" is away. {when} `claim` to make them resign, or `claim bot` for a stand-in."
     return [Text.assemble(player(game, seats[0]), with_examples(advice))]

@@ -1,22 +1,22 @@
 import { type Game, OnTimeout, type Seat } from "cardhall-client";
 import { Dialog } from "../page/Dialog.js";
-import { reading, useNow } from "../page/time.js";
-import { claimableAt, isAway } from "../seats/presence.js";
+import { milliseconds, reading, useNow } from "../page/time.js";
+import { isAway } from "../seats/presence.js";
 import { Name } from "../seats/Who.js";
 import type { TableProps } from "./TableProps.js";
 
-/** The seat whose move the game is waiting for, and who has been away the longest. */
+/** The seat whose move the game is waiting for, and who can be claimed the soonest. */
 export function absentee(game: Game): Seat | undefined {
   return game.seats
     .filter((seat) => game.toAct.includes(seat.seat) && isAway(game, seat) && !seat.autoplay)
-    .sort((a, b) => claimableAt(game, a) - claimableAt(game, b))[0];
+    .sort((a, b) => milliseconds(a.claimableTime) - milliseconds(b.claimableTime))[0];
 }
 
 /** Says who is holding the game up and, once they have been away long enough, offers a way on. */
 export function Absence({ feed: { game }, access, action, away }: TableProps & { away: Seat }) {
-  const left = claimableAt(game, away) - useNow();
+  const left = milliseconds(away.claimableTime) - useNow();
   const own = game.seats[game.viewerSeat - 1];
-  const mayClaim = !!game.awayTime && !!own && !own.resigned;
+  const mayClaim = !!away.claimableTime && !!own && !own.resigned;
   const name = <Name game={game} seat={away.seat} />;
   const claim = (how: OnTimeout) => () =>
     action.run("Going on…", () =>
