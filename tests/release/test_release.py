@@ -18,13 +18,15 @@ import yaml
 from jsonschema import validate
 from prometheus_client.parser import text_string_to_metric_families
 
+import cardhall
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_TIMEOUT
 from cardhall_engine.table.audit import audit
 from cardhall_server.store.keys import digest
 from tests.harness.callers import Caller, Grpc, Refused, Rest
-from tests.harness.playing import everything_in
+from tests.harness.playing import everything_in, watch
 from tests.harness.programs import CHART, fetch, run
 from tests.harness.project import ROOT
+from tests.harness.proxy import Proxy
 from tests.harness.release import FirstReleaseWorker, ReleasedWorker, export, release
 from tests.harness.tables import (
     OPEN,
@@ -217,6 +219,25 @@ def test_a_rolling_upgrade_loses_no_move(redis_server, cleanup):
         assert [(e.version, e.time) for e in stored] == [
             (e.version, e.time) for e in player.result()
         ]
+
+
+def test_a_seat_that_reaches_a_released_worker_does_not_become_claimable(side_by_side, cleanup):
+    """The released worker records no presence. So it may hold a seat's stream only in a game in
+    which nobody can claim, and in any other game the client has to find today's worker."""
+    old, new = side_by_side
+    plain, strict = Table(Caller(Rest(new))), Table(Caller(Rest(new)), away_time={"seconds": 5})
+    balancer = cleanup.enter_context(Proxy(old.grpc_port))
+    client = cleanup.enter_context(cardhall.Client(balancer.address))
+    streams = [client.using(each.tokens[1]).stream_state(each.id) for each in (plain, strict)]
+    assert not next(streams[0]).game.seats[0].connected
+    balancer.target_port = new.grpc_port  # The client's open connection stays on the old worker.
+    assert next(streams[1]).game.seats[0].connected
+    for table, cause in (plain, "created with away_time"), (strict, "seat 1 is connected"):
+        assert cause in table[2].attempt("ClaimTimeout", seat=1, action="ON_TIMEOUT_RESIGN").message
+
+    watch(cleanup, plain[2])  # The released worker hears this news of presence, and passes over it.
+    plain[1].move(SWAP)
+    assert versions(events_of(read_to(streams[0], 2))) == [2]
 
 
 def test_each_worker_takes_the_others_request_ids_and_feed_cursors(side_by_side):

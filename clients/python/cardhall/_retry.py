@@ -12,7 +12,7 @@ from google.protobuf.message import Message
 from cardhall._channel import Metadata
 from cardhall._credential import Credential
 from cardhall._requests import id_or_new
-from cardhall._status import WRONG_PROTOCOL
+from cardhall._status import OLD_WORKER, WRONG_PROTOCOL
 from cardhall._wire import Wire
 from cardhall.errors import CardhallError, OutcomeUnknown, Unauthenticated
 from cardhall.v1.service_pb2 import ListEventsRequest, ListGamesRequest
@@ -61,6 +61,8 @@ class Attempts:
             return
         if isinstance(error, OutcomeUnknown) and error.reason not in WRONG_PROTOCOL:
             self.unknown_outcome = error
+            await self._wire.recover(error)
+        elif error.reason == OLD_WORKER:
             await self._wire.recover(error)
         elif error.retry_after is None:
             raise error

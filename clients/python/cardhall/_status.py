@@ -40,6 +40,9 @@ _BY_CODE: dict[StatusCode, type[errors.CardhallError]] = {
 # Without a reason from the server, these codes mean that the call was cut on the way.
 _CUT = {StatusCode.CANCELLED, StatusCode.INTERNAL, StatusCode.UNKNOWN}
 
+OLD_WORKER = "FORMAT_TOO_NEW"
+"""During a rolling upgrade, another worker can serve the game that this reason refuses."""
+
 _WITHOUT_TLS = (
     "to send keys and cards in clear text, pass tls=False or start the address with http://"
 )

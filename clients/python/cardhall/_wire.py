@@ -21,7 +21,7 @@ import grpc.aio
 from google.protobuf.message import Message
 
 from cardhall._channel import Metadata, Target
-from cardhall._status import closed_early, from_rpc_error, silent_for
+from cardhall._status import OLD_WORKER, closed_early, from_rpc_error, silent_for
 from cardhall.errors import CardhallError, ClientClosed, Unavailable
 from cardhall.v1.service_pb2_grpc import GameServiceStub
 
@@ -80,11 +80,13 @@ class Wire(ABC):
     async def sleep(self, seconds: float) -> None: ...
 
     async def recover(self, error: CardhallError) -> None:
-        """Has the next try look up the server's name, if this one reached no server.
+        """Gives the next try a new channel, if this try reached an old worker or no server.
 
-        After failed look-ups a channel waits for up to two minutes, and no option shortens that.
+        A load balancer keeps a connection on one worker. And after failed look-ups of the server's
+        name a channel waits for up to two minutes, which no option shortens.
         """
-        if self._target.is_local or error.reason or not _UNREACHED.search(error.message):
+        unreached = not (self._target.is_local or error.reason) and _UNREACHED.search(error.message)
+        if not (unreached or error.reason == OLD_WORKER):
             return
         with self._lock:
             if self._closed.is_set() or monotonic() - self._opened < _LEAST_CHANNEL_AGE:

@@ -86,6 +86,8 @@ export class CardhallError extends Error {
   /** Nothing is wrong with the request, and it may succeed later. */
   get retryable(): boolean {
     if (this.reason === "NO_TLS") return false;
+    // During a rolling upgrade, the next attempt may reach a newer worker.
+    if (this.reason === "FORMAT_TOO_NEW") return true;
     return this.outcomeUnknown || this.status === "RESOURCE_EXHAUSTED";
   }
 }

@@ -183,6 +183,16 @@ test("a redirect is not followed", async (t) => {
   await assert.rejects(deal(client), { reason: "BAD_ANSWER", message: /redirect/ });
 });
 
+test("a stream that an old worker refuses goes on to a newer one", async () => {
+  const { gameId, seats } = await deal(hall.operator);
+  const error = { status: "FAILED_PRECONDITION", details: [{ reason: "FORMAT_TOO_NEW" }] };
+  const refusals = [Response.json({ error }, { status: 400 })];
+  const north = seats[0].with({ fetch: async (url, init) => refusals.pop() ?? fetch(url, init) });
+  const stream = north.streamState({ gameId });
+  assert.deepEqual([(await stream.next()).value?.game.seats[0]?.connected, refusals], [true, []]);
+  await stream.return();
+});
+
 test("a proxy's own 5xx leaves the outcome unknown, so the call is repeated", async () => {
   const statuses = [500, 520];
   const sent: unknown[] = [];
