@@ -2,6 +2,7 @@
 
 import gc
 import os
+from contextlib import closing
 from itertools import chain
 from pathlib import Path
 
@@ -24,7 +25,22 @@ from tests.bench import (
     timing,
     webhooks,
 )
+from tests.bench.compare import BASELINE
 from tests.bench.whole_games import WAYS
+
+_REPLICAS = [
+    (f"websocket replicas={count}", f"websocket replicas={count} --wait-replicas=0")
+    for count in (0, 1)
+]
+SECTIONS = {
+    "headline": [
+        ("websocket workers=2", "websocket"),
+        *((way, other) for way in WAYS for other in (BASELINE, f"{way} floor")),
+        ("colyseus", BASELINE),
+    ],
+    "replicas": _REPLICAS,
+}
+WITH_LATENCY = [("websocket", BASELINE), *_REPLICAS]
 
 CHECKS = [
     *scale.CHECKS,
@@ -46,16 +62,16 @@ CHECKS = [
     nargs=2,
     multiple=True,
     help="Compare only these two servers. May be repeated. Each is boardgame.io, colyseus, or "
-    f"one of {', '.join(WAYS)} followed by any of checkout=PATH, workers=N, replicas=N and "
-    "flags for `cardhall serve`, all in one pair of quotes.",
+    f"one of {', '.join(WAYS)} followed by any of floor, checkout=PATH, workers=N, replicas=N "
+    "and flags for `cardhall serve`, all in one pair of quotes.",
 )
 @click.option("--latency", is_flag=True, help="Take the latency of a --pair too.")
-@click.option("--passes", type=click.IntRange(1, 50), help="[default: 5, or 3 for replicas]")
-@click.option("--seconds", type=click.FloatRange(0.5, 30), default=5, show_default=True)
-@click.option("--chart", type=click.Path(path_type=Path), help="Draw whole_games here, as SVG.")
+@click.option("--passes", type=click.IntRange(1, 50), default=5, show_default=True)
+@click.option("--seconds", type=click.FloatRange(0.5, 30), default=3, show_default=True)
+@click.option("--chart", type=click.Path(path_type=Path), help="Draw the headline here, as SVG.")
 def main(only, pair, latency, passes, seconds, chart):
     """Measure Cardhall's speed and size, on loopback. Run nothing else meanwhile."""
-    names = [*compare.SECTIONS, *(check.__name__ for check in CHECKS)]
+    names = [*SECTIONS, *(check.__name__ for check in CHECKS)]
     if unknown := set(only) - set(names):
         raise click.BadParameter(f"{unknown.pop()!r} is none of {names}", param_hint="--only")
     try:
@@ -69,23 +85,24 @@ def main(only, pair, latency, passes, seconds, chart):
     os.sched_setaffinity(0, {measure.LOAD_CORE})
     chosen = only if only or pair else names
 
+    click.echo(report.machine() + "\n")
     if pair:
-        _compare(pair, passes or 5, seconds, latency=latency)
-    if "whole_games" in chosen:
-        results = _compare(compare.SECTIONS["whole_games"], passes or 5, seconds, latency=True)
-        if chart:
-            chart.write_text(report.chart(results))
-    if "replicas" in chosen:
-        _compare(compare.SECTIONS["replicas"], passes or 3, seconds, latency=True)
+        _compare(pair, passes, seconds, with_latency=pair if latency else ())
+    for name, pairs in SECTIONS.items():
+        if name in chosen:
+            results = _compare(pairs, passes, seconds, with_latency=WITH_LATENCY)
+            if chart and name == "headline":
+                chart.write_text(report.chart(results))
     if checks := [check for check in CHECKS if check.__name__ in chosen]:
         click.echo(report.figures(uvloop.run(_run(checks))))
 
 
-def _compare(pairs, passes, seconds, *, latency):
+def _compare(pairs, passes, seconds, *, with_latency):
     results = []
-    for pair in pairs:
-        taken = compare.passes(pair, passes, seconds, latency=latency)
-        results.append((pair, list(_track(taken, " against ".join(pair), passes))))
+    with closing(compare.Sides()) as sides:
+        for pair in pairs:
+            taken = sides.passes(pair, passes, seconds, latency=pair in with_latency)
+            results.append((pair, list(_track(taken, " against ".join(pair), passes))))
     click.echo(report.comparison(results) + "\n")
     return results
 

@@ -3,7 +3,6 @@
 import asyncio
 import os
 from contextlib import ExitStack, contextmanager
-from functools import partial
 from itertools import chain
 from pathlib import Path
 from random import Random
@@ -19,36 +18,34 @@ from tests.harness.worker import Worker
 SERVER_CORE, LOAD_CORE = 0, 1
 
 
-class _WorkerFrom(Worker):
-    """A worker from another checkout, which must have its own `.venv`."""
-
-    def __init__(self, checkout, *arguments, **options):
-        super().__init__(*arguments, **options)
-        self._program = Path(checkout).expanduser().absolute() / ".venv/bin/cardhall"
-
-    def _spawn(self, command, env=None):
-        super()._spawn([self._program, *command[command.index("serve") :]], env)
+@contextmanager
+def on_server_cores(count=1):
+    """A process started in this context stays on those cores, with its threads and children. It
+    gets no more cores than the machine has beside the load's."""
+    spare = [core for core in range(SERVER_CORE, os.cpu_count()) if core != LOAD_CORE]
+    os.sched_setaffinity(0, spare[:count])
+    try:
+        yield
+    finally:
+        os.sched_setaffinity(0, {LOAD_CORE})
 
 
 @contextmanager
 def deployment(workers=1, *flags, env=None, replicas=0, checkout=None, cores=1):
-    """A fresh Redis, with an append-only file that it never syncs, and workers on it. The
-    workers get as many `cores` as the machine has beside the load's."""
-    spare = [core for core in range(SERVER_CORE, os.cpu_count()) if core != LOAD_CORE]
-    worker = partial(_WorkerFrom, checkout) if checkout else Worker
+    """A fresh Redis, with an append-only file that it never syncs, and workers on it. They may
+    come from another `checkout`, which must have its own `.venv`."""
     with ExitStack() as running:
         os.sched_setaffinity(0, {LOAD_CORE})
         redis = running.enter_context(RedisServer("--repl-diskless-sync-delay", 0))
         for _ in range(replicas):
             running.enter_context(RedisServer("--replicaof", HOST, redis.port))
         until(lambda: str(redis.client.info("replication")).count("'online'") == replicas)
-        os.sched_setaffinity(0, spare[:cores])  # Children, and all their threads, inherit it.
-        try:
-            started = [
-                running.enter_context(worker(redis.url, *flags, env=env)) for _ in range(workers)
-            ]
-        finally:
-            os.sched_setaffinity(0, {LOAD_CORE})
+        started = [Worker(redis.url, *flags, env=env) for _ in range(workers)]
+        with on_server_cores(cores):
+            for worker in started:
+                if checkout:
+                    worker.python = Path(checkout).expanduser().absolute() / ".venv/bin/python"
+                running.enter_context(worker)
         yield redis, started
 
 

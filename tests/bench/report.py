@@ -1,25 +1,38 @@
 """The results as Markdown tables and one chart."""
 
+import platform
+import re
+import sys
+from pathlib import Path
 from statistics import median
 
-from tests.bench.compare import BASELINE, RATE
+from tests.bench.compare import BASELINE, PEER_SCRIPTS, RATE
 
 _COLUMNS = {
     "ratio": ("CPU, as a share of the next row's", ".3f"),
     "server_us": ("Server µs a move", ",.0f"),
     "redis_us": ("Redis µs a move", ",.0f"),
     "ops_s": ("Moves a second", ",.0f"),
-    "paced_p50_ms": (f"p50 ms at {RATE} a second", ".2f"),
+    "p99_ratio": (f"p99 at {RATE} a second, as a share of the next row's", ".2f"),
+    "paced_p50_ms": ("p50 ms", ".2f"),
     "paced_p99_ms": ("p99 ms", ".2f"),
     "paced_server_us": ("Server µs at that rate", ",.0f"),
+    "paced_redis_us": ("Redis µs at that rate", ",.0f"),
     "paced_ops_s": ("Rate reached", ",.0f"),
 }
 
 
+def machine():
+    """The Python is named by its path too, because its build matters as much as its version."""
+    python = f"Python {platform.python_version()} ({Path(sys.executable).resolve()})"
+    model = re.search("model name.*: (.*)", Path("/proc/cpuinfo").read_text())
+    return f"{python} on {model[1] if model else platform.machine()}"
+
+
 def comparison(results):
     """Two rows for each pair. `results` has each pair's names, and its results pass by pass."""
-    taken = results[0][1][0][0]
-    columns = {key: column for key, column in _COLUMNS.items() if key in taken or key == "redis_us"}
+    taken = {key for _, passes in results for side in passes[0] for key in side}
+    columns = {key: column for key, column in _COLUMNS.items() if key in taken}
     rows = [["Whole games", *(title for title, _ in columns.values())]]
     rows.append(["---"] * len(rows[0]))
     for pair, passes in results:
@@ -40,7 +53,11 @@ def _spread(results, key, form):
 
 def chart(results):
     """Each server's median CPU for a move, as a share of the baseline's."""
-    shares = [(median(first["ratio"] for first, _ in each), pair[0]) for pair, each in results]
+    shares = [
+        (median(first["ratio"] for first, _ in passes), name)
+        for (name, other), passes in results
+        if other == BASELINE
+    ]
     bars = sorted([*shares, (1, BASELINE)])
     height = 48 + 34 * len(bars)
     lines = [
@@ -52,7 +69,7 @@ def chart(results):
     ]
     for row, (cost, name) in enumerate(bars):
         y, width = 40 + 34 * row, round(400 * cost / bars[-1][0])
-        is_peer = name in (BASELINE, "colyseus")
+        is_peer = name in PEER_SCRIPTS
         label, colour = (name, "#8c959f") if is_peer else (f"Cardhall: {name}", "#1a7f5a")
         lines += [
             f'<text x="282" y="{y + 17}" text-anchor="end">{label}</text>',

@@ -22,12 +22,12 @@ def own_channel(worker):
 
 
 class Seat:
-    """`game` is the newest view that the seat's stream has brought."""
+    """`message` is the newest that the seat's stream has brought, and `game` is its view."""
 
     def __init__(self, worker, legal_moves=False):
         self.worker = worker
         self.legal_moves = legal_moves
-        self.game = None
+        self.message = self.game = None
         self.version = 0
         self._waiter = self._listener = None
 
@@ -76,7 +76,7 @@ class Seat:
         }
 
     def _take(self, message):
-        self.game, version = message.game, message.game.version
+        self.message, self.game, version = message, message.game, message.game.version
         has_events = self.version or self.after_version == 0
         expected = range(self.version + 1, version + 1) if has_events else ()
         assert [event.version for event in message.events] == list(expected), "a gap"
@@ -108,6 +108,7 @@ class UnarySeat(GrpcSeat):
         request = self._request(move)
         answer = await self._stub.SubmitMove(request, metadata=self._metadata)
         assert answer.event.version == answer.game.version == request.expected_version + 1
+        return answer
 
     async def _listen(self):
         async for message in self._stub.StreamState(self._attach(), metadata=self._metadata):

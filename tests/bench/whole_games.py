@@ -1,23 +1,14 @@
-"""Whole games on Cardhall: create, join two seats, connect, make 30 moves, disconnect.
-
-As a program, this is one side of a comparison. It speaks as the peers do: see peers/README.md.
-"""
+"""Whole games on Cardhall: create, join two seats, connect, make 30 moves, disconnect."""
 
 import asyncio
-import gc
-import json
-import sys
-from contextlib import ExitStack
 from random import Random
 from uuid import uuid4
 
 import grpc
-import uvloop
 from google.protobuf.json_format import ParseDict
 
 from cardhall.v1 import service_pb2 as api
 from cardhall.v1.service_pb2_grpc import GameServiceStub
-from tests.bench import measure
 from tests.bench.http import Http, Overloaded
 from tests.bench.seats import (
     GrpcSeat,
@@ -28,9 +19,10 @@ from tests.bench.seats import (
     UnarySeat,
     own_channel,
 )
-from tests.bench.workload import GAMES, gridlock_move
+from tests.bench.workload import gridlock_move
 
 MOVES = 30
+NAMES = "North", "South"
 _NEW_GAME = {"seats": [{"open": True}] * 2, "gridlock": {}, "maxTurns": MOVES}
 
 
@@ -70,9 +62,9 @@ class GrpcLobby:
 class Players:
     """Two players, who each open a connection of their own for each game."""
 
-    def __init__(self, workers, way, seed):
-        self._workers, self._way, self._chance = workers, way, Random(seed)
-        self._lobby = (GrpcLobby if issubclass(way, GrpcSeat) else RestLobby)(workers[0])
+    def __init__(self, worker, way, seed):
+        self._worker, self._way, self._chance = worker, way, Random(seed)
+        self._lobby = (GrpcLobby if issubclass(way, GrpcSeat) else RestLobby)(worker)
         self._seats = []
 
     @property
@@ -84,7 +76,7 @@ class Players:
         created = await _patiently(self._lobby.create, str(uuid4()))
         tokens = [
             (await _patiently(self._lobby.join, created, name, str(uuid4()))).seat_token
-            for name in ("North", "South")
+            for name in NAMES
         ]
         await self._connect(created.game.game_id, tokens)
 
@@ -96,8 +88,7 @@ class Players:
             await seat.reach(version)
 
     async def _connect(self, game_id, tokens):
-        workers = self._workers[0], self._workers[-1]
-        self._seats = [self._way(worker, legal_moves=True) for worker in workers]
+        self._seats = [self._way(self._worker, legal_moves=True) for _ in tokens]
         for seat, token in zip(self._seats, tokens, strict=True):
             await _patiently(seat.sit, game_id, token)
 
@@ -121,7 +112,7 @@ class Service(Players):
 
     async def _connect(self, game_id, tokens):
         self._tokens = tokens
-        self._seats = self._seats or [self._way(self._workers[-1], legal_moves=True)]
+        self._seats = self._seats or [self._way(self._worker, legal_moves=True)]
         await _patiently(self._seats[0].sit, game_id, tokens[0])
 
     async def _disconnect(self):
@@ -154,35 +145,3 @@ async def _patiently(call, *arguments):
                 raise
         await asyncio.sleep(0.1)
     raise AssertionError("the worker stays overloaded")
-
-
-def _stop_listening():
-    """Or every open stream would report the server's end."""
-    for task in asyncio.all_tasks() - {asyncio.current_task()}:
-        task.cancel()
-
-
-async def _serve(way, flags, workers=1, replicas=0, checkout=None):
-    kind, seat = WAYS[way]
-    if (cores := int(workers)) > 1:
-        flags = [*flags, f"--workers={cores}"]
-    options = {"replicas": int(replicas), "checkout": checkout, "cores": cores}
-    deployment = measure.deployment(1, *flags, **options)
-    with deployment as (redis, started), ExitStack() as stack:
-        stack.callback(_stop_listening)
-        room = [kind(started, seat, seed) for seed in range(GAMES)]
-        for index, table in enumerate(room):  # So that games end at a steady rate.
-            await table.deal()
-            for _ in range(index % MOVES):
-                if not table.over:
-                    await table.move()
-        gc.disable()  # The load's own pauses would count as latency, so it collects in between.
-        print("{}", flush=True)
-        while line := await asyncio.to_thread(sys.stdin.readline):
-            result = await measure.play(redis, started, room, **json.loads(line))
-            gc.collect()
-            print(json.dumps(result), flush=True)
-
-
-if __name__ == "__main__":
-    uvloop.run(_serve(**json.loads(sys.argv[1])))

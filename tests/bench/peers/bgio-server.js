@@ -26,6 +26,7 @@ const game = {
       G.moves++;
     },
   },
+  endIf: ({ G }) => (G.moves === 30 ? { scores: G.scores } : undefined),
   playerView: ({ G, playerID }) => ({
     hand: G.hands[playerID],
     table: G.table,
@@ -77,6 +78,6 @@ class RedisStore extends Async {
     return [];
   }
 }
-Server({ games: [game], origins: [], db: new RedisStore() }).run({
-  port: { port, host: "127.0.0.1" },
-});
+Server({ games: [game], origins: [], db: new RedisStore() })
+  .run({ port: { port, host: "127.0.0.1" } })
+  .then(({ appServer }) => (appServer.keepAliveTimeout = 0)); // The lobby's connections last.

@@ -121,10 +121,11 @@ async function measure(tables, pids, { warm, seconds, rate }) {
 // Says when it is ready. Then each line of input is a load to play, and gets its result.
 async function serve(open, pids) {
   const tables = Array.from({ length: GAMES }, () => new Table(open));
-  for (const [index, table] of tables.entries()) {
+  const stagger = async (table, index) => {
     await table.deal();
     for (let n = 0; n < index % MOVES; n++) await table.move(); // So games end at a steady rate.
-  }
+  };
+  await Promise.all(tables.map(stagger));
   console.log("{}");
   for await (const line of readline.createInterface(process.stdin)) {
     const load = JSON.parse(line);
