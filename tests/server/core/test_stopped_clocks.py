@@ -1,13 +1,15 @@
 """Outages cost no time, and nothing else but a pause stops a clock."""
 
 import time
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
+from functools import partial
 
 import pytest
 
 from cardhall.v1.event_pb2 import CAUSE_TIMEOUT
 from cardhall_engine.table.audit import audit
 from cardhall_server.store.keys import Keys
+from tests.harness.callers import Refused, Rest, refused
 from tests.harness.cluster import Cluster
 from tests.harness.playing import id_in, keys_of, persist, watch
 from tests.harness.records import clock
@@ -29,6 +31,10 @@ def seconds(time):
 
 def banks(game):
     return [seat.time_left for seat in game.seats]
+
+
+def claim(table):
+    return table[2].ClaimTimeout(seat=1, action="ON_TIMEOUT_RESIGN")
 
 
 @pytest.fixture
@@ -119,23 +125,33 @@ def test_an_outage_costs_no_time(cleanup, two_workers, call, topology, outage, f
     stream = watch(cleanup, banked[0].watcher)
     primary = redis.primary_for(keys_of(banked[0].id)[0])
     spared = [each for each in banked if redis.primary_for(keys_of(each.id)[0]) is not primary]
+    absent, present = (
+        Table(api, request_id=id_in(PARTITIONS[0]), away_time={"seconds": SHORT}) for _ in range(2)
+    )
+    leaving = cleanup.enter_context(ExitStack())
+    watch(cleanup, present[1].but(wire=call(workers[1], Rest).wire))
+    watch(leaving, present[2])
     hurried = tables(clock=clock("RESIGN", move_time=SHORT))
     waiting = tables(seats=[*players(1), OPEN], wait={"time": {"seconds": SHORT}})
     struck = len(PARTITIONS) - len(spared)
 
     with outage(redis, primary, workers):
         began = time.time()
+        leaving.close()
         time.sleep(SHORT + 1)
     ended = time.time()
-    *_, told = read_until(
-        stream, lambda sent: sent.game.deadline != banked[0].created.game.deadline
-    )
+    # While Redis answers reads, a stream may also hear of the part of the outage that has passed.
+    *_, told = read_until(stream, lambda sent: seconds(sent.game.update_time) >= ended - SLACK)
     back = time.time()
 
     for table in hurried[:struck] + waiting[:struck]:
         game = persist(table.watcher.game)
         assert game.version == 1
         assert ended + GRACE - SLACK <= seconds(game.deadline) <= time.time() + GRACE
+    for table, cause in (absent, "left in which to come back"), (present, "is connected"):
+        with refused("NOT_ALLOWED") as refusal:
+            persist(partial(claim, table))
+        assert cause in refusal.value.message
     for table in hurried[:struck]:
         persist(lambda table=table: table[1].move(SWAP, expected_version=1, request_id="a"))
     for table in waiting[:struck]:
@@ -144,7 +160,7 @@ def test_an_outage_costs_no_time(cleanup, two_workers, call, topology, outage, f
     had = BANK - (began - seconds(banked[0].created.game.create_time))
     shown = seconds(told.game.seats[0].time_left)
     assert (told.game.version, shown) == (1, pytest.approx(had, abs=SLACK))
-    assert ended - SLACK <= seconds(told.game.update_time) <= back
+    assert seconds(told.game.update_time) <= back
     assert seconds(told.game.deadline) == pytest.approx(seconds(told.game.update_time) + shown)
     for table in banked:
         moved = table[1].move(SWAP, expected_version=1)
@@ -160,6 +176,9 @@ def test_an_outage_costs_no_time(cleanup, two_workers, call, topology, outage, f
     assert bool(spared) == (topology is lone_shards)
     assert workers[1].metric("cardhall_outages_total") >= 1
     assert workers[1].metric("cardhall_outage_seconds_total") >= ended - began - SLACK
+    if outage is failing_over:  # The new primary learns of the stream that closed meanwhile.
+        until(lambda: [seat.connected for seat in present.watcher.game().seats] == [True, False])
+        assert until(partial(claim, absent), ignoring=Refused, every=0.2).game.outcome.winner == 2
 
 
 @pytest.mark.slow

@@ -49,3 +49,5 @@ def test_only_wrong_guesses_count_and_then_no_guess_is_answered(start_worker, co
     with refused("RATE_LIMITED"):
         rest.ResolveCode(code=code)
     assert rest.but(token=API_KEY).ResolveCode(code=code).game_id == table.id
+    lookups = [worker.metric("cardhall_code_lookups_total", result=r) for r in ("found", "wrong")]
+    assert lookups == [2 * WRONG_GUESSES_PER_MINUTE + 1, 10]

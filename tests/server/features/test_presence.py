@@ -4,26 +4,45 @@ Presence takes seconds to change, so each test watches several games at once.
 """
 
 import copy
+import ctypes
+import socket
+import struct
 import time
-from contextlib import ExitStack
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack, closing
 from datetime import timedelta
 from functools import partial
+from http.client import HTTPConnection
 
 import pytest
 
+import cardhall
 from cardhall.v1.event_pb2 import CAUSE_TIMEOUT
 from cardhall.v1.game_pb2 import STATUS_FINISHED
 from cardhall_engine.table.audit import audit
-from tests.harness.callers import Grpc, Refused, Rest, refused
+from cardhall_server.store.presence import FIELD
+from tests.harness.callers import Grpc, Refused, Rest, refused, server_sent_events
 from tests.harness.cluster import Cluster
-from tests.harness.playing import everything_in, persist, watch
+from tests.harness.playing import everything_in, keys_of, persist, watch
+from tests.harness.ports import HOST
 from tests.harness.proxy import Proxy
-from tests.harness.tables import DRAW, OPEN, SWAP, Table, at_once, players, read_until, secret
+from tests.harness.tables import (
+    DRAW,
+    OPEN,
+    SWAP,
+    Table,
+    at_once,
+    players,
+    read_to,
+    read_until,
+    secret,
+)
 from tests.harness.wait import until
 from tests.harness.websocket import ProtobufSocket
 
 AWAY_TIME = {"seconds": 5}
 RESIGN, AUTOPLAY = "ON_TIMEOUT_RESIGN", "ON_TIMEOUT_AUTOPLAY"
+SO_ATTACH_FILTER, BPF_RET = 26, 6
 
 
 def connected(table):
@@ -38,10 +57,6 @@ def visit(caller):
 def claim(table, action=RESIGN, **fields):
     """Seat 2 claims seat 1. Returns the response or the refusal."""
     return table[2].attempt("ClaimTimeout", seat=1, action=action, **fields)
-
-
-def claim_when_allowed(table, action=RESIGN):
-    return until(lambda: table[2].ClaimTimeout(seat=1, action=action), ignoring=Refused, every=0.2)
 
 
 def check_starts_anew(table, response):
@@ -103,7 +118,7 @@ def test_claims(rpc, rest, worker, cleanup):
     watch(cleanup, stays[1])
     paused.operator.PauseGame()
     assert "left in which to come back" in claim(latest).message
-    claim_when_allowed(latest)
+    until(lambda: not isinstance(claim(latest), Refused), every=0.2)
 
     check_starts_anew(paused, paused.operator.ResumeGame())
     check_starts_anew(starts_late, starts_late.join())
@@ -186,7 +201,8 @@ def test_lost_presence_is_put_right_on_a_full_redis_and_goes_with_its_game(
     start_redis, start_worker, call
 ):
     redis = start_redis()
-    table = Table(call(start_worker(redis_url=redis.url)))
+    worker = start_worker(redis_url=redis.url)
+    table = Table(call(worker))
     before = {key: redis.client.dump(key) for key in redis.client.keys(f"*{table.id}*")}
     with ExitStack() as streams:
         watch(streams, table[1])
@@ -196,6 +212,7 @@ def test_lost_presence_is_put_right_on_a_full_redis_and_goes_with_its_game(
         redis.client.config_set("maxmemory", 1)
         watch(streams, table[2])
         until(lambda: connected(table) == [1, 2], every=0.1)
+        until(lambda: worker.metric("cardhall_presence_corrections_total", cause="lost"))
     until(lambda: not connected(table), every=0.1)
     redis.client.config_set("maxmemory", 0)
     with table[1].StreamState() as stream:
@@ -206,47 +223,76 @@ def test_lost_presence_is_put_right_on_a_full_redis_and_goes_with_its_game(
     assert b"presence" not in everything_in(redis.client)
 
 
+def vanish(cleanup, worker, table):
+    """Opens seat 1's Server-Sent Events, and then has Linux discard every packet that arrives for
+    that socket. A stalled proxy would not do, because its kernel goes on acknowledging."""
+    caller = cleanup.enter_context(closing(HTTPConnection(HOST, worker.http_port, timeout=30)))
+    caller.request("GET", f"/v1/games/{table.id}/stream", headers=table[1].headers)
+    next(server_sent_events(cleanup.enter_context(caller.getresponse())))
+    accept_nothing = ctypes.create_string_buffer(struct.pack("HBBI", BPF_RET, 0, 0, 0))
+    program = struct.pack("HP", 1, ctypes.addressof(accept_nothing))
+    caller.sock.setsockopt(socket.SOL_SOCKET, SO_ATTACH_FILTER, program)
+
+
 @pytest.mark.slow
-def test_a_dead_worker_and_a_silent_connection_are_noticed_but_a_restart_is_not(
+def test_a_dead_worker_and_a_silent_connection_are_noticed_but_a_rolling_upgrade_is_not(
     start_worker, call, cleanup
 ):
     cluster = cleanup.enter_context(Cluster(replicas=0))
-    steady, killed, restarted = (start_worker(redis_url=cluster.url) for _ in range(3))
-    orphan, mover, *silent = (Table(call(steady), away_time=AWAY_TIME) for _ in range(4))
+    workers = [start_worker(redis_url=cluster.url, wait=False) for _ in range(4)]
+    steady, killed, *upgraded = (worker.wait_ready() for worker in workers)
+    orphan, prompt, slow, *silent = (Table(call(steady), away_time=AWAY_TIME) for _ in range(6))
+    threads = cleanup.enter_context(ThreadPoolExecutor())
+
+    # This client knows only the two workers that are replaced, and resumes its stream by itself.
+    client = cleanup.enter_context(cardhall.Client(f"ipv4:{upgraded[0].grpc},{upgraded[1].grpc}"))
+    resuming = client.using(prompt.tokens[1]).stream_state(prompt.id)
+    next(resuming)
+    threads.submit(list, resuming)
+    watch(cleanup, slow[1].but(wire=call(upgraded[0]).wire))
+    events = call(steady, Rest).wire
+    onlookers = {each: watch(cleanup, each.watcher.but(wire=events)) for each in (prompt, slow)}
+
     watch(cleanup, orphan[1].but(wire=call(killed, Rest).wire))
-    watch(cleanup, mover[1].but(wire=call(restarted).wire))
     proxies = [cleanup.enter_context(Proxy(port)) for port in (steady.grpc_port, steady.http_port)]
     far = copy.copy(steady)
     far.grpc, far.http = proxies[0].address, f"http://{proxies[1].address}"
-    for table, transport in zip(silent, (Grpc, ProtobufSocket), strict=True):
+    for table, transport in zip(silent, (Grpc, ProtobufSocket), strict=False):
         watch(cleanup, table[1].but(wire=call(far, transport).wire))
-    quiet = Table(call(steady))
-    for seat, transport in (1, Grpc), (2, ProtobufSocket):
+    quiet = Table(call(steady), gridlock={}, seats=players(3))
+    for seat, transport in enumerate((Grpc, ProtobufSocket, Rest), 1):
         watch(cleanup, quiet[seat].but(wire=call(steady, transport).wire))
 
+    def upgrade():
+        for worker in upgraded:
+            worker.terminate()
+            worker.start()
+
     began = time.monotonic()
+    vanish(cleanup, steady, silent[2])
     for proxy in proxies:
         proxy.stall()
     killed.kill()
-    restarted.terminate()
-    while time.monotonic() < began + 9:  # A client that is slow to come back.
-        assert "is connected" in claim(mover).message
-        time.sleep(0.5)
-    watch(cleanup, mover[1])
+    upgrading = threads.submit(upgrade)
+    time.sleep(9)  # A client that is slow to come back.
+    watch(cleanup, slow[1].but(wire=events))
     until(lambda: not any(map(connected, [orphan, *silent])), every=0.3)
     assert time.monotonic() - began < 30
-    assert (connected(mover), connected(quiet)) == ([1], [1, 2])
+    assert connected(quiet) == [1, 2, 3]
+    assert steady.metric("cardhall_connected_seats") == 4  # The seats at `quiet` and `slow`.
 
+    def holds(table):
+        receipts = keys_of(table.id)[2]
+        return cluster.primary_for(receipts).client.hget(receipts, FIELD).count(b'""')
 
-@pytest.mark.slow
-def test_an_outage_does_not_count_as_being_away(start_worker, call):
-    worker = start_worker()
-    table = Table(call(worker, Rest), away_time=AWAY_TIME)
-    worker.kill()
-    time.sleep(5)
-    worker.start()
-    assert "left in which to come back" in claim(table).message
-    assert claim_when_allowed(table).game.outcome.winner == 2
+    upgrading.result()
+    for table, onlooker in onlookers.items():
+        until(lambda table=table: holds(table) == 1, every=0.3)  # The old workers' have lapsed.
+        assert "is connected" in claim(table).message
+        table[1].move(SWAP)
+        assert all(message.game.seats[0].connected for message in read_to(onlooker, 2))
+    corrections = "cardhall_presence_corrections_total"
+    assert sum(each.metric(corrections, cause="lapsed") for each in (steady, *upgraded)) >= 3
 
 
 def test_among_many_idle_streams_only_a_game_that_changed_is_read_again(

@@ -78,7 +78,11 @@ def test_only_a_person_has_a_reservation(rpc, seat):
         Table(rpc, seats=[*players(1), seat | {"reserved": True}])
 
 
-def test_no_shows_lose_on_time_and_the_rest_play_or_win(rpc):
+def test_no_shows_lose_on_time_and_the_rest_play_or_win(rpc, workers):
+    def no_shows():
+        return sum(worker.metric("cardhall_no_shows_total") for worker in workers)
+
+    earlier = no_shows()
     came = players(2)
     duel = Table(rpc, gridlock={}, seats=[came[0], *reserved(1)], wait=FORFEIT)
     crowd = Table(
@@ -99,6 +103,7 @@ def test_no_shows_lose_on_time_and_the_rest_play_or_win(rpc):
     assert crowd.watcher.game().seats[3].bot == BOT_RANDOM
     for table in duel, crowd, unfilled, deserted:
         verify(table)
+    assert no_shows() == earlier + 3  # Nobody loses at a table that is called off.
 
 
 def test_a_table_starts_with_whoever_came_and_the_last_seat_fills_the_gap(api, elsewhere, cleanup):
@@ -140,9 +145,11 @@ def test_a_table_starts_with_whoever_came_and_the_last_seat_fills_the_gap(api, e
     assert [table[seat].Rematch().game.to_act for seat in (1, 3, 4)] == [[], [], [3]]
 
 
-def test_dropping_seats_deals_what_a_smaller_table_would_get(rpc):
+def test_dropping_seats_deals_what_a_smaller_table_would_get(rpc, worker):
+    earlier = worker.metric("cardhall_dropped_seats_total")
     dropped = Table(rpc, shift={}, seed="same", seats=[*players(3), OPEN, OPEN], first_seat=5)
     dropped.host.StartGame(drop_open_seats=True)
+    assert worker.metric("cardhall_dropped_seats_total") == earlier + 2
     small = Table(rpc, shift={}, seed="same")
     assert dropped.operator.EndGame().game.shift == small.operator.EndGame().game.shift
 

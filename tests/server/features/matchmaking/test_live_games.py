@@ -29,7 +29,8 @@ def ann(rpc):
     return rpc.but(token=sign(secret()))
 
 
-def test_a_new_live_match_gives_up_the_earlier_seat_and_a_slow_one_does_not(ann, wires):
+def test_a_new_live_match_gives_up_the_earlier_seat_and_a_slow_one_does_not(ann, wires, workers):
+    earlier = workers[1].metric("cardhall_seats_given_up_total")
     slow, first = find(ann, secret(), SLOW), find(ann, secret())
     pool = secret()
     second = find(ann.but(wire=wires[3]), pool)
@@ -37,6 +38,7 @@ def test_a_new_live_match_gives_up_the_earlier_seat_and_a_slow_one_does_not(ann,
     assert place(find(ann, pool)) == place(second)
     statuses = [status(ann, taken) for taken in (slow, first, second)]
     assert statuses == [STATUS_WAITING, STATUS_FINISHED, STATUS_WAITING]
+    assert workers[1].metric("cardhall_seats_given_up_total") == earlier + 1
 
 
 def test_a_player_gets_the_same_seat_until_their_first_move(rpc, wires):
