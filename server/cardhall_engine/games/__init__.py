@@ -8,7 +8,7 @@ definition  one installed game
 shift, gridlock   the games that come with Cardhall
 """
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, ValuesView
 from contextlib import contextmanager
 from functools import cached_property
 from importlib.metadata import EntryPoint, entry_points
@@ -53,6 +53,9 @@ class Catalog(Mapping[str, GameDefinition]):
 
     def __len__(self) -> int:
         return len(self._games)
+
+    def values(self) -> ValuesView[GameDefinition]:
+        return self._games.values()
 
     def load(self) -> None:
         """Imports every game now. Raises `GameClash`."""

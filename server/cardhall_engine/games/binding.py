@@ -23,6 +23,7 @@ class Binding(ABC):
     kind: GameKind.ValueType
 
     to_act: Callable[[Any], tuple[int, ...]]
+    legal_moves: Callable[[Any, int], Sequence[Move]]
     turn_number: Callable[[Any], int]
     outcome: Callable[[Any], Outcome | None]
     resign: Callable[[Any, int], Any]
@@ -49,9 +50,6 @@ class Binding(ABC):
 
     @abstractmethod
     def parse(self, move: Move) -> Move: ...
-
-    @abstractmethod
-    def legal_moves(self, state: Any, seat: int) -> Sequence[Move]: ...
 
     @abstractmethod
     def forced_move(self, state: Any, seat: int, chance: Random) -> Move: ...

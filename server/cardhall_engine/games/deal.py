@@ -3,7 +3,7 @@
 import hashlib
 import hmac
 import secrets
-from itertools import count
+from itertools import chain, count
 
 from cardhall.v1.event_pb2 import Event
 
@@ -28,7 +28,7 @@ class Dealer:
     def __init__(self, seed: str, label: str) -> None:
         key = seed.encode()
         blocks = (hmac.digest(key, f"{label}:{counter}".encode(), "sha256") for counter in count())
-        self._stream = (byte for block in blocks for byte in block)
+        self._stream = chain.from_iterable(blocks)
 
     def below(self, bound: int) -> int:
         """Returns a uniformly random number from 0 to `bound` - 1. `bound` is at most 256."""
@@ -38,11 +38,13 @@ class Dealer:
         return byte % bound
 
     def shuffled(self, cards: bytes) -> bytes:
-        """The cards after a Fisher-Yates shuffle."""
-        pack = bytearray(cards)
-        for last in range(len(pack) - 1, 0, -1):
-            other = self.below(last + 1)
-            pack[last], pack[other] = pack[other], pack[last]
+        """The cards after a Fisher-Yates shuffle, which draws its numbers as `below` does."""
+        pack, left = list(cards), len(cards)
+        while left > 1:
+            if (byte := next(self._stream)) < 256 - 256 % left:
+                last, other = left - 1, byte % left
+                pack[last], pack[other] = pack[other], pack[last]
+                left = last
         return bytes(pack)
 
 

@@ -47,7 +47,9 @@ def round_from(seat: int, playing: bytes) -> bytes:
 
 
 def with_hand(hands: tuple[bytes, ...], seat: int, hand: bytes) -> tuple[bytes, ...]:
-    return (*hands[: seat - 1], hand, *hands[seat:])
+    changed = list(hands)
+    changed[seat - 1] = hand
+    return tuple(changed)
 
 
 def outcome_for(leaders: Sequence[int], reason: Reason.ValueType, scores: Sequence[int]) -> Outcome:

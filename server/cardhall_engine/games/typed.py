@@ -33,6 +33,12 @@ class TypedRules(rules.Rules[rules.Options, rules.Move, rules.Event, rules.View,
     def legal_moves_wrapped(self, state: rules.State, seat: int) -> Sequence[Move]:
         """Like `legal_moves`, but returns shared `Move`s."""
 
+    @abstractmethod
+    def play_into(
+        self, state: rules.State, seat: int, move: rules.Move, report: rules.Event
+    ) -> rules.State:
+        """Like `play`, but fills in `report`, which is already wrapped in an `Event`."""
+
     @final
     def parse(self, move: rules.Move) -> Any:
         return getattr(self.parse_wrapped(move), self.field)
@@ -40,6 +46,13 @@ class TypedRules(rules.Rules[rules.Options, rules.Move, rules.Event, rules.View,
     @final
     def legal_moves(self, state: rules.State, seat: int) -> Sequence[rules.Move]:
         return [getattr(move, self.field) for move in self.legal_moves_wrapped(state, seat)]
+
+    @final
+    def play(
+        self, state: rules.State, seat: int, move: rules.Move
+    ) -> tuple[rules.State, rules.Event]:
+        event = self.event_type()
+        return self.play_into(state, seat, move, event), event
 
     @final
     def check(self, state: rules.State, seat: int, move: rules.Move) -> None:
@@ -53,6 +66,7 @@ class TypedBinding(Binding):
         super().__init__(name, own)
         self.field, self.kind = name, GameKind.Value(f"GAME_KIND_{name.upper()}")
         self.to_act, self.turn_number = own.to_act, own.turn_number  # type: ignore[assignment]
+        self.legal_moves = own.legal_moves_wrapped
         self.outcome, self.resign, self.stop = own.outcome, own.resign, own.stop
         self.encode, self.decode = own.encode, own.decode
 
@@ -70,17 +84,12 @@ class TypedBinding(Binding):
             raise wrong_game(sent, self)
         return self.own.parse_wrapped(getattr(move, self.field))
 
-    def legal_moves(self, state: Any, seat: int) -> Sequence[Move]:
-        return self.own.legal_moves_wrapped(state, seat)
-
     def forced_move(self, state: Any, seat: int, chance: Random) -> Move:
         return Move(**self.fields(self.own.forced_move(state, seat, chance)))
 
     def play(self, state: Any, seat: int, move: Move) -> tuple[Any, Event]:
-        state, report = self.own.play(state, seat, getattr(move, self.field))
-        event = Event()
-        getattr(event, self.field).CopyFrom(report)
-        return state, event
+        event, field = Event(), self.field
+        return self.own.play_into(state, seat, getattr(move, field), getattr(event, field)), event
 
     def move_of(self, event: Event) -> Move:
         return Move(**self.fields(self.own.move_of(getattr(event, self.field))))

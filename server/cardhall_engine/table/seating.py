@@ -30,29 +30,34 @@ class Seating:
         self.config = config
         self.seats = tuple(seats)
         self.game_id = config.game_id
-        self.definition = GAMES.of(config.created)
+        created = config.created
+        self.definition = GAMES.of(created)
         self.rules = self.definition.rules
-        self.open_seats = tuple(number for number, seat in self if seat.open)
-        self.reserved = tuple(number for number, seat in self if seat.reserved)
+        numbered = list(self)
+        self.open_seats = tuple([number for number, seat in numbered if seat.open])
+        self.reserved = tuple([number for number, seat in numbered if seat.reserved])
         self.awaited = tuple(sorted(self.open_seats + self.reserved))
         """The seats that are open or reserved. The game starts when there are none."""
-        self.bots = frozenset(number for number, seat in self if seat.bot)
-        self.resigned = frozenset(number for number, seat in self if seat.resigned)
-        in_play = frozenset(number for number, _ in self) - self.resigned
+        self.bots = frozenset([number for number, seat in numbered if seat.bot])
+        self.resigned = frozenset([number for number, seat in numbered if seat.resigned])
+        in_play = frozenset(range(1, len(numbered) + 1)) - self.resigned
         self.people = in_play - self.bots
         """The seats that a person still plays."""
-        self.attended = frozenset(number for number in self.people if not self[number].autoplay)
+        self.attended = self.people - {number for number, seat in numbered if seat.autoplay}
         self.automatic = in_play - self.attended
         """The seats that a bot plays, as its own or on autoplay."""
 
-        clock = config.created.clock
-        self.has_clock = config.created.HasField("clock")
         # These times are in microseconds, and 0 means that the game has no such time.
-        self.move_time = clock.move_time.ToMicroseconds() if self.has_clock else 0
-        self.bank = clock.bank.ToMicroseconds() if self.has_clock else 0
-        self.increment = clock.increment.ToMicroseconds() if self.bank else 0
-        self.away_time = config.created.away_time.ToMicroseconds()
-        self.wait = config.created.wait.time.ToMicroseconds() if self.awaited else 0
+        self.move_time = self.bank = self.increment = self.away_time = self.wait = 0
+        self.has_clock = created.HasField("clock")
+        if self.has_clock:
+            self.move_time = created.clock.move_time.ToMicroseconds()
+            self.bank = created.clock.bank.ToMicroseconds()
+            self.increment = created.clock.increment.ToMicroseconds() if self.bank else 0
+        if created.HasField("away_time"):
+            self.away_time = created.away_time.ToMicroseconds()
+        if self.awaited and created.HasField("wait"):
+            self.wait = created.wait.time.ToMicroseconds()
 
     @classmethod
     def from_config(cls, config: GameConfig) -> Self:

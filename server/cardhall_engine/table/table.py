@@ -104,11 +104,14 @@ class Table:
             self.status, self.to_act = STATUS_PLAYING, seating.rules.to_act(state)
             self.timed = seating.has_clock and not seating.people.isdisjoint(self.to_act)
 
-        self.owes_move = not (paused or seating.resigned.isdisjoint(self.to_act))
+        self.owes_move = False
         """A seat that has resigned must still move, so the server does it."""
-        automatic = None if paused else seating.automatic
-        self.bot_to_act = min(automatic.intersection(self.to_act), default=0) if automatic else 0
+        self.bot_to_act = 0
         """The first seat for which a bot must move, or 0."""
+        if seating.resigned and not paused:
+            self.owes_move = not seating.resigned.isdisjoint(self.to_act)
+        if seating.automatic and not paused:
+            self.bot_to_act = min(seating.automatic.intersection(self.to_act), default=0)
 
     @property
     def started(self) -> bool:
@@ -131,8 +134,9 @@ class Table:
     @property
     def on_the_clock(self) -> bool:
         """Whether the deadline will bring a timeout."""
-        on_autoplay = self.to_act and self.seating.attended.isdisjoint(self.to_act)
-        return self.timed and not (self.paused or on_autoplay)
+        if self.paused or not self.timed:
+            return False
+        return not (self.to_act and self.seating.attended.isdisjoint(self.to_act))
 
     @property
     def counts_time(self) -> bool:
@@ -187,16 +191,11 @@ class Table:
         cause: Cause.ValueType = CAUSE_PLAYER,
         expected_version: int | None = None,
     ) -> Change:
-        """Plays a clean move. The order of the checks is part of the API."""
+        """Plays a clean move."""
         seating = self.seating
-        self.check_not_over()
-        self.check_version(expected_version)
-        self.check_started()
-        if self.paused:
-            raise errors.GamePaused("the game is paused: move once it has been resumed")
-        if cause != CAUSE_RESIGNED:
-            self.check_not_resigned(seat)
-        self.check_turn(seat)
+        on_turn = seat in self.to_act and not (self.paused or seat in seating.resigned)
+        if not (on_turn and expected_version in (None, self.version)):
+            self._check_move(seat, cause, expected_version)
         state, event = seating.rules.play(self.state, seat, move)
         if cause == CAUSE_TIMEOUT:
             return self._after_timeout(state, event, seat)
@@ -304,12 +303,10 @@ class Table:
             raise errors.GameFull(f"seats have changed hands {MAX_LOBBY_CHANGES} times: start anew")
 
     def encode(self) -> bytes:
-        rest = records.Table(
-            version=self.version,
-            state=self.seating.rules.encode(self.state),
-            banks=self.banks and self.banks.encode(),
-            paused=self.paused,
-        )
+        rest = records.Table(version=self.version, state=self.seating.rules.encode(self.state))
+        if self.banks is not None:
+            rest.banks.CopyFrom(self.banks.encode())
+        rest.paused = self.paused
         return self.seating.encoded + rest.SerializeToString()
 
     @staticmethod
@@ -320,6 +317,18 @@ class Table:
         return Table(
             seating, record.version, seating.rules.decode(record.state), banks, record.paused
         )
+
+    def _check_move(self, seat: int, cause: Cause.ValueType, expected_version: int | None) -> None:
+        """Raises the reason why the seat may not move, if there is one. The order of the checks is
+        part of the API."""
+        self.check_not_over()
+        self.check_version(expected_version)
+        self.check_started()
+        if self.paused:
+            raise errors.GamePaused("the game is paused: move once it has been resumed")
+        if cause != CAUSE_RESIGNED:
+            self.check_not_resigned(seat)
+        self.check_turn(seat)
 
     def _joined(self, seating: Seating, seat: int) -> Change:
         joined = Event.Joined(name=seating[seat].name, player_id=seating[seat].player_id)

@@ -54,7 +54,7 @@ class Gridlock(TypedRules[GridlockOptions, GridlockMove, GridlockEvent, Gridlock
 
     legal_moves_wrapped = staticmethod(play.legal_moves)
     forced_move = staticmethod(play.forced_move)
-    play = staticmethod(play.play)
+    play_into = staticmethod(play.play)
 
     to_act = staticmethod(turns.to_act)
     turn_number = staticmethod(turns.turn_number)

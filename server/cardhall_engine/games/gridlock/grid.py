@@ -60,10 +60,12 @@ def sets_through(ranks: Sequence[int], cell: int, rank: int, diagonals: bool) ->
     found: set[int] = set()
     for ray, opposite in (_RAYS_WITH_DIAGONALS if diagonals else _RAYS)[cell]:
         step = ranks[ray[0]] - rank
-        if -1 <= step <= 1:
-            others = _in_step(ranks, ray, rank, step) + _in_step(ranks, opposite, rank, -step)
-            if len(others) >= 2:
-                found.update(others, (cell,))
+        if not -1 <= step <= 1:
+            continue
+        third_ahead = len(ray) > 1 and ranks[ray[1]] == rank + 2 * step
+        if third_ahead or (opposite and ranks[opposite[0]] == rank - step):
+            ahead, behind = _in_step(ranks, ray, rank, step), _in_step(ranks, opposite, rank, -step)
+            found.update(ahead, behind, (cell,))
     return found
 
 
@@ -90,8 +92,8 @@ def ranks_that_complete(ranks: Sequence[int], cell: int, diagonals: bool) -> lis
 
 
 def has_set(ranks: Sequence[int], diagonals: bool) -> bool:
-    return any(
-        ranks[one] - rank == rank - ranks[other] and -1 <= ranks[one] - rank <= 1
-        for rank, (_, across) in zip(ranks, _PAIRS[diagonals], strict=True)
-        for one, other in across
-    )
+    for rank, (_, across) in zip(ranks, _PAIRS[diagonals], strict=True):
+        for one, other in across:
+            if -1 <= ranks[one] - rank == rank - ranks[other] <= 1:
+                return True
+    return False

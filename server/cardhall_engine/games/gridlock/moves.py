@@ -45,14 +45,16 @@ SWAPS: Final = {pair: swap(*pair) for pair in TOUCHING}
 def parse(move: GridlockMove) -> Move:
     match move.WhichOneof("action"):
         case "swap":
+            cells = move.swap
             return swap(
-                read_cell("move.gridlock.swap.first", move.swap.first),
-                read_cell("move.gridlock.swap.second", move.swap.second),
+                read_cell("move.gridlock.swap.first", cells.first),
+                read_cell("move.gridlock.swap.second", cells.second),
             )
         case "replace":
+            placing = move.replace
             return replace(
-                read_cell("move.gridlock.replace.cell", move.replace.cell),
-                read_card("move.gridlock.replace.card", move.replace.card),
+                read_cell("move.gridlock.replace.cell", placing.cell),
+                read_card("move.gridlock.replace.card", placing.card),
             )
         case "draw":
             return DRAW

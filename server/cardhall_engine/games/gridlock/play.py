@@ -1,6 +1,7 @@
 """What a seat may do in Gridlock, and what comes of it."""
 
 from functools import lru_cache
+from itertools import compress
 from random import Random
 
 from cardhall.v1.game_pb2 import Move
@@ -20,11 +21,10 @@ from cardhall_engine.games.gridlock.turns import end_turn
 from cardhall_engine.games.seats import with_hand, without
 
 
-def play(state: State, seat: int, move: GridlockMove) -> tuple[State, GridlockEvent]:
+def play(state: State, seat: int, move: GridlockMove, report: GridlockEvent) -> State:
     action = move.WhichOneof("action")
     if state.phase == GRIDLOCK_PHASE_DISCARD and action != "discard":
         raise IllegalMove("MUST_DISCARD", "you have drawn a card, so discard one to end your turn")
-    report = GridlockEvent()
     report.move.CopyFrom(move)
     match action:
         case "swap":
@@ -34,14 +34,14 @@ def play(state: State, seat: int, move: GridlockMove) -> tuple[State, GridlockEv
             replace = move.replace
             state = _replace(state, seat, CELLS[replace.cell], CARDS[replace.card], report)
         case "draw":
-            return _draw(state, seat, report), report
+            return _draw(state, seat, report)
         case "discard":
             state = _discard(state, seat, CARDS[move.discard.card])
         case "skip" if state.deck:
             raise IllegalMove(
                 "DECK_NOT_EMPTY", "the deck still has cards: draw instead of skipping"
             )
-    return end_turn(state), report
+    return end_turn(state)
 
 
 def legal_moves(state: State, seat: int) -> list[Move]:
@@ -50,24 +50,27 @@ def legal_moves(state: State, seat: int) -> list[Move]:
         return [moves.discard(card) for card in hand]
     swaps, claimed = _swaps_and_claimed(state.owners)
     size, rank = len(hand), rank_table(state.aces_high)
-    replaces = [moves.DRAW] * (len(CELLS) * size)  # Filled cell by cell, each with every card.
+    listed = [moves.DRAW] * (len(CELLS) * size)  # Filled cell by cell, each with every card.
     for place, card in enumerate(hand):
-        replaces[place::size] = moves.replaces(card)
-    ranks, held = state.board.translate(rank), hand.translate(rank)
+        listed[place::size] = moves.replaces(card)
+    ranks = state.board.translate(rank)
     for cell in reversed(claimed):
         allowed = []
-        for wanted in ranks_that_complete(ranks, cell, state.diagonals):
-            if wanted > ranks[cell] and wanted in held:  # Seldom, so the rule itself can decide.
-                allowed = [moves.replace(cell, c) for c in hand if not _why_frozen(state, cell, c)]
-        replaces[cell * size : (cell + 1) * size] = allowed
-    return [*swaps, *replaces, moves.DRAW if state.deck else moves.SKIP]
+        if wanted := ranks_that_complete(ranks, cell, state.diagonals):
+            for card in hand:
+                if rank[card] > ranks[cell] and rank[card] in wanted:
+                    allowed.append(moves.replace(cell, card))
+        listed[cell * size : (cell + 1) * size] = allowed
+    listed[:0] = swaps
+    listed.append(moves.DRAW if state.deck else moves.SKIP)
+    return listed
 
 
 @lru_cache(maxsize=1024)
 def _swaps_and_claimed(owners: bytes) -> tuple[list[Move], list[int]]:
     """Returns the legal swaps and the claimed cells. Both change only when a cell is claimed."""
     swaps = [move for (a, b), move in moves.SWAPS.items() if not (owners[a] or owners[b])]
-    return swaps, [cell for cell, owner in enumerate(owners) if owner]
+    return swaps, list(compress(CELLS.values(), owners))
 
 
 def forced_move(state: State, seat: int, chance: Random) -> GridlockMove:
@@ -120,15 +123,11 @@ def _replace(state: State, seat: int, cell: int, card: int, report: GridlockEven
     board = bytearray(state.board)
     board[cell] = card
     report.replaced = CARD_NAMES[old]
-    if state.deck:
-        report.drawn = CARD_NAMES[state.deck[0]]
-    return state.with_cards(
-        board=bytes(board),
-        owners=_claim_sets(state, seat, board, (cell,), report),
-        hands=with_hand(state.hands, seat, kept + state.deck[:1]),
-        deck=state.deck[1:],
-        discards=state.discards + bytes((old,)),
-    )
+    if deck := state.deck:
+        report.drawn = CARD_NAMES[deck[0]]
+    owners = _claim_sets(state, seat, board, (cell,), report)
+    hands = with_hand(state.hands, seat, kept + deck[:1])
+    return state.with_cards(bytes(board), owners, hands, deck[1:], state.discards + bytes((old,)))
 
 
 def _draw(state: State, seat: int, report: GridlockEvent) -> State:

@@ -8,12 +8,13 @@ from cardhall_engine.games.rules import ALL_SEEING, WATCHER
 
 
 def show(state: State, view: GridlockView) -> None:
-    view.options.diagonals = state.diagonals
-    view.options.aces_high = state.aces_high
+    options, hands = view.options, view.hands
+    options.diagonals = state.diagonals
+    options.aces_high = state.aces_high
     view.board.extend(names(state.board))
     view.owners.extend(state.owners)
     for seat, cards in enumerate(state.hands, 1):
-        hand = view.hands.add()
+        hand = hands.add()
         hand.seat = seat
         hand.size = len(cards)
         hand.score = state.owners.count(seat)

@@ -2,7 +2,8 @@
 
 from collections.abc import Iterable
 from functools import cache
-from itertools import pairwise, permutations
+from itertools import permutations
+from operator import ne
 from typing import Final, cast
 
 from cardhall.v1.shift_pb2 import (
@@ -39,7 +40,7 @@ def suit_name(suit: Suit.ValueType) -> str:
 
 def is_scattered(hand: bytes) -> bool:
     """Whether no neighbours share a suit. The two ends are not neighbours."""
-    return all(left != right for left, right in pairwise(hand))
+    return all(map(ne, hand, hand[1:]))
 
 
 @cache

@@ -46,14 +46,16 @@ def parse(move: ShiftMove) -> Move:
         case "arrange":
             return arrange(_read_order("move.shift.arrange.suits", move.arrange.suits))
         case "rotate":
+            rotation = move.rotate
             return rotate(
-                _read_end("move.shift.rotate.from_end", move.rotate.from_end),
-                _read_count("move.shift.rotate.count", move.rotate.count),
+                _read_end("move.shift.rotate.from_end", rotation.from_end),
+                _read_count("move.shift.rotate.count", rotation.count),
             )
         case "swipe":
+            request = move.swipe
             return swipe(
-                _read_seat("move.shift.swipe.target", move.swipe.target),
-                _read_suit("move.shift.swipe.suit", move.swipe.suit),
+                _read_seat("move.shift.swipe.target", request.target),
+                _read_suit("move.shift.swipe.suit", request.suit),
             )
         case "give":
             return give(_read_end("move.shift.give.end", move.give.end))

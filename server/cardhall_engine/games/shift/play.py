@@ -23,6 +23,7 @@ from cardhall_engine.games.shift import hands, moves
 from cardhall_engine.games.shift.state import State
 from cardhall_engine.games.shift.turns import end_turn
 
+_PLACES: Final = [moves.place(end) for end in hands.ENDS]
 _MUST_PLACE: Final = (("place",), "MUST_PLACE", "place the card you were handed, left or right")
 _EXPECTED: Final = {
     SHIFT_PHASE_ARRANGE: (
@@ -39,12 +40,11 @@ _EXPECTED: Final = {
 actions."""
 
 
-def play(state: State, seat: int, move: ShiftMove) -> tuple[State, ShiftEvent]:
+def play(state: State, seat: int, move: ShiftMove, report: ShiftEvent) -> State:
     action = move.WhichOneof("action")
     allowed, rule, advice = _EXPECTED[state.phase]
     if action not in allowed:
         raise IllegalMove(rule, advice)
-    report = ShiftEvent()
     report.move.CopyFrom(move)
     if state.target:
         report.asker, report.target = state.turn_seat, state.target
@@ -52,14 +52,16 @@ def play(state: State, seat: int, move: ShiftMove) -> tuple[State, ShiftEvent]:
         case "arrange":
             state = _arrange(state, seat, bytes(move.arrange.suits))
         case "rotate":
-            state = _rotate(state, seat, move.rotate.from_end, move.rotate.count)
+            rotate = move.rotate
+            state = _rotate(state, seat, rotate.from_end, rotate.count)
         case "swipe":
-            state = _swipe(state, seat, move.swipe.target, move.swipe.suit, report)
+            swipe = move.swipe
+            state = _swipe(state, seat, swipe.target, swipe.suit, report)
         case "give":
             state = _give(state, seat, move.give.end, report)
         case "place":
             state = _place(state, seat, move.place.end, report)
-    return state, report
+    return state
 
 
 def legal_moves(state: State, seat: int) -> list[Move]:
@@ -69,7 +71,7 @@ def legal_moves(state: State, seat: int) -> list[Move]:
         return _turns(state.playing, seat, state.short_shift)
     if state.phase == SHIFT_PHASE_GIVE:
         return [moves.give(end) for end in hands.ends_with(state.hands[seat - 1], state.asked)]
-    return [moves.place(end) for end in hands.ENDS]
+    return _PLACES
 
 
 @lru_cache(maxsize=256)
@@ -108,7 +110,7 @@ def _arrange(state: State, seat: int, order: bytes) -> State:
 
 def _rotate(state: State, seat: int, from_end: End.ValueType, count: int) -> State:
     hand = hands.rotated(state.hands[seat - 1], from_end, count)
-    return end_turn(state._replace(hands=with_hand(state.hands, seat, hand)))
+    return end_turn(state.with_hand(seat, hand))
 
 
 def _swipe(state: State, seat: int, target: int, suit: Suit.ValueType, report: ShiftEvent) -> State:
@@ -123,7 +125,8 @@ def _swipe(state: State, seat: int, target: int, suit: Suit.ValueType, report: S
     if suit not in hands.suits_in_play(state.short_shift):
         raise IllegalMove("SUIT_NOT_IN_PLAY", "Short-Shift has no diamonds; ask for another suit")
     report.asker, report.target = seat, target
-    if not hands.ends_with(state.hands[target - 1], suit):
+    asked = state.hands[target - 1]
+    if suit not in (asked[0], asked[-1]):
         return end_turn(state)
     # The target gives even when only one end matches: skipping that would reveal the other end.
     report.hit = True
@@ -150,7 +153,7 @@ def _place(state: State, seat: int, end: End.ValueType, report: ShiftEvent) -> S
     report.suit = state.in_transit
     hand = hands.placed_at(state.hands[seat - 1], end, state.in_transit)
     if state.phase == SHIFT_PHASE_TARGET_PLACE:
-        return end_turn(state._replace(hands=with_hand(state.hands, seat, hand)))
+        return end_turn(state.with_hand(seat, hand))
     far_end = hands.opposite(end)
     report.pushed_out = pushed_out = hands.card_at(hand, far_end)
     return state._replace(

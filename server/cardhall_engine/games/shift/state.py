@@ -5,7 +5,8 @@ from typing import NamedTuple
 from google.protobuf.message import DecodeError
 
 from cardhall.v1.game_pb2 import REASON_UNSPECIFIED, Reason
-from cardhall.v1.shift_pb2 import SUIT_UNSPECIFIED, ShiftPhase, Suit
+from cardhall.v1.shift_pb2 import SHIFT_PHASE_TURN, SUIT_UNSPECIFIED, ShiftPhase, Suit
+from cardhall_engine.games.seats import with_hand
 from cardhall_engine.records.parsing import parse
 from cardhall_engine.records.v1.shift_pb2 import ShiftState
 
@@ -28,6 +29,14 @@ class State(NamedTuple):
     asked: Suit.ValueType = SUIT_UNSPECIFIED
     in_transit: Suit.ValueType = SUIT_UNSPECIFIED
     ending: Reason.ValueType = REASON_UNSPECIFIED
+
+    # Nearly every move makes these changes, and these methods are faster than `_replace`.
+
+    def with_hand(self, seat: int, hand: bytes) -> "State":
+        return tuple.__new__(State, (*self[:5], with_hand(self.hands, seat, hand), *self[6:]))
+
+    def next_turn(self, seat: int) -> "State":
+        return tuple.__new__(State, (*self[:6], SHIFT_PHASE_TURN, self.turn + 1, seat, *self[9:]))
 
 
 def encode(state: State) -> bytes:

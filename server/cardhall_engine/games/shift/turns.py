@@ -12,7 +12,6 @@ from cardhall.v1.shift_pb2 import (
     SHIFT_PHASE_GIVE,
     SHIFT_PHASE_OVER,
     SHIFT_PHASE_TARGET_PLACE,
-    SHIFT_PHASE_TURN,
     SUIT_UNSPECIFIED,
 )
 from cardhall_engine.games.seats import outcome_for, seat_after, without
@@ -48,9 +47,7 @@ def end_turn(state: State) -> State:
         return stop(state, REASON_COMPLETED)
     if state.turn >= state.max_turns:
         return stop(state, REASON_TURN_LIMIT)
-    return state._replace(
-        phase=SHIFT_PHASE_TURN, turn=state.turn + 1, turn_seat=seat_after(seat, state.playing)
-    )
+    return state.next_turn(seat_after(seat, state.playing))
 
 
 def resign(state: State, seat: int) -> State:
