@@ -12,6 +12,7 @@ from google.protobuf.message import Message
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
+from cardhall_engine.errors import GameNotInstalled
 from cardhall_engine.games import GAMES
 from cardhall_engine.state import History, State
 from cardhall_engine.table.audit import Discrepancy, audit
@@ -57,11 +58,14 @@ def read_games(path: str | os.PathLike[str]) -> Iterator[Record]:
     """The games in a file from `cardhall export` or `cardhall arena --output`, one at a time.
 
     The file may be a pipe, and is unpacked if its name ends in `.gz`. Raises `ValueError` at a line
-    that holds no game.
+    that holds no game, or a game whose package is not installed.
     """
     for number, line in enumerate(_lines(path), 1):
         try:
             record = _parse(line) if line.strip() else None
+        except GameNotInstalled as missing:
+            detail = GAMES.broken.get(missing.metadata["game_name"], "install its package")
+            raise ValueError(f"{path}, line {number}: {missing}: {detail}") from None
         except (ValueError, TypeError, ParseError) as problem:
             raise ValueError(f"{path}, line {number}, holds no game: {problem}") from None
         if record:
@@ -90,10 +94,15 @@ def _parse(line: str) -> Record:
     GAMES.load()  # JSON names a custom game's messages, so their types must be known.
     match json.loads(line):
         case {"game": dict(game), "events": list(events)}:
-            return Record(
-                ParseDict(game, Game(), ignore_unknown_fields=True),
-                [ParseDict(event, Event(), ignore_unknown_fields=True) for event in events],
-            )
+            try:
+                return Record(
+                    ParseDict(game, Game(), ignore_unknown_fields=True),
+                    [ParseDict(event, Event(), ignore_unknown_fields=True) for event in events],
+                )
+            except ParseError:
+                if isinstance(name := game.get("gameName"), str):
+                    GAMES.named(name)  # A missing package is the likeliest cause.
+                raise
     raise ValueError('it needs an object with "game" and "events"')
 
 

@@ -7,7 +7,7 @@ from click.testing import CliRunner
 
 from cardhall.v1.game_pb2 import REASON_LAST_SEAT_LEFT, REASON_TURN_LIMIT, RESULT_LOSS, Outcome
 from cardhall_cli.commands import new_game as new_game_command
-from cardhall_engine import GameFault, Rules, pack, start, unpack
+from cardhall_engine import GameFault, Record, Rules, pack, read_games, start, unpack
 from cardhall_engine.games import GAMES
 from cardhall_engine.table import Table
 from cardhall_engine.testing import Oracle, suite
@@ -103,6 +103,18 @@ def test_a_secret_is_hidden_unless_the_game_shows_it(game):
         seen = [unpack(state.events(seat)[-1]).card for seat in (0, 1, 2)]
         assert seen == ["", unpack(move).card, ""]
         assert not unpack(state.view(1)).hand
+
+
+def test_an_export_names_the_game_that_it_needs(game, tmp_path, monkeypatch):
+    with GAMES.offering("highcard", game.HighcardRules):
+        state = start(game.Options(), 2)
+        line = Record(state.view(), state.events()).to_json()
+    (path := tmp_path / "games.jsonl").write_text(line.replace("highcard", "lowcard"))
+    with pytest.raises(ValueError, match=r"line 1: .* 'lowcard' is not installed here: install"):
+        list(read_games(path))
+    monkeypatch.setitem(GAMES.broken, "lowcard", "No module named 'numpy'")
+    with pytest.raises(ValueError, match="could not be loaded: No module named 'numpy'"):
+        list(read_games(path))
 
 
 def test_the_table_keeps_turns_and_resignations_for_a_game(game):
