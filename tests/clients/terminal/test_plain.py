@@ -1,11 +1,14 @@
 """A game with no renderer of its own is drawn and played from the server's description of it."""
 
+from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
+from unittest.mock import AsyncMock
 
 import pytest
 from rich.console import Console
 
+from cardhall import Bot
 from cardhall_cli.table import scene, typed
 from cardhall_cli.table.plain import plain_renderer
 from cardhall_cli.table.renderer import NotUnderstood
@@ -53,3 +56,15 @@ def test_a_move_is_typed_in_full_or_by_its_cards_in_any_order(state):
     for line in "6c 7c", "6c 6c 7c", "6c 7c as", "pass", "nonsense":
         with pytest.raises(NotUnderstood, match="any 3 of 6C 7C"):
             renderer.read(line, game)
+
+
+async def test_only_the_bots_that_a_game_has_are_offered(state):
+    game, seat = state.view(1), typed.Seat(AsyncMock(), None, None)
+    game.allow_hints = True
+    assert scene.renderer(game).bots == [Bot.BOT_RANDOM, Bot.BOT_GREEDY]
+    for bots in [Bot.BOT_RANDOM, Bot.BOT_GREEDY], [Bot.BOT_RANDOM]:
+        scene.RENDERERS["hearts"] = replace(scene.renderer(game), bots=bots)
+        offered = shown(await typed.carry_out("help", seat, game))
+        assert ("hint see" in offered, "auto have" in offered) == (len(bots) > 1, True)
+        await typed.carry_out("auto", seat, game)
+        assert seat.client.set_autoplay.call_args.args[1] == bots[-1]

@@ -7,7 +7,9 @@ from rich.console import RenderableType
 from rich.text import Text
 
 from cardhall.v1.event_pb2 import Event
-from cardhall.v1.game_pb2 import Game, Move
+from cardhall.v1.game_pb2 import Bot, Game, Move
+
+from .pieces import LEVELS
 
 
 class NotUnderstood(Exception):
@@ -36,3 +38,5 @@ class Renderer:
     """The inverse of `read`."""
     summarise: Callable[[Game], list[str]] | None = None
     """The legal moves in fewer lines than spelling each of them would take."""
+    bots: Sequence[Bot.ValueType] = tuple(LEVELS)
+    """The bots that can play the game."""

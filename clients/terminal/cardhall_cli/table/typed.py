@@ -20,10 +20,8 @@ _WHILE_HOSTING = (
     ("start here", "drop the open seats, and play with those who are here"),
     ("cancel", "call the table off"),
 )
-_WITH_HINTS = (
-    ("hint", "see what the best bot would do"),
-    ("auto", "have a bot play for you, until you type `back`"),
-)
+_HINT = ("hint", "see what the best bot would do")
+_AUTO = ("auto", "have a bot play for you, until you type `back`")
 _WITH_AWAY_TIME = (
     ("claim", "make a player who has been away too long resign; `claim bot` lets a bot stand in"),
 )
@@ -69,7 +67,7 @@ async def carry_out(line: str, seat: Seat, game: Game) -> Event | RenderableType
             best = "best" if game.HasField("custom") else "strong"
             return scene.with_examples(f"The {best} bot would play `{dialect.spell(hint.move)}`.")
         case ["auto", *level]:
-            return (await client.set_autoplay(game_id, _bot(level), timeout=timeout)).event
+            return (await client.set_autoplay(game_id, _bot(level, game), timeout=timeout)).event
         case ["back"]:
             return (await client.set_autoplay(game_id, None, timeout=timeout)).event
         case ["start", "here"]:
@@ -82,7 +80,7 @@ async def carry_out(line: str, seat: Seat, game: Game) -> Event | RenderableType
             return (await client.claim_timeout(game_id, seats[0], action, timeout=timeout)).event
         case ["start", *level]:
             return (
-                await _starter(seat, game).start_game(game_id, _bot(level), timeout=timeout)
+                await _starter(seat, game).start_game(game_id, _bot(level, game), timeout=timeout)
             ).event
         case ["cancel"]:
             return (await _host(seat, game).end_game(game_id, timeout=timeout)).event
@@ -92,9 +90,11 @@ async def carry_out(line: str, seat: Seat, game: Game) -> Event | RenderableType
             return (await client.submit_move(game, dialect.read(line, game), timeout=timeout)).event
 
 
-def _bot(words: list[str]) -> Bot.ValueType:
+def _bot(words: list[str], game: Game) -> Bot.ValueType:
+    if not words:
+        return Bot.BOT_GREEDY if Bot.BOT_GREEDY in scene.renderer(game).bots else Bot.BOT_RANDOM
     for bot, level in LEVELS.items():
-        if (words or ["greedy"]) == [level]:
+        if words == [level]:
             return bot
     raise NotUnderstood("A bot is `random`, `greedy` or `strong`.")
 
@@ -114,11 +114,12 @@ def _host(seat: Seat, game: Game) -> AsyncClient:
 
 
 def _help(seat: Seat, game: Game) -> RenderableType:
-    table = Table.grid(padding=(0, 0, 0, 2), pad_edge=True)
+    table, renderer = Table.grid(padding=(0, 0, 0, 2), pad_edge=True), scene.renderer(game)
+    assistance = (_HINT, _AUTO) if len(renderer.bots) > 1 else (_AUTO,)  # A hint is never random.
     for line, meaning in (
-        *scene.renderer(game).examples,
+        *renderer.examples,
         *(_WHILE_HOSTING if seat.host and not scene.started(game) else ()),
-        *(_WITH_HINTS if game.allow_hints else ()),
+        *(assistance if game.allow_hints else ()),
         *(_WITH_AWAY_TIME if game.HasField("away_time") else ()),
         *_ALWAYS,
     ):

@@ -29,7 +29,7 @@ export function Tools(props: TableProps & { frame: Frame; hint(): void }) {
 
   return (
     <>
-      {helpable && <Button {...tool("bulb", "Hint")} onPress={hint} />}
+      {helpable && bot !== Bot.RANDOM && <Button {...tool("bulb", "Hint")} onPress={hint} />}
       {helpable && (
         <Dialog
           opener={{ ...tool("robot", "Bot"), "aria-label": "Let a bot play for me" }}

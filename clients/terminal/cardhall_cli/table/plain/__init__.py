@@ -23,4 +23,5 @@ def plain_renderer(kind: GameKindInfo) -> Renderer:
         read=moves.read,
         spell=moves.spell,
         summarise=moves.summarise,
+        bots=kind.bots,
     )
