@@ -1,5 +1,6 @@
 """What `backup` and `restore` share: they call no server, and reach its Redis as a worker does."""
 
+import gc
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -55,6 +56,9 @@ def run_on_redis(
             nodes.close()
 
     logs.configure("text", "error")
+    # Reference counting frees each batch of games, so the garbage collector has little to find.
+    gc.freeze()
+    gc.set_threshold(20_000)
     with redis_of_server(settings) as (redis, store):
         try:
             return uvloop.run(connected(redis, store.whereabouts))

@@ -72,7 +72,9 @@ def test_games_go_from_the_own_redis_to_a_cluster_and_back_during_play(
     list(finished.play(Random(1)))
     rematch = finished[1].Rematch().game.game_id
     left = Table(api, seats=[{"name": "Ann", "player_id": "ann"}, {"name": "Bea"}])
-    left.assign(1, {"name": "Cy", "player_id": "cy"})
+    for player in "al", "cy":  # Al has the seat only between two moves.
+        left.swap()
+        left.assign(1, {"name": player.title(), "player_id": player})
     waiting = Table(api, seats=[*players(1), OPEN], visibility="VISIBILITY_LISTED")
     match = api.FindMatch(name="Dee", player_id="dee", request_id=match_id, **terms)
     duel = Duel(api, clock=clock(bank=600))
@@ -123,8 +125,9 @@ def test_games_go_from_the_own_redis_to_a_cluster_and_back_during_play(
     check(api)
 
     assert api.FindMatch(name="Eve", **terms).game.game_id == match.game.game_id
-    assert api.ErasePlayer(player_id="ann").game_count == 1
-    assert "Ann" not in str(left.operator.events())
+    for player in "ann", "al":
+        assert api.ErasePlayer(player_id=player).game_count == 1
+        assert f'"{player.title()}"' not in str(left.operator.events())
     game = duel.operator.ResumeGame().game
     duel[game.to_act[0]].move(SWAP)
     for table in duel, left:

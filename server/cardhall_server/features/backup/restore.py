@@ -17,10 +17,9 @@ from cardhall_engine.records.v1.backup_pb2 import Batch
 from cardhall_engine.records.v1.pointer_pb2 import Pointer
 from cardhall_engine.table import Table
 from cardhall_engine.table.erasure import players_in
-from cardhall_engine.table.stops import Span
 from cardhall_server import errors
 from cardhall_server.features.backup.archive import BadBackup
-from cardhall_server.features.backup.clocks import carry_over
+from cardhall_server.features.backup.clocks import Carried, carry_over
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.topology import partition_of
 from cardhall_server.store import codec, presence, scripts
@@ -92,7 +91,9 @@ class Restore:
     async def _restore_games(self, batch: Batch) -> None:
         partition, outages = partition_of(batch.games[0].game_id), codec.read_outages(batch.outages)
         now = int(await self._nodes.run(_TIME(self._keys.partitions[partition]), partition))
-        prepared = [self._prepare(game, outages, now) for game in batch.games]
+        games = batch.games[:]
+        carried = [carry_over(game, outages, now, resume=self._resume) for game in games]
+        prepared = [self._prepare(*pair, now) for pair in zip(games, carried, strict=True)]
         restore = _RESTORE(
             self._keys.partitions[partition],
             named={key for game in prepared for key in game.keys},
@@ -103,15 +104,14 @@ class Restore:
         self.already_stored += stored.count(0)
         self.paused += sum(new and game.paused for game, new in zip(prepared, stored, strict=True))
 
-    def _prepare(self, game: Batch.Game, outages: Sequence[Span], now: int) -> _Prepared:
-        carried = carry_over(game, outages, now, resume=self._resume)
+    def _prepare(self, game: Batch.Game, carried: Carried, now: int) -> _Prepared:
         snapshot, keys, events = carried.snapshot, self._keys.game(game.game_id), game.events[:]
         table = snapshot.table
         own = keys["state"], keys["events"], keys["receipts"]
         queued = [keys[queue] for queue in due_at_once(table)]
         if table.status == STATUS_WAITING and table.seating.away_time:
             queued.append(keys[Queue.VACANCIES])
-        indexes = self._indexing.for_restore(table, _ever_seated(events))
+        indexes = self._indexing.for_restore(table, _ever_seated(table, events))
         due = min(snapshot.deadline, snapshot.expires) if table.on_the_clock else snapshot.expires
         packed = _pack(
             [
@@ -148,9 +148,15 @@ def _receipts(game: Batch.Game, table: Table, now: int) -> Iterable[bytes]:
     return chain.from_iterable(receipts.items())
 
 
-def _ever_seated(events: Iterable[bytes]) -> set[str]:
+def _ever_seated(table: Table, events: Iterable[bytes]) -> set[str]:
+    """Once play has begun, a seat changes hands only by being assigned. So the events are read only
+    as far as the first move after the last assignment."""
+    last_assigned = max(seat.assigned_version for seat in table.seating.seats)
+    move = table.seating.rules.field
     players: set[str] = set()
     for event in map(codec.skim_event, events):
+        if event.version > last_assigned and event.WhichOneof("change") == move:
+            break
         players |= players_in(event)
     return players
 
