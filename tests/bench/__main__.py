@@ -11,20 +11,7 @@ import uvloop
 from rich.console import Console
 from rich.progress import track
 
-from tests.bench import (
-    backups,
-    compare,
-    engine,
-    idle_cost,
-    matching,
-    measure,
-    overload,
-    players,
-    report,
-    scale,
-    timing,
-    webhooks,
-)
+from tests.bench import backups, compare, engine, measure, overload, report, scale, webhooks
 from tests.bench.compare import BASELINE
 from tests.bench.whole_games import WAYS
 
@@ -42,21 +29,12 @@ SECTIONS = {
 }
 WITH_LATENCY = [("websocket", BASELINE), *_REPLICAS]
 
-CHECKS = [
-    *scale.CHECKS,
-    *idle_cost.CHECKS,
-    *timing.CHECKS,
-    *overload.CHECKS,
-    *webhooks.CHECKS,
-    *players.CHECKS,
-    *matching.CHECKS,
-    *engine.CHECKS,
-    *backups.CHECKS,
-]
+CHECKS = [*scale.CHECKS, *overload.CHECKS, *webhooks.CHECKS, *engine.CHECKS, *backups.CHECKS]
+NAMES = [*SECTIONS, *(check.__name__ for check in CHECKS)]
 
 
 @click.command()
-@click.option("--only", multiple=True, help="Run only this section or check. May be repeated.")
+@click.option("--only", multiple=True, type=click.Choice(NAMES), help="May be repeated.")
 @click.option(
     "--pair",
     nargs=2,
@@ -71,9 +49,6 @@ CHECKS = [
 @click.option("--chart", type=click.Path(path_type=Path), help="Draw the headline here, as SVG.")
 def main(only, pair, latency, passes, seconds, chart):
     """Measure Cardhall's speed and size, on loopback. Run nothing else meanwhile."""
-    names = [*SECTIONS, *(check.__name__ for check in CHECKS)]
-    if unknown := set(only) - set(names):
-        raise click.BadParameter(f"{unknown.pop()!r} is none of {names}", param_hint="--only")
     try:
         for server in chain(*pair):
             compare.command(server)
@@ -83,7 +58,7 @@ def main(only, pair, latency, passes, seconds, chart):
     if not hasattr(os, "sched_getaffinity") or not cores <= os.sched_getaffinity(0):
         raise click.ClickException("the benchmark needs Linux, and cores 0 and 1")
     os.sched_setaffinity(0, {measure.LOAD_CORE})
-    chosen = only if only or pair else names
+    chosen = only if only or pair else NAMES
 
     click.echo(report.machine() + "\n")
     if pair:
@@ -94,7 +69,7 @@ def main(only, pair, latency, passes, seconds, chart):
             if chart and name == "headline":
                 chart.write_text(report.chart(results))
     if checks := [check for check in CHECKS if check.__name__ in chosen]:
-        click.echo(report.figures(uvloop.run(_run(checks))))
+        uvloop.run(_run(checks))
 
 
 def _compare(pairs, passes, seconds, *, with_latency):
@@ -102,22 +77,18 @@ def _compare(pairs, passes, seconds, *, with_latency):
     with closing(compare.Sides()) as sides:
         for pair in pairs:
             taken = sides.passes(pair, passes, seconds, latency=pair in with_latency)
-            results.append((pair, list(_track(taken, " against ".join(pair), passes))))
+            title, console = " against ".join(pair), Console(stderr=True)
+            shown = track(taken, title, passes, auto_refresh=False, console=console)
+            results.append((pair, list(shown)))
     click.echo(report.comparison(results) + "\n")
     return results
 
 
 async def _run(checks):
-    figures = {}
     gc.disable()  # The load's own pauses would count as latency, so it collects between checks.
-    for check in _track(checks, "checks", len(checks)):
-        figures |= await check()
+    for check in checks:
+        click.echo(report.figures(check.__name__, await check()) + "\n")
         gc.collect()
-    return figures
-
-
-def _track(steps, description, total):
-    return track(steps, description, total, auto_refresh=False, console=Console(stderr=True))
 
 
 main(prog_name="python -m tests.bench")

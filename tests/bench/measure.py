@@ -31,7 +31,7 @@ def on_server_cores(count=1):
 
 
 @contextmanager
-def deployment(workers=1, *flags, env=None, replicas=0, checkout=None, cores=1):
+def deployment(workers=1, *flags, replicas=0, checkout=None, cores=1):
     """A fresh Redis, with an append-only file that it never syncs, and workers on it. They may
     come from another `checkout`, which must have its own `.venv`."""
     with ExitStack() as running:
@@ -40,7 +40,7 @@ def deployment(workers=1, *flags, env=None, replicas=0, checkout=None, cores=1):
         for _ in range(replicas):
             running.enter_context(RedisServer("--replicaof", HOST, redis.port))
         until(lambda: str(redis.client.info("replication")).count("'online'") == replicas)
-        started = [Worker(redis.url, *flags, env=env) for _ in range(workers)]
+        started = [Worker(redis.url, *flags) for _ in range(workers)]
         with on_server_cores(cores):
             for worker in started:
                 if checkout:

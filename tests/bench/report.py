@@ -6,8 +6,17 @@ import sys
 from pathlib import Path
 from statistics import median
 
-from tests.bench.compare import BASELINE, PEER_SCRIPTS, RATE
+from tests.bench.compare import BASELINE, RATE
 
+_LABELS = {
+    "websocket": "WebSocket, protobuf",
+    "websocket-json": "WebSocket, JSON",
+    "grpc-play": "gRPC Play",
+    "grpc-unary": "Unary gRPC",
+    "rest": "REST",
+    BASELINE: "boardgame.io, with Redis",
+    "colyseus": "Colyseus, in memory",
+}
 _COLUMNS = {
     "ratio": ("CPU, as a share of the next row's", ".3f"),
     "server_us": ("Server µs a move", ",.0f"),
@@ -41,9 +50,9 @@ def comparison(results):
     return "\n".join(f"| {' | '.join(row)} |" for row in rows)
 
 
-def figures(measured):
+def figures(title, measured):
     rows = (f"| {name} | {value:,.2f} |" for name, value in measured.items())
-    return "\n".join(["| Measure | Result |", "|---|---|", *rows])
+    return "\n".join([f"| {title} | Result |", "|---|---|", *rows])
 
 
 def _spread(results, key, form):
@@ -52,28 +61,25 @@ def _spread(results, key, form):
 
 
 def chart(results):
-    """Each server's median CPU for a move, as a share of the baseline's."""
-    shares = [
-        (median(first["ratio"] for first, _ in passes), name)
-        for (name, other), passes in results
-        if other == BASELINE
-    ]
-    bars = sorted([*shares, (1, BASELINE)])
-    height = 48 + 34 * len(bars)
+    """Each server's median CPU for a move as a share of the baseline's, with its floor's part."""
+    ratios = {pair: median(first["ratio"] for first, _ in passes) for pair, passes in results}
+    bars = sorted((ratios.get((name, BASELINE), 1), name) for name in _LABELS)
     lines = [
-        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{height}" '
+        f'<svg xmlns="http://www.w3.org/2000/svg" width="760" height="{68 + 34 * len(bars)}" '
         'font-family="system-ui, sans-serif" font-size="14" fill="#1f2328">',
         '<rect width="100%" height="100%" fill="#fff"/>',
         '<text x="12" y="24" font-weight="600">Server CPU for each move of a whole game, as a '
         "share of boardgame.io's (less is better)</text>",
+        '<text x="12" y="44">Cardhall is green, and the dark part of each bar is its floor.</text>',
     ]
     for row, (cost, name) in enumerate(bars):
-        y, width = 40 + 34 * row, round(400 * cost / bars[-1][0])
-        is_peer = name in PEER_SCRIPTS
-        label, colour = (name, "#8c959f") if is_peer else (f"Cardhall: {name}", "#1a7f5a")
-        lines += [
-            f'<text x="282" y="{y + 17}" text-anchor="end">{label}</text>',
-            f'<rect x="292" y="{y}" width="{width}" height="24" rx="2" fill="{colour}"/>',
-            f'<text x="{300 + width}" y="{y + 17}">{cost:.2f}</text>',
-        ]
+        y, width = 60 + 34 * row, 500 * cost / bars[-1][0]
+        over_floor = ratios.get((name, f"{name} floor"))
+        parts = [(width, "#6fcf9f"), (width / over_floor, "#14654a")] if over_floor else []
+        lines.append(f'<text x="192" y="{y + 17}" text-anchor="end">{_LABELS[name]}</text>')
+        for length, colour in parts or [(width, "#8c959f")]:
+            lines.append(
+                f'<rect x="202" y="{y}" width="{length:.0f}" height="24" fill="{colour}"/>'
+            )
+        lines.append(f'<text x="{210 + width:.0f}" y="{y + 17}">{cost:.2f}</text>')
     return "\n".join([*lines, "</svg>\n"])

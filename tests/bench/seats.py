@@ -31,9 +31,8 @@ class Seat:
         self.version = 0
         self._waiter = self._listener = None
 
-    async def sit(self, game_id, token, after_version=None):
+    async def sit(self, game_id, token):
         self.game_id, self.token, self.version = game_id, token, 0
-        self.after_version = after_version
         self._listener = asyncio.create_task(self._listen())
         self._listener.add_done_callback(self._wake)
         await self.reach(1)
@@ -54,11 +53,7 @@ class Seat:
             self._listener.cancel()
 
     def _attach(self):
-        return api.StreamStateRequest(
-            game_id=self.game_id,
-            include_legal_moves=self.legal_moves,
-            after_version=self.after_version,
-        )
+        return api.StreamStateRequest(game_id=self.game_id, include_legal_moves=self.legal_moves)
 
     def _request(self, move):
         return api.SubmitMoveRequest(
@@ -77,8 +72,7 @@ class Seat:
 
     def _take(self, message):
         self.message, self.game, version = message, message.game, message.game.version
-        has_events = self.version or self.after_version == 0
-        expected = range(self.version + 1, version + 1) if has_events else ()
+        expected = range(self.version + 1, version + 1) if self.version else ()
         assert [event.version for event in message.events] == list(expected), "a gap"
         self.version = version
         self._wake()
@@ -194,7 +188,6 @@ class RestSeat(Seat):
     async def _listen(self):
         stream = await Http.to(self.worker)
         query = "?includeLegalMoves=" + ("true" if self.legal_moves else "false")
-        query += "" if self.after_version is None else f"&afterVersion={self.after_version}"
         try:
             async for data in stream.events(f"/v1/games/{self.game_id}/stream{query}", self.token):
                 self._take(Json(orjson.loads(data)))
@@ -205,9 +198,6 @@ class RestSeat(Seat):
         await super().close()
         if self._calls:
             self._calls.close()
-
-
-FOLLOWERS = {"WebSocket": ProtobufSeat, "SSE": RestSeat, "StreamState": UnarySeat, "Play": PlaySeat}
 
 
 @cache

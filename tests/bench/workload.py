@@ -3,7 +3,6 @@
 import asyncio
 from contextlib import asynccontextmanager
 from functools import cache
-from itertools import cycle
 from random import Random
 from uuid import uuid4
 
@@ -44,25 +43,12 @@ async def create(http, worker, max_turns=10_000, **fields):
 
 
 class Table:
-    """Starts another game whenever one ends. Its seats go to `workers` in turn. With `sign`, they
-    use player tokens."""
+    """Starts another game whenever one ends. Its two seats keep their connections."""
 
-    def __init__(
-        self,
-        workers,
-        way,
-        *,
-        seed,
-        legal_moves=False,
-        choose=gridlock_move,
-        sign=None,
-        **game,
-    ):
-        self._sign = sign
-        self._choose = choose
-        self.seats = [way(w, legal_moves) for w, _ in zip(cycle(workers), range(2))]
+    def __init__(self, worker, way, *, seed, **game):
+        self.seats = [way(worker), way(worker)]
         self.games = 0
-        self._worker, self._game = workers[0], game
+        self._worker, self._game = worker, game
         self._chance = Random(seed)
         self._http = None
 
@@ -74,10 +60,7 @@ class Table:
         self._http = self._http or await Http.to(self._worker)
         created = await create(self._http, self._worker, **self._game)
         for seat, given in zip(self.seats, created.seat_tokens, strict=True):
-            player_id = created.game.seats[given.seat - 1].player_id
-            await seat.sit(
-                created.game.game_id, self._sign(player_id) if self._sign else given.token
-            )
+            await seat.sit(created.game.game_id, given.token)
         self.games += 1
 
     async def move(self):
@@ -85,7 +68,7 @@ class Table:
             await self.deal()
         mover = self.seats[self.seats[0].game.to_act[0] - 1]
         version = mover.version + 1
-        await mover.submit(self._choose(mover.game, self._chance))
+        await mover.submit(gridlock_move(mover.game, self._chance))
         for seat in self.seats:
             await seat.reach(version)
 
@@ -102,9 +85,7 @@ class Table:
 
 @asynccontextmanager
 async def tables(workers, way, count=GAMES, **options):
-    room = [
-        Table(workers[n % len(workers) :] + workers, way, seed=n, **options) for n in range(count)
-    ]
+    room = [Table(workers[n % len(workers)], way, seed=n, **options) for n in range(count)]
     try:
         for start in range(0, count, 4):  # A burst of creates could be refused as overload.
             await asyncio.gather(*(table.deal() for table in room[start : start + 4]))

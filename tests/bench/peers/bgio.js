@@ -1,7 +1,26 @@
 // Whole games on boardgame.io with Redis. A move is done when both players hold the new state.
+// This writes Socket.IO's packets itself, so that its own time adds little to a move's latency.
 const L = require("./lib"),
   http = require("http"),
-  { io } = require("socket.io-client");
+  WebSocket = require("ws");
+
+// Joins the game's namespace and sends `sync`. Resolves once the state has come.
+const connect = (port, sync, onUpdate) =>
+  new Promise((resolve) => {
+    const url = `ws://127.0.0.1:${port}/socket.io/?EIO=4&transport=websocket`,
+      socket = new WebSocket(url, { perMessageDeflate: false }),
+      emit = (...event) => socket.send("42/cards," + JSON.stringify(event));
+    socket.on("message", (data) => {
+      const packet = data.toString();
+      if (packet[0] === "0") return socket.send("40/cards,");
+      if (packet === "2") return socket.send("3"); // A ping.
+      if (packet.startsWith("40")) return emit("sync", ...sync);
+      const [event, , state] = JSON.parse(packet.slice("42/cards,".length));
+      if (event === "sync") resolve({ emit, close: () => socket.close() });
+      if (event === "update") onUpdate(state);
+    });
+  });
+
 (async () => {
   const port = await L.freePort(),
     redis = await L.startRedis();
@@ -30,26 +49,14 @@ const L = require("./lib"),
     let stateID = 0,
       left = 0,
       done;
-    for (const p of ["0", "1"]) {
-      const s = io(`http://127.0.0.1:${port}/cards`, {
-        transports: ["websocket"],
-        forceNew: true,
-        reconnection: false,
-      });
-      s.on("update", (_, st) => {
-        if (st._stateID !== stateID + 1 || st.G.moves !== stateID + 1 || st.G.hands)
-          throw Error("bad update");
-        if (--left === 0) {
-          stateID++;
-          done();
-        }
-      });
-      await new Promise((r) => {
-        s.once("sync", r);
-        s.emit("sync", id, p, credentials[p], 2);
-      });
-      socks.push(s);
-    }
+    const onUpdate = ({ _stateID, G }) => {
+      if (_stateID !== stateID + 1 || G.moves !== stateID + 1 || G.hands) throw Error("bad update");
+      if (--left === 0) {
+        stateID++;
+        done();
+      }
+    };
+    for (const p of ["0", "1"]) socks.push(await connect(port, [id, p, credentials[p], 2], onUpdate));
     const move = () =>
       new Promise((r) => {
         const p = String(stateID % 2);
@@ -66,7 +73,7 @@ const L = require("./lib"),
           p,
         );
       });
-    return { move, close: () => socks.forEach((s) => s.disconnect()) };
+    return { move, close: () => socks.forEach((s) => s.close()) };
   }
   await L.serve(open, { server, redis: redis.pid });
 })();
