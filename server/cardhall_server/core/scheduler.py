@@ -6,14 +6,14 @@ A new kind of work is a name in `Queue` and a `Job` here.
 import asyncio
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
-from random import uniform
 from typing import Final, NamedTuple
 
 from cardhall_server import errors
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.keys import Queue
+from cardhall_server.store.polling import poll
 from cardhall_server.store.queues import Lease, Queues, due_at_once
-from cardhall_server.telemetry.failures import log_failures, report
+from cardhall_server.telemetry.failures import report
 
 TICK: Final = 0.2
 """The mean seconds between polls. Together with the lease, this bounds how late a timer fires when
@@ -83,12 +83,8 @@ class Scheduler:
         self._runners = {queue: _JobRunner(job, queues) for queue, job in jobs.items()}
 
     async def run(self) -> None:
-        """Each group of partitions has its own poll, so that a slow Redis node delays no other."""
         try:
-            while True:  # The groups change if one address turns out to hide several shards.
-                async with asyncio.TaskGroup() as polls:
-                    for group in self._queues.groups:
-                        polls.create_task(self._poll(group))
+            await poll(self._poll, lambda: self._queues.groups, TICK)
         finally:
             for runner in self._runners.values():
                 for task in runner.running.values():
@@ -101,13 +97,8 @@ class Scheduler:
                 self._runners[queue].add(Due(snapshot.table.seating.game_id, snapshot=snapshot))
 
     async def _poll(self, group: range) -> None:
-        while group in self._queues.groups:
-            with log_failures():
-                while await self._claim(group):
-                    pass
-            # Workers that polled in step would let the same one win every lease, even of a game
-            # that only another can play.
-            await asyncio.sleep(TICK * uniform(0.5, 1.5))
+        while await self._claim(group):
+            pass
 
     async def _claim(self, group: range) -> bool:
         """Claims the games that are due, and returns whether to claim again at once."""

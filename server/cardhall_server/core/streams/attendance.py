@@ -8,6 +8,7 @@ failover: each renewal of the lease puts right whatever differs.
 import asyncio
 from collections.abc import Coroutine
 from dataclasses import dataclass
+from math import inf
 from time import monotonic
 from typing import Final
 
@@ -16,6 +17,7 @@ from cardhall_server.core.streams.follower import Follower
 from cardhall_server.core.streams.hub import Hub
 from cardhall_server.redis.topology import PARTITIONS, partition_of
 from cardhall_server.store.holds import Hold, Holds
+from cardhall_server.store.polling import poll
 from cardhall_server.store.queues import redis_clock
 from cardhall_server.telemetry import metrics
 from cardhall_server.telemetry.failures import log_failures
@@ -24,9 +26,10 @@ _LINGER: Final = 3.0
 """Seconds for which a seat stays connected after its last stream, so that a quick reconnection to
 any worker shows nothing."""
 _RENEW_EVERY: Final = 4.0
-_STEADY_AFTER: Final = 2
-"""How many times in a row a worker renews its lease before it releases other workers' holds. After
-an outage every lease has run out, and the other workers and their callers need time to return."""
+_STEADY_AFTER: Final = 8.0
+"""Seconds for which a worker must have kept renewing its lease before it releases other workers'
+holds. After an outage every lease has run out, and the other workers and their callers need time to
+return."""
 _AT_ONCE: Final = 8
 
 
@@ -45,6 +48,8 @@ class Attendance:
         self._followers: dict[Follower, Hold] = {}
         self._seats: list[dict[Hold, _Seat]] = [{} for _ in range(PARTITIONS)]
         self._checksums = [0] * PARTITIONS
+        self._renewed = [(-inf, -inf)] * PARTITIONS
+        """The times of the first and the last renewal in each partition's unbroken run."""
         self._calls: set[asyncio.Task[None]] = set()
         self._draining = False
         metrics.connected_seats.set_function(lambda: sum(map(len, self._seats)))
@@ -65,8 +70,7 @@ class Attendance:
         self._draining = True
 
     async def run(self) -> None:
-        """Each partition has its own task, so that a slow Redis node delays no other."""
-        await asyncio.gather(*map(self._keep_lease, range(PARTITIONS)))
+        await poll(self._renew, lambda: range(PARTITIONS), _RENEW_EVERY)
 
     def _count(self, follower: Follower) -> Hold | None:
         """Counts a stream for its present seat. Returns the hold, if Redis has yet to be told."""
@@ -125,19 +129,17 @@ class Attendance:
         self._calls.add(task := asyncio.create_task(_logging_failures(call)))
         task.add_done_callback(self._calls.discard)
 
-    async def _keep_lease(self, partition: int) -> None:
-        renewals, renewed = 0, monotonic()
+    async def _renew(self, partition: int) -> None:
         while True:
-            with log_failures():
-                stored, lapsed = await self._holds.renew(partition, self._checksums[partition])
-                renewals = renewals + 1 if monotonic() - renewed < 2 * _RENEW_EVERY else 1
-                renewed = monotonic()
-                if stored is not None:
-                    await self._correct("lost", stored ^ set(self._seats[partition]))
-                if renewals > _STEADY_AFTER and lapsed:
-                    await self._correct("lapsed", lapsed)
-                    continue  # There may be more.
-            await asyncio.sleep(_RENEW_EVERY)
+            stored, lapsed = await self._holds.renew(partition, self._checksums[partition])
+            now, (since, last) = monotonic(), self._renewed[partition]
+            since = since if now - last < 2 * _RENEW_EVERY else now
+            self._renewed[partition] = since, now
+            if stored is not None:
+                await self._correct("lost", stored ^ set(self._seats[partition]))
+            if not lapsed or now - since < _STEADY_AFTER:
+                return
+            await self._correct("lapsed", lapsed)
 
     async def _correct(self, cause: str, holds: set[Hold]) -> None:
         while batch := [holds.pop() for _ in range(min(len(holds), _AT_ONCE))]:

@@ -13,16 +13,14 @@ from cardhall_server.features.webhooks.outbox import Outbox, Owed, Pending
 from cardhall_server.features.webhooks.sender import Sender, Webhook
 from cardhall_server.redis.topology import PARTITIONS
 from cardhall_server.store.keys import Queue
+from cardhall_server.store.polling import poll
 from cardhall_server.telemetry import metrics
-from cardhall_server.telemetry.failures import log_failures
 
 AT_ONCE: Final = 32
 """How many first attempts a worker has under way at most. It may have as many retries again."""
 _PAUSE_WHILE_DOWN: Final = (0.25, 0.75)
 """After AT_ONCE failures in a row, each retry that fails holds its place for a random time in this
 range. However many games are owed, a dead receiver then costs a worker few retries."""
-_TURNS: Final = 8
-"""Each tick polls the partitions in this many turns, so that no move waits behind every poll."""
 
 
 class Delivery:
@@ -38,8 +36,8 @@ class Delivery:
         metrics.webhook_lag.set_function(lambda: max(each.lag for each in pending))
 
     async def run(self) -> None:
-        """Fills the queue until cancelled. A slow Redis node delays only its own partitions."""
-        await asyncio.gather(*map(self._collect, range(PARTITIONS)))
+        """Fills the queue until cancelled."""
+        await poll(self._collect, lambda: range(PARTITIONS), TICK)
 
     async def deliver(self, due: Due) -> None:
         """Makes one attempt, and moves the game to the queue of retries if the attempt fails.
@@ -56,11 +54,7 @@ class Delivery:
             await asyncio.sleep(uniform(*_PAUSE_WHILE_DOWN))
 
     async def _collect(self, partition: int) -> None:
-        await asyncio.sleep(partition % _TURNS * TICK / _TURNS)
-        while True:
-            with log_failures():
-                self._pending[partition] = await self._outbox.collect(partition)
-            await asyncio.sleep(TICK)
+        self._pending[partition] = await self._outbox.collect(partition)
 
     async def _attempt(self, game_id: str) -> Owed | None:
         """Returns the game's last change, if the receiver took it or it needs no webhook."""
