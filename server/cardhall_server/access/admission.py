@@ -13,6 +13,7 @@ from collections.abc import AsyncIterator, Callable, Iterator
 from contextlib import asynccontextmanager, contextmanager
 from enum import IntEnum
 from math import ceil, inf
+from operator import call
 from time import perf_counter
 from typing import Final, NamedTuple
 
@@ -149,8 +150,8 @@ class Admission:
         lane = self._lanes[priority]
         if not stream and self.calls >= lane.max_calls:
             return self._shed(priority, self._no_calls)
-        longest_waiting = min([oldest() for oldest in self._queues[priority]])
-        if lane.refuses(longest_waiting) or lane.is_full():
+        longest_waiting = min(map(call, self._queues[priority]))
+        if lane.refuses(longest_waiting) or (lane.queue and lane.is_full()):
             return self._shed(priority, self._slow)
         return None
 

@@ -90,9 +90,13 @@ class PlaySession:
                 async with self._turn:
                     if follower.done:
                         return
+                    follower.muted = True
                     await self._answer(follower, step)
+                follower.unmute()
         except Exception as error:
             follower.stop(error)
+        finally:
+            follower.unmute()
 
     async def _answer(self, follower: Follower, step: PlayRequest | Malformed) -> None:
         if isinstance(step, Malformed):

@@ -53,6 +53,8 @@ class Follower:
         self.done = False
         self.quiet_since = monotonic()
         """When the last event or heartbeat was. A ping does not count, because it reads nothing."""
+        self.muted = False
+        """While this is set, `wait` sleeps on. It is for a task that will take the news itself."""
         self._on_change = on_change
         self._present = True
         self._tag = tag
@@ -104,6 +106,11 @@ class Follower:
         legal_moves = legal_moves or self._legal_moves
         return self._from_memory(legal_moves) or await self._catch_up(legal_moves)
 
+    def unmute(self) -> None:
+        self.muted = False
+        if self.has_news or self.done:
+            self._wake()
+
     def set_present(self, present: bool) -> None:
         """For a transport to say that the reader has stopped answering, or answers again."""
         self._present = present
@@ -126,7 +133,7 @@ class Follower:
 
     def _wake(self) -> None:
         """Makes a pending `wait` check for news again."""
-        if self._waiter is not None and not self._waiter.done():
+        if not (self.muted or self._waiter is None or self._waiter.done()):
             self._waiter.set_result(None)
 
     def _from_memory(self, legal_moves: bool) -> Update | None:

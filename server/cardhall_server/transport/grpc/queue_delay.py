@@ -35,7 +35,7 @@ class QueueDelay:
 
     def oldest(self) -> float:
         """When the oldest probe that is still in the queue was sent."""
-        return next(iter(self._sent_at.values()), inf)
+        return next(iter(self._sent_at.values())) if self._sent_at else inf
 
     def note_call(self) -> None:
         """Counts a call that has left the queue, and sends a probe if one is due."""
