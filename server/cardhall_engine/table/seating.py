@@ -58,6 +58,8 @@ class Seating:
             self.away_time = created.away_time.ToMicroseconds()
         if self.awaited and created.HasField("wait"):
             self.wait = created.wait.time.ToMicroseconds()
+        self.limits_time = self.has_clock or self.away_time > 0 or created.HasField("wait")
+        """Whether time can matter at any stage of the game."""
 
     @classmethod
     def from_config(cls, config: GameConfig) -> Self:

@@ -4,7 +4,9 @@ A pause lies between two events of the game. An outage is known only to the stor
 version: the table is credited with it when it is read, and the game's next event records it.
 """
 
-from collections.abc import Iterable
+from bisect import bisect_right
+from collections.abc import Sequence
+from operator import attrgetter
 from typing import Final, NamedTuple
 
 from cardhall.v1.event_pb2 import Event
@@ -30,14 +32,14 @@ def set_paused(table: Table, paused: bool) -> Change | None:
     return table.then(table.seating, table.state, event, 0, paused=paused)
 
 
-def outage_for(outages: Iterable[Span], since: int, deadline: int) -> Event.Outage | None:
+def outage_for(outages: Sequence[Span], since: int, deadline: int) -> Event.Outage | None:
     """What `outages`, oldest first, do to a clock that runs from `since` until `deadline`.
 
     The clock stands still through each outage, and for as much longer as leaves it `GRACE` after
     the outage's end. A deadline that passed before an outage stands.
     """
     stood, went_on = 0, since
-    for outage in outages:
+    for outage in outages[bisect_right(outages, since - GRACE, key=attrgetter("end")) :]:
         stopped = max(outage.start, went_on)
         left = deadline + stood - stopped
         if left <= 0:

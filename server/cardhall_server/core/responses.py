@@ -10,7 +10,7 @@ from cardhall_engine.table import Viewer, show_common, show_event, show_own
 from cardhall_server.access.permissions import Caller
 from cardhall_server.access.tokens import occupants_token
 from cardhall_server.store.codec import Entry, Snapshot
-from cardhall_server.store.presence import presence_in
+from cardhall_server.store.presence import claimable_times, presence_in
 from cardhall_server.store.queues import redis_clock
 
 
@@ -19,22 +19,28 @@ def game_for(
 ) -> Game:
     """The game as `viewer` may see it. Pass a field of the response as `into` to save a copy."""
     if snapshot.common is None:
-        snapshot.common = show_common(snapshot.table)
-        set_times(snapshot.common, snapshot, updated=snapshot.as_of)
-        if snapshot.table.on_the_clock:
-            _set_time(snapshot.common.deadline, snapshot.deadline)
-        for seat, away in presence_in(snapshot).items():
-            shown = snapshot.common.seats[seat - 1]
-            if away is None:
-                shown.connected = True
-            else:
-                _set_time(shown.away_since, away.since)
-                away_time = snapshot.table.seating.away_time
-                if away_time and seat in snapshot.table.people_to_act:
-                    _set_time(shown.claimable_time, away.counts_from + away_time)
+        snapshot.common = _common_view(snapshot)
     game = Game() if into is None else into
     game.CopyFrom(snapshot.common)
     show_own(snapshot.table, viewer, game, legal_moves=legal_moves)
+    return game
+
+
+def _common_view(snapshot: Snapshot) -> Game:
+    table = snapshot.table
+    game = show_common(table)
+    set_times(game, snapshot, updated=snapshot.as_of)
+    if table.on_the_clock:
+        _set_time(game.deadline, snapshot.deadline)
+    seats = game.seats
+    for seat, away in presence_in(snapshot).items():
+        if away is None:
+            seats[seat - 1].connected = True
+        else:
+            _set_time(seats[seat - 1].away_since, away.since)
+    if table.seating.away_time:
+        for seat, time in claimable_times(snapshot).items():
+            _set_time(seats[seat - 1].claimable_time, time)
     return game
 
 

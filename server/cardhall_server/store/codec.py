@@ -11,8 +11,7 @@ Redis's clock. The CRC-32 of the protobuf message that follows it is 4 bytes, bi
 """
 
 import re
-from collections.abc import Callable, Iterable
-from copy import copy
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from functools import partial
 from random import Random
@@ -36,8 +35,6 @@ Record = TypeVar("Record", Receipt, Pointer)
 FIRST_FORMAT: Final = b"01"
 USUAL_FORMAT: Final = b"02"
 NEWEST_FORMAT: Final = b"03"
-_THIRD_FORMAT_CHANGES: Final = {"paused"}
-NO_OUTAGE: Final = b"0" * 16
 _HEAD: Final = re.compile(rb"(?!00)[0-9]{2}(?:[0-9a-f]{16}[0-9]+)?")
 _TAG: Final = slice(2, 18)
 _STATE_TIMES: Final = slice(18, 82)
@@ -58,21 +55,19 @@ def format_for(change: Change) -> bytes:
     something that 0.2 would misread or misplay. This function need only notice the first such
     change, because a game's format never goes down.
     """
-    kind = change.event.WhichOneof("change")
-    if kind == "created" and change.table.seating.away_time:
-        return NEWEST_FORMAT
-    if change.event.created.HasField("custom"):
-        return NEWEST_FORMAT
-    if kind in ("created", "assigned", "started") and _seats_in_a_new_way(change.event):
-        return NEWEST_FORMAT
-    return NEWEST_FORMAT if kind in _THIRD_FORMAT_CHANGES else USUAL_FORMAT
-
-
-def _seats_in_a_new_way(event: Event) -> bool:
-    """Release 0.2 cannot hold a seat outside a rematch, forfeit a seat, or drop a seat."""
-    reserves = any(seat.reserved for seat in (*event.created.seats, event.assigned.occupant))
-    drops = bool(event.started.kept_seats) or event.started.reservations_ended
-    return reserves or drops or event.created.wait.forfeit
+    event = change.event
+    match event.WhichOneof("change"):
+        case "created":
+            reserves = any(seat.reserved for seat in event.created.seats)
+            forfeits = event.created.wait.forfeit or change.table.seating.away_time
+            is_new = reserves or forfeits or event.created.HasField("custom")
+        case "assigned":
+            is_new = event.assigned.occupant.reserved
+        case "started":
+            is_new = bool(event.started.kept_seats) or event.started.reservations_ended
+        case kind:
+            is_new = kind == "paused"
+    return NEWEST_FORMAT if is_new else USUAL_FORMAT
 
 
 @dataclass(slots=True, eq=False)
@@ -92,25 +87,13 @@ class Snapshot:
     """Who was connected at the last news, as `presence.py` describes it."""
     common: Game | None = None
     """The part of the game's view that every viewer shares, once it has been built."""
-    known_end: bytes = NO_OUTAGE
-    """The end of the last outage that `table` and `deadline` allow for, as Redis holds it."""
+    outages: Sequence[stops.Span] = ()
+    """The outages of the game's partition that `table` and `deadline` allow for, oldest first."""
     uncredited: "Snapshot | None" = None
     """The snapshot as it is stored, if an outage has changed `table` and `deadline`."""
 
     def __post_init__(self) -> None:
         self.table = self.table.at(self.updated)
-
-    def after(self, outages: Iterable[stops.Span], known_end: bytes) -> "Snapshot":
-        """The same version of the game, with its clocks stopped during `outages`."""
-        stored = self.uncredited or self
-        credited, table = copy(stored), stored.table
-        credited.known_end, credited.presence, credited.common = known_end, self.presence, None
-        runs = table.timed and not table.paused
-        if runs and (outage := stops.outage_for(outages, stored.as_of, stored.deadline)):
-            credited.table = stops.credit(table, outage)
-            credited.deadline += outage.duration.ToMicroseconds()
-            credited.uncredited = stored
-        return credited
 
     @property
     def as_of(self) -> int:
@@ -179,6 +162,11 @@ def with_expiry(state: bytes, expires: int) -> bytes:
 def read_outages(stored: bytes) -> list[stops.Span]:
     places = range(0, len(stored), 32)
     return [stops.Span(int(stored[at : at + 16]), int(stored[at + 16 : at + 32])) for at in places]
+
+
+def last_end(outages: Sequence[stops.Span]) -> bytes:
+    """The end of the last outage, by which a script can tell whether there has been another."""
+    return b"%016d" % (outages[-1].end if outages else 0)
 
 
 def write_rewrites(events: Iterable[Event]) -> list[bytes]:

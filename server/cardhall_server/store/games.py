@@ -5,7 +5,7 @@ discloses. So a caller may show whatever it gets from `load` or `commit`, base a
 hand it to a bot.
 """
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
 from typing import Any, Final, NamedTuple
 
@@ -32,16 +32,14 @@ _REFUSALS_KEPT: Final = 16
 join."""
 _FULL_FOR_NEW_GAMES: Final = 0.9
 _FULL_FOR_ANONYMOUS_GAMES: Final = 0.75
-_IMPOSSIBLE_HEAD: Final = b"-"
-"""No stored state begins with this head. So a commit that claims to follow it writes nothing, and
-can only find an earlier commit with the same tag."""
 
 
 class Loaded(NamedTuple):
     snapshot: Snapshot | None
     """None if there is no such game."""
     receipt: Receipt | None
-    tail: Sequence[Entry]
+    tail: Iterable[Entry]
+    """Most readers have these events already, so they are decoded only on demand."""
 
     def found(self) -> Snapshot:
         """The snapshot. Raises `GameNotFound` if there is no such game."""
@@ -129,7 +127,7 @@ class GameStore:
         )
         if stored is None:
             raise HistoryChanged
-        return _read_log(stored, versions)
+        return list(_read_log(stored, versions))
 
     def check_room(self, game_id: str, created: Event.Created) -> None:
         """Refuses a new game before Redis is quite full, so that games in play can finish."""
@@ -157,22 +155,18 @@ class GameStore:
         commit that had this tag, or None if that commit was not stored.
         """
         table, game_id = change.table, change.table.seating.game_id
-        old_head = before.head if before else b""
-        format = max(codec.format_for(change), old_head[:2])
-        reply = await self._run(
-            scripts.COMMIT,
-            game_id,
-            durable=True,
-            old_head=_IMPOSSIBLE_HEAD if find_only else old_head,
-            head=format + tag,
-            old_presence=b" " + before.presence if before and same_presence else b"",
-            **self._commits.arguments(before, change, receipt_write),
+        format = max(codec.format_for(change), before.format if before else b"")
+        call = self._commits.script(
+            before, change, format + tag, receipt_write, find_only, same_presence
         )
+        reply = await self._nodes.run(call, partition_of(game_id), durable=True)
         if reply is None:
             return None
-        times, presence = reply[:64], reply[64:]
+        if reply == scripts.DAMAGED:
+            raise codec.damaged()
         self._mark_safe(game_id, table.version, tag)
-        return self.outages.credit(Snapshot(table, format, tag, *codec.read_times(times), presence))
+        times, presence = codec.read_times(reply[:64]), reply[64:]
+        return self.outages.credit(Snapshot(table, format, tag, *times, presence))
 
     async def refuse(self, snapshot: Snapshot, write: ReceiptWrite, sender: str) -> bool:
         """Stores a refusal's receipt, and confirms `snapshot`. Returns False if the snapshot or the
@@ -275,8 +269,8 @@ def _may_disclose(unconfirmed: list[bytes], table: Table) -> bool:
     )
 
 
-def _read_log(stored: list[bytes], versions: range) -> list[Entry]:
+def _read_log(stored: list[bytes], versions: range) -> Iterator[Entry]:
     entries = [codec.read_entry(value) for value in stored]
     if [entry.event.version for entry in entries] != list(versions):
         raise codec.damaged()
-    return entries
+    yield from entries

@@ -42,6 +42,9 @@ class IndexChanges(NamedTuple):
     removes them."""
 
 
+_NO_CHANGES: Final = IndexChanges()
+
+
 class Indexing:
     def __init__(self, keys: Keys) -> None:
         self._keys = keys
@@ -53,6 +56,8 @@ class Indexing:
             return IndexChanges(self._all(after))
         same_stage = before.status == after.status and before.paused == after.paused
         if before.seating is after.seating and same_stage:
+            if not after.seating.seats_by_player:
+                return _NO_CHANGES
             old, new = self._turns(before), self._turns(after)
             return IndexChanges(new - old, old - new)
         old, new = self._all(before), self._all(after)

@@ -7,30 +7,42 @@ commit fails if its game has not been credited with the last outage.
 """
 
 import asyncio
-from bisect import bisect_right
-from contextlib import suppress
-from operator import attrgetter
+from collections.abc import Sequence
+from copy import copy
 from typing import Final
 
 import structlog
 
 from cardhall_engine.table import stops
-from cardhall_engine.table.stops import GRACE, Span
-from cardhall_server import errors
+from cardhall_engine.table.stops import Span
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.replicas import TooFewReplicas
 from cardhall_server.redis.topology import PARTITIONS, partition_of
 from cardhall_server.store import codec, scripts
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.keys import Keys
+from cardhall_server.store.polling import poll
 from cardhall_server.store.queues import redis_clock
 from cardhall_server.telemetry import metrics
-from cardhall_server.telemetry.failures import log_failures
 
 log = structlog.get_logger()
 
 _NOTE_EVERY: Final = 0.5
 _NOTED_KEYS: Final = "uptime", "clocked", "timers", "changes", "counter"
+
+
+def credited(snapshot: Snapshot, outages: Sequence[Span]) -> Snapshot:
+    """The same version of the game, with its clocks stopped during `outages`."""
+    stored = snapshot.uncredited or snapshot
+    runs = stored.table.timed and not stored.table.paused
+    outage = stops.outage_for(outages, stored.as_of, stored.deadline) if runs else None
+    result = stored if outage is None else copy(stored)
+    result.outages, result.presence, result.common = outages, snapshot.presence, None
+    if outage is not None:
+        result.table = stops.credit(stored.table, outage)
+        result.deadline += outage.duration.ToMicroseconds()
+        result.uncredited = stored
+    return result
 
 
 class Outages:
@@ -39,70 +51,45 @@ class Outages:
         """Set whenever the worker learns of an outage."""
         self._nodes = nodes
         self._keys = keys
-        self._spans: list[list[Span]] = [[] for _ in range(PARTITIONS)]
-        self._last_ends = [codec.NO_OUTAGE] * PARTITIONS
+        self._spans: list[Sequence[Span]] = [()] * PARTITIONS
+        self._serving = [True] * PARTITIONS
         self._started = redis_clock.now()
         self._counted_until = 0
 
-    def postpone(self, game_id: str, since: int, deadline: int) -> int:
-        """When a time limit that ran from `since` until `deadline` ends, given the outages in the
-        game's partition. All three times are in microseconds, by Redis's clock."""
-        outage = stops.outage_for(self._since(partition_of(game_id), since), since, deadline)
-        return deadline + (outage.duration.ToMicroseconds() if outage else 0)
-
     def credit(self, snapshot: Snapshot) -> Snapshot:
         """The game as it stands after every outage that this worker knows of."""
-        partition = partition_of(snapshot.table.seating.game_id)
-        if snapshot.known_end == self._last_ends[partition]:
-            return snapshot
-        if (outages := self._since(partition, snapshot.updated)) or snapshot.uncredited:
-            return snapshot.after(outages, self._last_ends[partition])
-        snapshot.known_end = self._last_ends[partition]  # Most moves come this way, with no copy.
-        return snapshot
+        outages = self._spans[partition_of(snapshot.table.seating.game_id)]
+        return snapshot if snapshot.outages is outages else credited(snapshot, outages)
 
     def known_end(self, partition: int) -> bytes:
-        return self._last_ends[partition]
+        return codec.last_end(self._spans[partition])
 
     def learn(self, partition: int, stored: bytes | None) -> None:
         """Takes the outages that a script has returned. None means that there is nothing new."""
         if stored is not None:
             self._spans[partition] = spans = codec.read_outages(stored)
-            self._last_ends[partition] = stored[-16:] or codec.NO_OUTAGE
             self.changed.set()
             if spans and spans[-1].end > max(self._started, self._counted_until):
                 self._count(spans[-1])
 
     async def run(self) -> None:
-        """Each group of partitions has its own notes, so that a slow node delays no other."""
-        while True:  # The groups change if one address turns out to hide several shards.
-            await asyncio.gather(*map(self._keep_noting, self._nodes.groups))
+        await poll(self._note, lambda: self._nodes.groups, _NOTE_EVERY)
 
-    async def _keep_noting(self, group: range) -> None:
-        serving = True
-        while group in self._nodes.groups:
-            with log_failures(), suppress(errors.Retryable):
-                try:
-                    await self._note(group, serving)
-                    serving = True
-                except TooFewReplicas:  # Redis takes writes, but no move can be acknowledged.
-                    serving = False
-            await asyncio.sleep(_NOTE_EVERY)
-
-    async def _note(self, group: range, serving: bool) -> None:
+    async def _note(self, group: range) -> None:
         note = scripts.NOTE(
             self._keys.partitions[group[0]],
             keys=[self._keys.partitions[each][name] for each in group for name in _NOTED_KEYS],
-            serving=int(serving),
-            known_ends=[self._last_ends[each] for each in group],
+            serving=int(self._serving[group[0]]),
+            known_ends=list(map(self.known_end, group)),
         )
-        found = await self._nodes.run(note, group[0], durable=True)
+        try:
+            found = await self._nodes.run(note, group[0], durable=True)
+        except TooFewReplicas:  # Redis takes writes, but no move can be acknowledged.
+            self._serving[group[0]] = False
+            return
+        self._serving[group[0]] = True
         for partition, stored in zip(group, found, strict=True):
             self.learn(partition, stored)
-
-    def _since(self, partition: int, since: int) -> list[Span]:
-        """The outages that can bear on a clock which started at `since`."""
-        spans = self._spans[partition]
-        return spans[bisect_right(spans, since - GRACE, key=attrgetter("end")) :]
 
     def _count(self, outage: Span) -> None:
         """Counts an outage once, however many partitions it struck."""

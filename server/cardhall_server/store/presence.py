@@ -21,8 +21,8 @@ import orjson
 
 from cardhall.v1.event_pb2 import CAUSE_PLAYER
 from cardhall_engine.table import Change, Seating
+from cardhall_engine.table.stops import outage_for
 from cardhall_server.store.codec import Snapshot
-from cardhall_server.store.outages import Outages
 
 FIELD: Final = b"presence"
 NUMBER: Final = slice(16)
@@ -59,10 +59,22 @@ def departed(snapshot: Snapshot) -> dict[int, Away]:
     return {seat: away for seat, away in seats.items() if away and away.was_connected}
 
 
-def runs_out(snapshot: Snapshot, away: Away, outages: Outages) -> int:
+def runs_out(snapshot: Snapshot, away: Away) -> int:
     """When a person will have been away for the game's `away_time`, not counting outages."""
-    seating, start = snapshot.table.seating, away.counts_from
-    return outages.postpone(seating.game_id, start, start + seating.away_time)
+    end = away.counts_from + snapshot.table.seating.away_time
+    outage = outage_for(snapshot.outages, away.counts_from, end)
+    return end + (outage.duration.ToMicroseconds() if outage else 0)
+
+
+def claimable_times(snapshot: Snapshot) -> dict[int, int]:
+    """When `away_time` runs out for each person who is away while the game waits for them."""
+    table = snapshot.table
+    seats = presence_in(snapshot) if table.seating.away_time else {}
+    return {
+        seat: runs_out(snapshot, away)
+        for seat, away in seats.items()
+        if away and seat in table.people_to_act
+    }
 
 
 def is_deserted(snapshot: Snapshot) -> bool:

@@ -25,17 +25,19 @@ LEASE: Final = 500_000
 work. It is the commit that makes each timer fire just once."""
 _LEASE_WHEN_FULL: Final = 6 * LEASE
 _SERVED_WHEN_FULL: Final = {Queue.TIMERS, Queue.REINDEX, Queue.REINDEX_RETRIES}
+_NO_QUEUES: Final = frozenset[Queue]()
+_TIMERS: Final = frozenset({Queue.TIMERS})
 _RENEWED_LEASE: Final = 3_000_000
 _RENEW_EVERY: Final = 1.0
 _FIRST_PAUSE: Final = 1_000_000
 _LONGEST_PAUSE: Final = 300_000_000
 
 
-def due_at_once(table: Table) -> set[Queue]:
+def due_at_once(table: Table) -> frozenset[Queue]:
     """The queues that have work at a table as soon as it is stored."""
-    queues = {Queue.TIMERS} if table.owes_move else set()
+    queues = _TIMERS if table.owes_move else _NO_QUEUES
     if table.bot_to_act:
-        queues.add(Queue.BOTS if table.seating.attended else Queue.EXHIBITIONS)
+        queues |= {Queue.BOTS if table.seating.attended else Queue.EXHIBITIONS}
     return queues
 
 

@@ -10,7 +10,7 @@ from typing import Final
 from cardhall.v1.game_pb2 import Game, Move
 from cardhall.v1.service_pb2 import StreamStateResponse
 from cardhall_server.store.codec import Entry, Snapshot, new_tag
-from cardhall_server.store.presence import presence_in
+from cardhall_server.store.presence import claimable_times, presence_in
 
 RECENT: Final = 8
 """How many events are kept in memory. A stream that falls further behind reads Redis."""
@@ -79,14 +79,13 @@ class Channel:
         self._recent.extend((previous.tag, entry) for previous, entry in pairwise(tail))
         self._show(snapshot)
 
-    def restate(self, snapshot: Snapshot) -> None:
-        """Takes `latest` as it stands after an outage."""
-        if snapshot.deadline == self.latest.deadline:
-            self.latest, snapshot.presence = snapshot, self.latest.presence
-            snapshot.common = None
-        else:
+    def restate(self, credit: Callable[[Snapshot], Snapshot]) -> None:
+        """Has `latest` credited with an outage. Streams get a message only if a time has moved."""
+        before = self.latest.deadline, claimable_times(self.latest)
+        self.latest = credit(self.latest)
+        if (self.latest.deadline, claimable_times(self.latest)) != before:
             self.restated += 1
-            self._show(snapshot)
+            self._show(self.latest)
 
     def show_presence(self) -> None:
         """Brings `latest` up to date. Streams get a message only if they would see a change."""

@@ -83,7 +83,7 @@ class Hub:
         # If the channel moved on during the read, the read may be older than the channel.
         undisturbed = channel.latest is known
         if snapshot and (undisturbed or snapshot.table.version > channel.latest.table.version):
-            channel.jump(snapshot, loaded.tail)
+            channel.jump(snapshot, list(loaded.tail))
         elif undisturbed:
             self._end(game_id)
         elif not (snapshot and channel.knows(snapshot.tag)):
@@ -100,7 +100,7 @@ class Hub:
         while await outages.changed.wait():
             outages.changed.clear()
             for channel in self._channels.values():
-                channel.restate(outages.credit(channel.latest))
+                channel.restate(outages.credit)
 
     @contextmanager
     def committing(

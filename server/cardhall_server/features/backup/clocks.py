@@ -14,6 +14,7 @@ from cardhall_engine.table import stops
 from cardhall_engine.table.deadlines import deadline_after
 from cardhall_server.store import codec
 from cardhall_server.store.codec import Snapshot
+from cardhall_server.store.outages import credited
 
 
 class Carried(NamedTuple):
@@ -38,8 +39,8 @@ def carry_over(
         state = codec.with_expiry(game.state, now + saved.expires - game.time)
         return Carried(codec.read_state(state), state)
 
-    credited = saved.after([*outages, stops.Span(game.time, now)], codec.NO_OUTAGE)
-    carried = _set_paused(Carried(credited, game.state), True, now)
+    stopped = credited(saved, [*outages, stops.Span(game.time, now)])
+    carried = _set_paused(Carried(stopped, game.state), True, now)
     return carried if holds else _set_paused(carried, False, now)
 
 

@@ -31,7 +31,6 @@ from cardhall_server.core.live_games import LiveGames, Seated, is_live
 from cardhall_server.core.receipts import Lifetime, Request, request_id_reused
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.games import HistoryChanged
-from cardhall_server.store.outages import Outages
 from cardhall_server.store.presence import presence_in, runs_out
 from cardhall_server.store.queues import redis_clock
 from cardhall_server.telemetry import metrics
@@ -193,7 +192,7 @@ class Pools:
     async def _sit(self, ticket: Ticket) -> Seated | None:
         """Returns the ticket's seat at its table, or None if the table can never seat it."""
         while (pointer := ticket.pointer) is not None:
-            request = _join(ticket, pointer, self._store.outages)
+            request = _join(ticket, pointer)
             try:
                 snapshot, entry, _ = await self._writer.ensure(request)
             except (errors.GameNotFound, errors.GameFull, errors.GameOver):
@@ -231,7 +230,7 @@ def _follow(ticket: Ticket, pointer: Pointer | None) -> None:
     ticket.pointer = pointer
 
 
-def _join(ticket: Ticket, pointer: Pointer, outages: Outages) -> Request:
+def _join(ticket: Ticket, pointer: Pointer) -> Request:
     def join(table: Table) -> Change | None:
         if pointer.receipt.seat and request.repeats(pointer.receipt, table.seating):
             return None
@@ -246,17 +245,17 @@ def _join(ticket: Ticket, pointer: Pointer, outages: Outages) -> Request:
         lambda _: Viewer(),
         join,
         Lifetime.SEATING,
-        heed_presence=lambda snapshot: _unseat_absent(snapshot, outages),
+        heed_presence=_unseat_absent,
     )
     return request
 
 
-def _unseat_absent(snapshot: Snapshot, outages: Outages) -> Change | None:
+def _unseat_absent(snapshot: Snapshot) -> Change | None:
     """Nobody is matched with someone who has gone, so that person gives up the seat first. Someone
     who has yet to open a stream has `away_time` in which to do so."""
     seats = presence_in(snapshot) if snapshot.table.seating.away_time else {}
     for seat, away in sorted(seats.items()):
-        if away and (away.was_connected or runs_out(snapshot, away, outages) <= redis_clock.now()):
+        if away and (away.was_connected or runs_out(snapshot, away) <= redis_clock.now()):
             return snapshot.table.resign(seat, CAUSE_TIMEOUT)
     return None
 

@@ -42,7 +42,7 @@ class AwayTime:
         def check_away(snapshot: Snapshot) -> None:
             if (away := presence_in(snapshot)[seat]) is None:
                 raise errors.NotAllowed(f"seat {seat} is connected")
-            if (left := runs_out(snapshot, away, self._store.outages) - redis_clock.now()) > 0:
+            if (left := runs_out(snapshot, away) - redis_clock.now()) > 0:
                 seconds = ceil(left / 1_000_000)
                 raise errors.NotAllowed(f"seat {seat} has {seconds} s left in which to come back")
 
@@ -76,7 +76,7 @@ class AwayTime:
         if table.paused:
             return redis_clock.now() + table.seating.away_time, 0
         times = [
-            (runs_out(snapshot, away, self._store.outages), seat)
+            (runs_out(snapshot, away), seat)
             for seat, away in departed(snapshot).items()
             if not timeouts.keeps_seat_while_away(table.seating, seat)
         ]

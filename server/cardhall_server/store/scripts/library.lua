@@ -50,7 +50,7 @@ local OUTAGES_KEPT = 1024
 -- note, or nil if it has none, and the end of its last outage.
 local function end_outage(uptime, changes, counter, now)
   local note = redis.call('HGET', uptime, 'note')
-  if not note then return nil, digits(0) end
+  if not note then return nil, '0000000000000000' end
   local noted, last_end = tonumber(string.sub(note, 1, 16)), string.sub(note, 17)
   if now - noted <= LONGEST_GAP then return noted, last_end end
 

@@ -460,7 +460,7 @@ export type Seat = Message<"cardhall.v1.Seat"> & {
    * When the game's `away_time` runs out for this seat, so that the others may call ClaimTimeout.
    * Set only while the game is waiting for the seat and its person is away. The time counts from
    * `away_since`, the start of play, the end of a pause or the person's last action, whichever is
-   * latest. After an outage a claim can be refused beyond this time, with the seconds that are left.
+   * latest. It stands still during an outage.
    *
    * @generated from field: google.protobuf.Timestamp claimable_time = 12;
    */
