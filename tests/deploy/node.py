@@ -28,7 +28,8 @@ class Node:
         """Starts a workload's pod, waits until it is ready, and routes its Services to it."""
         workload = self.objects[name]
         pod = self._prepare(workload)
-        pod.ready = lambda: self.probe(pod, "readinessProbe")
+        gates = [kind for kind in ("startupProbe", "readinessProbe") if kind in pod.container]
+        pod.ready = lambda: all(self.probe(pod, kind) for kind in gates)
         pod.start()
         for service in self.objects.values():
             if service["kind"] == "Service" and selects(service["spec"]["selector"], workload):

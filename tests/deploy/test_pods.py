@@ -33,7 +33,6 @@ def test_with_no_values_the_probes_answer_and_helm_test_passes(cleanup):
     node = Node(cleanup, render())
     store, worker = node.start(REDIS), node.start(WORKERS)
     assert node.probe(store, "livenessProbe")
-    assert node.probe(worker, "startupProbe")
     assert "Finished" in node.complete(HELM_TEST)
 
     store.kill()
@@ -42,7 +41,7 @@ def test_with_no_values_the_probes_answer_and_helm_test_passes(cleanup):
     assert node.probe(worker, "readinessProbe")
     assert node.probe(worker, "livenessProbe")
     with pytest.raises(CommandError):
-        node.probe(store, "readinessProbe")
+        node.probe(store, "startupProbe")
 
     store.start()
     assert "Finished" in node.complete(HELM_TEST)

@@ -45,16 +45,19 @@ spec:
                 secretKeyRef: {name: {{ include "cardhall.redisSecret" . | quote }}, key: password}
           ports:
             - {name: redis, containerPort: 6379}
-          {{- /* Redis listens while it loads its file, so a long load does not fail this probe. */}}
+          {{- /* Redis is ready once it has loaded its file, which may take up to two hours. There is no
+          readiness probe, because taking the only Redis out of its Service would turn a slow moment
+          into an outage. */}}
+          startupProbe:
+            exec:
+              command: [sh, -c, redis-cli -p 6379 ping | grep -q PONG]
+            periodSeconds: 2
+            timeoutSeconds: 10
+            failureThreshold: 3600
           livenessProbe:
             tcpSocket: {port: redis}
             timeoutSeconds: 5
             failureThreshold: 6
-          readinessProbe:
-            exec:
-              command: [sh, -c, redis-cli -p 6379 ping | grep -q PONG]
-            periodSeconds: 2
-            timeoutSeconds: 2
           resources: {{- include "cardhall.redisResources" . | nindent 12 }}
           {{- include "cardhall.confined" . | nindent 10 }}
           volumeMounts:
