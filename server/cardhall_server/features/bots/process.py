@@ -26,6 +26,8 @@ from cardhall_server.telemetry import logs, metrics
 
 _PATIENCE: Final = 3.0
 """Seconds to wait for an answer. This is tens of times what the slowest bot needs."""
+_START_PATIENCE: Final = 60.0
+"""Seconds to wait for a new process, which loads slowly on a busy machine."""
 _BARRED_FOR: Final = 60.0
 """Seconds for which a game's bots are not asked, after they hang or crash twice in a row."""
 _MOST_SUSPECTS: Final = 1024
@@ -103,16 +105,16 @@ class BotProcess:
         async with self._starting:
             if self._process is not None and self._process.poll() is not None:
                 logs.warn_seldom("the bots' process ended; starting it again", why=self._stop())
-            patience = _PATIENCE
+            pause = 0.3
             while self._process is None:
                 try:
                     await self._spawn()
-                    await self._read(patience)
+                    await self._read(_START_PATIENCE)
                 except (BotFailed, OSError) as error:
                     event = "the bots' process did not start; trying again"
                     logs.warn_seldom(event, why=str(error))
-                    await asyncio.sleep(patience / 10)
-                    patience = min(2 * patience, 60)
+                    await asyncio.sleep(pause)
+                    pause = min(2 * pause, 6)
 
     async def _spawn(self) -> None:
         ours, theirs = socket.socketpair()

@@ -17,6 +17,7 @@ SABOTAGE = """
 import os, sys, time
 
 if "cardhall_server.features.bots.child" in sys.orig_argv:
+    time.sleep(float(os.environ.get("START_DELAY", 0)))
     from cardhall.v1.game_pb2 import Move
     from cardhall_engine import bots
 
@@ -97,6 +98,13 @@ def test_a_bot_that_keeps_hanging_is_not_asked_again(start_worker, sabotage, cal
     assert opening(bot_opens(call(worker), "Sound")) == ["swap"]
     until(lambda: faulty.operator.game().HasField("outcome"), timeout=20)
     assert causes(worker, FORCED) == ["no answer in 3 s", "it keeps hanging or ending its process"]
+
+
+@pytest.mark.slow
+def test_a_process_that_starts_slowly_is_left_to_finish(start_worker, sabotage, call):
+    worker = start_worker(env=sabotage | {"START_DELAY": "3.1"})
+    assert opening(bot_opens(call(worker), "Sound")) == ["swap"]
+    assert causes(worker, "the bots' process did not start; trying again") == []
 
 
 def test_a_process_that_is_killed_or_frozen_is_replaced(start_worker, sabotage, call):
