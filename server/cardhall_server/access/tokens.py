@@ -7,12 +7,12 @@ from functools import lru_cache
 from cardhall_engine.table import Seating
 
 
-@lru_cache(maxsize=8192)
 def seat_token(seating: Seating, seat: int, occupant: bytes) -> str:
     """`seat` is the number that the seat had when the game was created."""
     return _token(seating, f"seat{seat}", occupant)
 
 
+@lru_cache(maxsize=4096)
 def occupants_token(seating: Seating, seat: int) -> str:
     """The token of whoever has this seat now."""
     return seat_token(seating, seating.first_number(seat), seating[seat].occupant)
@@ -34,5 +34,10 @@ def rematch_id(seating: Seating, lapsed: int = 0) -> str:
 
 
 def _token(seating: Seating, role: str, occupant: bytes) -> str:
-    proof = hmac.digest(seating.config.secret, f"{role}_".encode() + occupant, "sha256")
+    return _signed(seating.config.secret, role, occupant)
+
+
+@lru_cache(maxsize=1024)  # A token is usually shown to the server soon after it was given out.
+def _signed(secret: bytes, role: str, occupant: bytes) -> str:
+    proof = hmac.digest(secret, f"{role}_".encode() + occupant, "sha256")
     return f"{role}_{proof[:16].hex()}"
