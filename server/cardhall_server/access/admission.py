@@ -42,7 +42,9 @@ class _Policy(NamedTuple):
 
 
 _POLICIES: Final = {
-    Priority.MOVE: _Policy(share=64, patience=0.4, room=1),
+    # A game sends its next move only once this one is answered, and must send a refused move again.
+    # So refusing moves sheds no load, and is a last resort.
+    Priority.MOVE: _Policy(share=64, patience=2.0, room=1),
     Priority.VIEW: _Policy(share=16, patience=0.2, room=0.9),
     Priority.SETUP: _Policy(share=4, patience=0.05, room=0.75),
     Priority.BULK: _Policy(share=1 / 8, patience=0.05, room=0.75),

@@ -50,7 +50,8 @@ def test_a_lasting_wait_sheds_moves_last_and_is_then_forgotten(monkeypatch):
     queue = Queue(monkeypatch)
     assert queue.refused(wait=0.3, lasting=1) == {Priority.VIEW, Priority.SETUP, Priority.BULK}
     assert queue.refused(wait=0.1) == {Priority.SETUP, Priority.BULK}
-    assert queue.refused(wait=0.5, lasting=1) == set(Priority)
+    assert queue.refused(wait=1.9, lasting=1) == set(Priority) - {Priority.MOVE}
+    assert queue.refused(wait=2.1, lasting=1) == set(Priority)
     assert not queue.refused(wait=0, lasting=2)
     assert not queue.refused(wait=0.1, lasting=2)
 

@@ -152,6 +152,7 @@ def test_an_outage_costs_no_time(cleanup, two_workers, call, topology, outage, f
         with refused("NOT_ALLOWED") as refusal:
             persist(partial(claim, table))
         assert cause in refusal.value.message
+    assert seconds(absent.watcher.game().seats[0].claimable_time) >= ended + GRACE - SLACK
     for table in hurried[:struck]:
         persist(lambda table=table: table[1].move(SWAP, expected_version=1, request_id="a"))
     for table in waiting[:struck]:
