@@ -19,8 +19,8 @@ RATE = 500
 PEER_SCRIPTS = {BASELINE: "bgio.js", "colyseus": "colyseus.js"}
 _OPTIONS = {"checkout", "workers", "replicas", "floor"}
 _NODE_WARM_UP = 20_000
-"""Moves. Node compiles a function once it has run often enough, so until then a move costs up to
-three times as much. A time would not do, because a slow machine makes fewer moves in it."""
+"""Moves. Node compiles a function once it has run often enough, so until then a move costs about
+twice as much. A time would not do, because a slow machine makes fewer moves in it."""
 _WARM_UP = 0.5
 
 

@@ -10,6 +10,7 @@ import uvloop
 
 from tests.bench import measure
 from tests.bench.floor import Floor, record
+from tests.bench.seats import GrpcSeat
 from tests.bench.whole_games import MOVES, WAYS
 from tests.bench.workload import GAMES
 
@@ -27,7 +28,9 @@ async def serve(way, flags, workers=1, replicas=0, checkout=None, floor=False):
             with measure.on_server_cores():
                 stack.enter_context(server)
         stack.callback(_stop_listening)
-        room = [kind(server, seat, seed) for seed in range(GAMES)]
+        # With 64 gRPC calls waiting for half a core, a worker would refuse some for overload.
+        games = GAMES // 2 if issubclass(seat, GrpcSeat) else GAMES
+        room = [kind(server, seat, seed) for seed in range(games)]
         await asyncio.gather(*(_stagger(table, index % MOVES) for index, table in enumerate(room)))
         gc.disable()  # The load's own pauses would count as latency, so it collects in between.
         print("{}", flush=True)
