@@ -78,6 +78,8 @@ class Commits:
 
         if before and same_presence:
             options["old_presence"] = before.presence
+        if table.outcome is not None:
+            options["finished"] = 1
         if change.withdrawal or change.erasure:
             options["even_if_full"] = 1
         if before and change.erasure:

@@ -196,6 +196,21 @@ def test_before_the_start_someone_who_has_gone_gives_up_the_seat(start_worker, c
     audit(unlisted.operator.game(), unlisted.operator.events())
 
 
+def test_presence_leaves_a_finished_game_no_larger(rpc, workers, redis_server):
+    table = Table(rpc, seats=[*players(1), OPEN])
+    table.join()
+    receipts = keys_of(table.id, workers[0].prefix)[2]
+    with ExitStack() as streams:
+        for seat in 1, 2:
+            watch(streams, table[seat])
+        assert redis_server.client.object("encoding", receipts) == b"hashtable"
+        table[1].Resign(request_id="a")
+    with table[1].StreamState() as stream:
+        next(stream)
+    assert redis_server.client.object("encoding", receipts) == b"listpack"
+    assert table[1].Resign(request_id="a").event.version == 3
+
+
 @pytest.mark.slow
 def test_lost_presence_is_put_right_on_a_full_redis_and_goes_with_its_game(
     start_redis, start_worker, call

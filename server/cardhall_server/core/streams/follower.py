@@ -77,7 +77,7 @@ class Follower:
     @property
     def occupancy(self) -> str | None:
         """The seat and occupant that this stream makes connected, if any."""
-        counts = self._present and self._viewer.seat and not self.done
+        counts = self._present and self._viewer.seat and self.table.outcome is None
         return occupancy(self._seating, self._viewer.seat) if counts else None
 
     @property

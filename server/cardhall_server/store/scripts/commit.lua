@@ -21,6 +21,7 @@
 --   other_head     what the other game's state must begin with
 --   lease          for how long the `queued` queues leave the game to this worker
 --   expires        when the game expires, in place of `keep_for` from now
+--   finished       the game is over, and so has no presence
 --   even_if_full   the change is stored in a full Redis too
 --
 -- keys: state events receipts counter changes timers leavers uptime clocked
@@ -94,15 +95,10 @@ if given.counts_time and not noted then -- The partition was idle, or release 0.
   redis.call('HSET', uptime, 'note', digits(now) .. last_end)
 end
 
-if stamps[1] then
-  local record = read_presence(presence)
-  for _, stamp in ipairs(stamps) do
-    for name in pairs(record) do -- A seat that is taken forgets when its earlier occupants left.
-      if string.find(name, '^' .. stamp .. ':%x*$') then record[name] = nil end
-    end
-    record[stamp] = digits(now)
-  end
-  presence = write_presence(state, own_receipts, head, presence, record, now)
+if given.finished then
+  end_presence(own_receipts, tonumber(version) <= 512)
+elseif stamps[1] then
+  presence = write_presence(state, own_receipts, head, presence, stamped(presence, stamps, now), now)
 end
 
 redis.call('SPUBLISH', state, old_head .. ' ' .. #new_event .. ' ' .. new_event .. new_state)

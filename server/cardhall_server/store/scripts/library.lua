@@ -128,6 +128,27 @@ local function read_presence(presence)
   return presence == '' and {} or cjson.decode(string.sub(presence, 17))
 end
 
+-- The members of a presence, with those named in `stamps` set to `now`.
+local function stamped(presence, stamps, now)
+  local record = read_presence(presence)
+  for _, stamp in ipairs(stamps) do
+    for name in pairs(record) do -- A seat that is taken forgets when its earlier occupants left.
+      if string.find(name, '^' .. stamp .. ':%x*$') then record[name] = nil end
+    end
+    record[stamp] = digits(now)
+  end
+  return record
+end
+
+-- Once a small hash has held a value as long as a presence, Redis keeps it in a form of twice the
+-- size. Writing the hash anew brings the compact form back.
+local function end_presence(receipts, is_small)
+  if redis.call('HDEL', receipts, PRESENCE) == 0 or not is_small then return end
+  local kept = redis.call('HGETALL', receipts)
+  redis.call('UNLINK', receipts)
+  if kept[1] then redis.call('HSET', receipts, unpack(kept)) end
+end
+
 -- Stores and publishes a game's presence, and returns it. The news has the shape of a commit that
 -- is already known, so release 0.2 passes over it.
 local function write_presence(state, receipts, head, old_presence, record, now)
