@@ -42,12 +42,13 @@ class LiveGames:
 
     async def before_seating(self, player_id: str, game_id: str, pool: str = "") -> Seated | None:
         """Frees the player to sit at `game_id`. If the player has a seat from the same pool and has
-        yet to move, returns that seat instead, and changes nothing."""
+        yet to move, returns that seat instead and changes nothing, unless its game is paused."""
         for _ in range(ATTEMPTS):
             old = await self._pointers.read(_name(player_id))
             held = await self._seat_at(old, player_id, unless=game_id)
             same_pool = old and pool and old.receipt.fingerprint == pool.encode()
-            if held and same_pool and not await self._has_moved(held):
+            paused = held and held.snapshot.table.paused
+            if held and same_pool and not paused and not await self._has_moved(held):
                 return held
             if await self._move(player_id, old, held, _pointer(game_id, pool)):
                 return None

@@ -77,14 +77,25 @@ def claimable_times(snapshot: Snapshot) -> dict[int, int]:
     }
 
 
-def is_deserted(snapshot: Snapshot) -> bool:
-    """Whether all of a table's people have departed. An empty table is deserted only if it was
+def absent(snapshot: Snapshot, now: int) -> set[int]:
+    """The seats whose people a stranger should not be sent to play with: those who have departed,
+    and those who have let the game's `away_time` run out without opening a stream."""
+    seats = presence_in(snapshot) if snapshot.table.seating.away_time else {}
+    return {
+        seat
+        for seat, away in seats.items()
+        if away and (away.was_connected or runs_out(snapshot, away) <= now)
+    }
+
+
+def is_deserted(snapshot: Snapshot, now: int) -> bool:
+    """Whether all of a table's people are absent. An empty table is deserted only if it was
     created with someone at it."""
     seating = snapshot.table.seating
     if seating.empty:
         named = any(not (spec.open or spec.bot or spec.reserved) for spec in seating.as_dealt.seats)
         return named and seating.away_time > 0 and not snapshot.table.started
-    return seating.seated == departed(snapshot).keys()
+    return seating.seated == absent(snapshot, now)
 
 
 def stamps(before: Snapshot, change: Change) -> list[str]:

@@ -124,7 +124,7 @@ def test_games_go_from_the_own_redis_to_a_cluster_and_back_during_play(
     api = call(cleanup.enter_context(Worker(None, "--data-dir", tmp_path / "data")))
     check(api)
 
-    assert api.FindMatch(name="Eve", **terms).game.game_id == match.game.game_id
+    assert api.FindMatch(name="Eve", **terms).game.game_id != match.game.game_id  # It is paused.
     for player in "ann", "al":
         assert api.ErasePlayer(player_id=player).game_count == 1
         assert f'"{player.title()}"' not in str(left.operator.events())

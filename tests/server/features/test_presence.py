@@ -167,7 +167,9 @@ def test_before_the_start_someone_who_has_gone_gives_up_the_seat(start_worker, c
     api = call(start_worker())
     terms = {"gridlock": {}, "seats": [*players(1), OPEN, OPEN], "away_time": AWAY_TIME}
     unlisted = Table(api, **terms)
-    listed, relayed = (Table(api, visibility="VISIBILITY_LISTED", **terms) for _ in range(2))
+    public = terms | {"visibility": "VISIBILITY_LISTED"}
+    listed, unvisited = Table(api, **public), Table(api, **public)
+    expected = Table(api, **public | {"away_time": {"seconds": 600}})
     unlisted.join()
 
     def find(pool, seconds=600):
@@ -182,13 +184,14 @@ def test_before_the_start_someone_who_has_gone_gives_up_the_seat(start_worker, c
     def lobby():
         return [game.game_id for game in api.ListGames(listed=True).games]
 
-    until(lambda: lobby() == [relayed.id], every=0.1)
+    until(lambda: listed.id not in lobby(), every=0.1)
     assert find("ghost").game.game_id != ghost.game.game_id
     assert find("streamless").game.game_id == streamless.game.game_id
 
     until(lambda: listed.operator.game().seats[0].open, every=0.1)
     assert [seat.open for seat in unlisted.operator.game().seats] == [False, True, True]
-    assert lobby() == [relayed.id]
+    assert lobby() == [expected.id]
+    assert not unvisited.operator.game().seats[0].open
     assert find("never came", **AWAY_TIME).game.game_id != never_came.game.game_id
     left = unlisted.operator.events()[-1]
     assert (left.WhichOneof("change"), left.cause) == ("left", CAUSE_TIMEOUT)

@@ -20,6 +20,7 @@ from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.indexing import KINDS, STATUSES, IndexEntry
 from cardhall_server.store.keys import EVERY_GAME, LISTED_GAMES, games_of, named, turns_of
 from cardhall_server.store.presence import is_deserted
+from cardhall_server.store.queues import redis_clock
 
 _READS: Final = 4
 """How often a call reads the index to fill a page, when some games turn out not to match."""
@@ -58,7 +59,7 @@ class _Filters:
         table, seating = snapshot.table, snapshot.table.seating
         if self._game and seating.rules.name != self._game.name:
             return False
-        if self._listed and not self._player_id and is_deserted(snapshot):
+        if self._listed and not self._player_id and is_deserted(snapshot, redis_clock.now()):
             return False
         if self._listed and seating.config.created.visibility != VISIBILITY_LISTED:
             return False

@@ -5,10 +5,11 @@ pointers and the game lie in three cluster slots, so no step here is atomic with
 Instead every step is safe to repeat, and the next caller finishes what a dead worker began. Two
 rules make this work:
 
-- A pool's pointer leaves a table only when that table can never seat anyone again. A pool therefore
-  has at most one waiting table.
+- A pool's pointer leaves a table only when that table is paused, or can never seat anyone again. A
+  pool therefore fills one table at a time.
 - A request's pointer names a table before the request may sit there, and leaves the table only when
-  the table can never seat the request. All copies of a request therefore end in the same seat.
+  the table can never seat the request. All copies of a request therefore end in the same seat. A
+  paused table may be resumed, so it records that it refused the request, and the refusal stands.
 """
 
 import asyncio
@@ -31,7 +32,7 @@ from cardhall_server.core.live_games import LiveGames, Seated, is_live
 from cardhall_server.core.receipts import Lifetime, Request, request_id_reused
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.games import HistoryChanged
-from cardhall_server.store.presence import presence_in, runs_out
+from cardhall_server.store.presence import absent
 from cardhall_server.store.queues import redis_clock
 from cardhall_server.telemetry import metrics
 
@@ -39,6 +40,11 @@ _PATIENCE: Final = 10.0
 """Seconds for which a call waits behind the others of its pool on this worker."""
 _MOST_STEPS: Final = 1000
 """A call loses a table only when other callers have filled it, so a call needs few steps."""
+_CLOSED: Final = {
+    refusal.reason
+    for refusal in (errors.GameNotFound, errors.GameFull, errors.GameOver, errors.GamePaused)
+}
+"""The reasons for a refusal that send a call on to another table."""
 
 
 @dataclass(slots=True)
@@ -72,7 +78,7 @@ class _LocalPool:
     pointer: Pointer | None = None
     """The pool's pointer, as this worker last saw it."""
     closed: str = ""
-    """The last table that was found to have no more room."""
+    """The last table that was found to take no more callers."""
 
 
 class Pools:
@@ -195,8 +201,10 @@ class Pools:
             request = _join(ticket, pointer)
             try:
                 snapshot, entry, _ = await self._writer.ensure(request)
-            except (errors.GameNotFound, errors.GameFull, errors.GameOver):
-                return None
+            except errors.Refusal as refusal:  # A recorded refusal has a reason, but not its class.
+                if refusal.reason in _CLOSED:
+                    return None
+                raise
             seating = snapshot.table.seating
             if entry is not None:
                 return Seated(snapshot, seating.follow(entry.event.seat))
@@ -234,6 +242,8 @@ def _join(ticket: Ticket, pointer: Pointer) -> Request:
     def join(table: Table) -> Change | None:
         if pointer.receipt.seat and request.repeats(pointer.receipt, table.seating):
             return None
+        if table.paused:
+            raise errors.GamePaused("nobody is matched at a paused table")
         if table.status == STATUS_WAITING and ticket.player_id in table.seating.seats_by_player:
             return None
         return table.join(ticket.name, ticket.player_id, token_bytes(8))
@@ -245,19 +255,16 @@ def _join(ticket: Ticket, pointer: Pointer) -> Request:
         lambda _: Viewer(),
         join,
         Lifetime.SEATING,
+        stays_refused=ticket.repeatable,
         heed_presence=_unseat_absent,
     )
     return request
 
 
 def _unseat_absent(snapshot: Snapshot) -> Change | None:
-    """Nobody is matched with someone who has gone, so that person gives up the seat first. Someone
-    who has yet to open a stream has `away_time` in which to do so."""
-    seats = presence_in(snapshot) if snapshot.table.seating.away_time else {}
-    for seat, away in sorted(seats.items()):
-        if away and (away.was_connected or runs_out(snapshot, away) <= redis_clock.now()):
-            return snapshot.table.resign(seat, CAUSE_TIMEOUT)
-    return None
+    """Nobody is matched with someone who is absent, so that person gives up the seat first."""
+    seats = absent(snapshot, redis_clock.now())
+    return snapshot.table.resign(min(seats), CAUSE_TIMEOUT) if seats else None
 
 
 def _crowded() -> errors.Contended:

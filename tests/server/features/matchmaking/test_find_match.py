@@ -166,6 +166,7 @@ def test_a_leavers_seat_is_filled_again_and_their_repeat_never_gets_it(rpc):
         pytest.param(lambda pool, found: pool.operator(found).EndGame(), id="called off"),
         pytest.param(lambda pool, found: pool.operator(found).StartGame(), id="started"),
         pytest.param(lambda pool, found: pool.operator(found).DeleteGame(), id="deleted"),
+        pytest.param(lambda pool, found: pool.operator(found).PauseGame(), id="paused"),
     ],
 )
 def test_a_closed_table_is_passed_over(rpc, close):

@@ -58,6 +58,10 @@ def test_a_player_gets_the_same_seat_until_their_first_move(rpc, wires):
     assert place(ask(request_id="again")) == place(again)
     assert status(rpc, fresh) == STATUS_WAITING
 
+    backend.but(game_id=fresh.game.game_id).PauseGame()
+    assert not ask(request_id="after a pause").game.paused
+    assert status(rpc, fresh) == STATUS_FINISHED
+
 
 def test_calls_that_race_leave_one_seat(rpc, wires):
     for _ in range(5):

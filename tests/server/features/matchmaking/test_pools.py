@@ -10,7 +10,12 @@ import grpc
 import pytest
 
 from cardhall.v1.game_pb2 import STATUS_PLAYING, STATUS_WAITING
-from cardhall.v1.service_pb2 import FindMatchRequest, ListGamesRequest
+from cardhall.v1.service_pb2 import (
+    FindMatchRequest,
+    ListGamesRequest,
+    PauseGameRequest,
+    ResumeGameRequest,
+)
 from cardhall.v1.service_pb2_grpc import GameServiceStub
 from tests.harness.cluster import Cluster
 from tests.harness.stepped import SteppedService
@@ -73,6 +78,26 @@ async def test_a_worker_stops_after_any_step(redis_server, ahead, fate):
                 {STATUS_PLAYING: len(told) // 2, STATUS_WAITING: len(told) % 2}
             )
     assert steps >= 5
+
+
+async def test_a_stalled_copy_takes_no_second_seat_at_a_table_that_has_been_resumed(redis_server):
+    for steps in count():
+        async with AsyncExitStack() as cleanup:
+            prefix, late, repeats = f"test-{secret()}", request("Late", seat_count=3), []
+            faulty, sound = (SteppedService(redis_server.url, prefix, cleanup) for _ in range(2))
+            game_id = (await sound.call("FindMatch", request("Early", seat_count=3))).game.game_id
+
+            async def repeat_in_a_pause(sound=sound, game_id=game_id, late=late, repeats=repeats):
+                await sound.call("PauseGame", PauseGameRequest(game_id=game_id))
+                repeats.append(await sound.call("FindMatch", late))
+                await sound.call("ResumeGame", ResumeGameRequest(game_id=game_id))
+
+            faulty.before_script(steps, repeat_in_a_pause)
+            found = await faulty.call("FindMatch", late)
+            if not repeats:
+                break
+            assert found.seat_token == repeats[0].seat_token
+    assert steps >= 4
 
 
 @pytest.mark.slow
