@@ -9,7 +9,7 @@ import pytest
 from cardhall.v1.game_pb2 import REASON_CALLED_OFF, STATUS_WAITING
 from cardhall_engine.table.audit import audit
 from cardhall_server.store.keys import digest
-from tests.harness.callers import Caller, Grpc, Rest, refused
+from tests.harness.callers import Caller, Grpc, Refused, Rest, refused
 from tests.harness.identity import new_player, sign
 from tests.harness.playing import await_subscriber, everything_in, keys_of, watch
 from tests.harness.proxy import Proxy
@@ -171,14 +171,14 @@ def test_no_worker_serves_the_name_from_memory(both, key, ann, redis, cleanup, c
 
 
 def test_a_full_redis_stops_no_step_even_for_a_seat_that_was_assigned_very_often(
-    ann, start_redis, start_worker, call
+    key, ann, redis, cleanup
 ):
-    redis = start_redis()
-    key = call(start_worker(redis_url=redis.url))
     playing, waiting = Table(key, seats=[ann.seat, BOB]), Table(key, seats=[ann.seat, OPEN])
     for _ in range(270):
         playing.assign(1, ann.seat)
     left = left_by(key, ann)
+    cleanup.callback(until, lambda: Table(key), ignoring=Refused)  # The next test needs room.
+    cleanup.callback(redis.client.config_set, "maxmemory", 0)
     redis.client.config_set("maxmemory", 1)
     assert left[1].attempt("Resign").reason == "STORE_FULL"
     assert key.ErasePlayer(player_id=ann.id).game_count == 3

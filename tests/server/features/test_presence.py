@@ -163,8 +163,8 @@ def test_claims(rpc, rest, worker, cleanup):
         assert (first.game.status == STATUS_FINISHED) != isinstance(claimed, Refused)
 
 
-def test_before_the_start_someone_who_has_gone_gives_up_the_seat(start_worker, call):
-    api = call(start_worker())
+def test_before_the_start_someone_who_has_gone_gives_up_the_seat(worker, call):
+    api = call(worker)
     terms = {"gridlock": {}, "seats": [*players(1), OPEN, OPEN], "away_time": AWAY_TIME}
     unlisted = Table(api, **terms)
     public = terms | {"visibility": "VISIBILITY_LISTED"}
@@ -182,15 +182,16 @@ def test_before_the_start_someone_who_has_gone_gives_up_the_seat(start_worker, c
         visit(caller)
 
     def lobby():
-        return [game.game_id for game in api.ListGames(listed=True).games]
+        ids = {game.game_id for game in api.ListGames(listed=True).games}
+        return [table for table in (listed, unvisited, expected) if table.id in ids]
 
-    until(lambda: listed.id not in lobby(), every=0.1)
+    until(lambda: listed not in lobby(), every=0.1)
     assert find("ghost").game.game_id != ghost.game.game_id
     assert find("streamless").game.game_id == streamless.game.game_id
 
     until(lambda: listed.operator.game().seats[0].open, every=0.1)
     assert [seat.open for seat in unlisted.operator.game().seats] == [False, True, True]
-    assert lobby() == [expected.id]
+    assert lobby() == [expected]
     assert not unvisited.operator.game().seats[0].open
     assert find("never came", **AWAY_TIME).game.game_id != never_came.game.game_id
     left = unlisted.operator.events()[-1]

@@ -242,7 +242,7 @@ def test_those_who_accepted_may_start_without_the_rest_after_away_time(rpc, wire
         with refused("NOT_ALLOWED"):
             seat.StartGame()
 
-    until(lambda: not isinstance(alone.attempt("StartGame", bot=BOT_RANDOM), Refused))
+    until(lambda: not isinstance(alone.attempt("StartGame", bot=BOT_RANDOM), Refused), every=0.1)
     assert [seat.bot for seat in alone.game().seats] == [0, BOT_RANDOM, BOT_RANDOM]
     started = third.but(wire=wires[3]).StartGame(drop_open_seats=True).game
     assert (started.viewer_seat, started.status) == (2, STATUS_PLAYING)

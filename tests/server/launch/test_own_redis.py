@@ -126,16 +126,20 @@ def test_an_erased_name_leaves_the_disk(cleanup, call, meanwhile):
     assert table.operator.game().seats[0].name == "Former player"
 
 
-def test_only_the_owner_can_read_the_files_even_those_that_were_there(cleanup, call):
+def test_the_default_folder_keeps_games_with_a_free_port_and_only_its_owner_can_read_them(
+    cleanup, call, tmp_path
+):
     def open_to_others():
         return [path for path in files() if path.stat().st_mode & 0o077]
 
     def files():
-        return [folder := worker.folder / "data/appendonlydir", *folder.iterdir()]
+        return [folder := tmp_path / "cardhall/port-0/appendonlydir", *folder.iterdir()]
 
     cleanup.callback(os.umask, os.umask(0))
-    worker = cleanup.enter_context(Worker(None))
-    duel = Duel(call(worker))
+    env = {"CARDHALL_DATA_DIR": None, "XDG_DATA_HOME": tmp_path}
+    worker = cleanup.enter_context(Worker(None, "--grpc-port=0", env=env))
+    duel = Duel(call(worker, Rest))
+    duel.step()
     with connect(worker):
         assert len(files()) > 2
         assert not open_to_others()
@@ -144,15 +148,6 @@ def test_only_the_owner_can_read_the_files_even_those_that_were_there(cleanup, c
         path.chmod(0o755)
     worker.start()
     assert not open_to_others()
-    duel.step()
-
-
-def test_games_are_kept_with_a_free_port_too(cleanup, call, tmp_path):
-    env = {"CARDHALL_DATA_DIR": None, "XDG_DATA_HOME": tmp_path}
-    worker = cleanup.enter_context(Worker(None, "--grpc-port=0", env=env))
-    duel = Duel(call(worker, Rest))
-    duel.step()
-    worker.restart()
     duel.check_log()
 
 

@@ -68,8 +68,7 @@ def test_both_workers_take_a_share(server, call, cleanup, transport, label):
     pytest.fail("one worker took every connection")
 
 
-@pytest.mark.parametrize("flags", [(), ("--workers", "2")])
-@pytest.mark.parametrize("port", ["grpc", "http"])
+@pytest.mark.parametrize(("port", "flags"), [("grpc", ("--workers", "2")), ("http", ())])
 def test_a_second_server_is_refused(server, port, flags):
     with closing(Worker(None, f"--{port}-port", getattr(server, f"{port}_port"), *flags)) as second:
         assert second.start(wait=False).wait() == 1

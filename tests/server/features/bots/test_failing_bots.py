@@ -1,4 +1,4 @@
-"""A bot that fails costs its own turn, and no other table's."""
+"""A bot that fails costs its own turn or hint, and no other table's."""
 
 import json
 import time
@@ -7,7 +7,9 @@ import psutil
 import pytest
 
 from cardhall.v1.event_pb2 import CAUSE_BOT
-from tests.harness.tables import Table, secret
+from cardhall.v1.service_pb2 import GetHintRequest
+from tests.harness.callers import refused
+from tests.harness.tables import Table, players, secret
 from tests.harness.wait import until
 from tests.harness.worker import Worker
 
@@ -33,6 +35,11 @@ if "cardhall_server.features.bots.child" in sys.orig_argv:
                 os._exit(3)
             case "Hangs":
                 time.sleep(600)
+            case "Waits":  # The files are in the worker's folder.
+                with open("began", "a") as began:
+                    began.write(".")
+                while not os.path.exists("go"):
+                    time.sleep(0.005)
         return next(move for move in game.legal_moves if move.gridlock.HasField("swap"))
 
     bots.choose = choose
@@ -107,9 +114,30 @@ def test_a_process_that_starts_slowly_is_left_to_finish(start_worker, sabotage, 
     assert causes(worker, "the bots' process did not start; trying again") == []
 
 
-def test_a_process_that_is_killed_or_frozen_is_replaced(start_worker, sabotage, call):
-    worker = start_worker(env=sabotage)
-    api = call(worker)
+def test_a_hint_that_fails_or_is_hung_up_on_costs_no_process(sabotaged, call):
+    api, began = call(sabotaged), sabotaged.folder / "began"
+
+    def asker(name):
+        return Table(api, seats=[{"name": name}, *players(1)], allow_hints=True)[1]
+
+    with refused("INTERNAL"):
+        asker("Raises").GetHint()
+    assert "QD" not in sabotaged.log
+    [process] = psutil.Process(sabotaged.pid).children()
+
+    slow = asker("Waits")
+    request, headers = GetHintRequest(game_id=slow.game_id), [*slow.headers.items()]
+    hung_up = api.wire.stub.GetHint.future(request, metadata=headers)
+    until(began.exists)
+    hung_up.cancel()
+    (sabotaged.folder / "go").touch()
+    assert slow.GetHint().move.gridlock.HasField("swap")
+    assert began.read_text() == "."
+    assert psutil.Process(sabotaged.pid).children() == [process]
+
+
+def test_a_process_that_is_killed_or_frozen_is_replaced(sabotaged, call):
+    worker, api, earlier = sabotaged, call(sabotaged), len(causes(sabotaged, FORCED))
     assert opening(bot_opens(api, "Sound")) == ["swap"]
 
     [thinker] = psutil.Process(worker.pid).children()
@@ -124,5 +152,5 @@ def test_a_process_that_is_killed_or_frozen_is_replaced(start_worker, sabotage, 
     began, table = time.monotonic(), bot_opens(api, "Sound")
     until(lambda: table.operator.game().version > 1)
     assert time.monotonic() - began < 5
-    assert causes(worker, FORCED) == ["no answer in 3 s"]
+    assert causes(worker, FORCED)[earlier:] == ["no answer in 3 s"]
     assert opening(bot_opens(api, "Sound")) == ["swap"]

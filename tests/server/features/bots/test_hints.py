@@ -1,35 +1,12 @@
 """GetHint."""
 
-import psutil
 import pytest
 
 from cardhall import gridlock
-from cardhall.v1.service_pb2 import GetHintRequest
 from cardhall_engine.games.rules import ALL_SEEING
 from tests.engine.notation import GridlockGame
 from tests.harness.callers import refused
 from tests.harness.tables import OPEN, Table, players
-from tests.harness.wait import until
-
-WAITS_FOR_A_FILE = """
-import sys, time, pathlib
-
-if "cardhall_server.features.bots.child" in sys.orig_argv:
-    from cardhall_engine import bots
-
-    def choose(bot, game, events, chance):
-        name = game.seats[game.viewer_seat - 1].name
-        if name == "Faulty":
-            raise KeyError("QD")
-        if name == "Slow":
-            with open({folder!r} + "/began", "a") as began:
-                began.write(".")
-            while not pathlib.Path({folder!r}, "go").exists():
-                time.sleep(0.005)
-        return game.legal_moves[0]
-
-    bots.choose = choose
-"""
 
 
 def test_a_hint_is_the_strong_bots_move_and_changes_nothing(api):
@@ -74,27 +51,3 @@ def test_who_gets_a_hint_and_when(rpc):
     table[2].Resign()
     with refused("GAME_OVER"):
         table[1].GetHint()
-
-
-def test_a_hint_that_fails_or_is_hung_up_on_costs_no_process(start_worker, call, tmp_path):
-    (tmp_path / "sitecustomize.py").write_text(WAITS_FOR_A_FILE.format(folder=str(tmp_path)))
-    worker = start_worker(env={"PYTHONPATH": tmp_path})
-    api, began = call(worker), tmp_path / "began"
-
-    def asker(name):
-        return Table(api, seats=[{"name": name}, *players(1)], allow_hints=True)[1]
-
-    with refused("INTERNAL"):
-        asker("Faulty").GetHint()
-    assert "QD" not in worker.log
-    [process] = psutil.Process(worker.pid).children()
-
-    slow = asker("Slow")
-    request, headers = GetHintRequest(game_id=slow.game_id), [*slow.headers.items()]
-    hung_up = api.wire.stub.GetHint.future(request, metadata=headers)
-    until(began.exists)
-    hung_up.cancel()
-    (tmp_path / "go").touch()
-    assert slow.GetHint().move.gridlock.HasField("swap")
-    assert began.read_text() == "."
-    assert psutil.Process(worker.pid).children() == [process]
