@@ -11,7 +11,7 @@ import click
 
 from cardhall._address import unquoted
 from cardhall_server.config import durations, values
-from cardhall_server.config.settings import Settings
+from cardhall_server.config.settings import Risk, Settings, WebhookType
 
 _Reader = Callable[[str], Any]
 
@@ -27,14 +27,15 @@ _READERS: Final[dict[str, _Reader | None]] = {
     "trusted_proxies": values.networks,
     "webhook_url": values.http_url,
     "webhook_secrets": values.webhook_secrets,
-    "webhook_types": values.webhook_types,
+    "webhook_types": partial(values.members, WebhookType),
     "wait_replicas": values.replicas,
-    "accept_risk": values.risks,
+    "accept_risk": partial(values.members, Risk),
     "log_level": values.log_level,
     "redis_password": None,
     "redis_sentinel_password": None,
     "jwt_secret": None,
 }
+"""The settings that are not read in the way that is usual for their type."""
 
 
 class Option(click.Option):
@@ -88,6 +89,7 @@ def _option(field: "Field[Any]") -> Option:
 
 
 def _form(field: "Field[Any]") -> dict[str, Any]:
+    """Returns the arguments of an `Option` that follow from its setting's type."""
     least, origin = field.metadata["least"], get_origin(field.type)
     if origin is tuple:
         return {"type": click.UNPROCESSED, "metavar": "LIST"}
@@ -95,13 +97,13 @@ def _form(field: "Field[Any]") -> dict[str, Any]:
         return {"type": click.UNPROCESSED, "metavar": "auto|N"}
     if origin is Literal:
         return {"type": click.Choice(get_args(field.type), case_sensitive=False)}
-    kind = next(iter(get_args(field.type)), field.type)
+    kind = next(iter(get_args(field.type)), field.type)  # `int | None` is read as `int`.
     if kind is timedelta:
         return duration(least)
     if kind is Path:
         is_folder = field.name.endswith("_dir")
         path = click.Path(
-            not is_folder, file_okay=not is_folder, dir_okay=is_folder, path_type=Path
+            exists=not is_folder, file_okay=not is_folder, dir_okay=is_folder, path_type=Path
         )
         return {"type": path, "read": values.path}
     if kind is int:

@@ -10,12 +10,12 @@ import re
 from base64 import b64decode
 from contextlib import suppress
 from datetime import timedelta
+from enum import StrEnum
 from ipaddress import IPv4Network, IPv6Network, ip_address, ip_network
 from typing import Final
 from urllib.parse import urlsplit
 
 from cardhall_server.config import durations
-from cardhall_server.config.settings import Risk, WebhookType
 
 _LONGEST_DURATION: Final = timedelta(days=3650)
 _SHORTEST_KEY: Final = 16
@@ -107,6 +107,7 @@ def host(text: str) -> str:
 
 
 def number(text: str) -> str:
+    """Removes the commas between thousands. Click reads the rest."""
     return text.replace(",", "") if re.fullmatch(r"[0-9]{1,3}(,[0-9]{3})+", text) else text
 
 
@@ -170,18 +171,11 @@ def _webhook_secret(text: str) -> bytes:
     return secret
 
 
-def webhook_types(text: str) -> tuple[WebhookType, ...]:
+def members(kind: type[StrEnum], text: str) -> tuple[StrEnum, ...]:
     try:
-        return tuple(WebhookType(item.lower()) for item in _items(text))
+        return tuple(kind(item.lower()) for item in _items(text))
     except ValueError:
-        raise ValueError(f"takes any of {', '.join(WebhookType)}") from None
-
-
-def risks(text: str) -> tuple[Risk, ...]:
-    try:
-        return tuple(Risk(item.lower()) for item in _items(text))
-    except ValueError:
-        raise ValueError(f"takes any of {', '.join(Risk)}") from None
+        raise ValueError(f"takes any of {', '.join(kind)}") from None
 
 
 def replicas(text: str) -> int | str:

@@ -10,11 +10,7 @@ from cardhall.v1 import service_pb2 as api
 from cardhall_engine.table import Change, Seating, Table, Viewer, hosting, stops
 from cardhall_server import errors
 from cardhall_server.access.admission import Priority
-from cardhall_server.access.permissions import (
-    Caller,
-    Credentials,
-    check_operator_field,
-)
+from cardhall_server.access.permissions import Caller, Credentials, check_operator_field
 from cardhall_server.access.tokens import invite_token, occupants_token
 from cardhall_server.core import game_config, validation
 from cardhall_server.core.feature import Feature, Parts, UnaryCall
@@ -61,16 +57,13 @@ class Hosting:
         self, request: api.AssignSeatRequest, credentials: Credentials
     ) -> api.AssignSeatResponse:
         seat = validation.at_least("seat", request.seat, 1)
-        spec, target = (
-            game_config.seat_spec("occupant", request.occupant),
-            validation.target(request),
-        )
+        spec = game_config.seat_spec("occupant", request.occupant)
+        target = validation.target(request)
         caller = await self._authenticator.caller(credentials)
         check_operator_field(caller, "player_id", spec.player_id)
         # The occupant's id comes from the request's key, which a game never uses twice. A repeat
         # can therefore tell whether the person whom it seated is still in the seat.
-        key = _request_key(caller, target)
-        occupant = key[:8]
+        occupant = _request_key(caller, target)[:8]
 
         def assign(table: Table) -> Change | None:
             _check_may_change(caller, table)
@@ -82,7 +75,7 @@ class Hosting:
 
         call = "reserve" if spec.reserved else "assign"
         content = [call, seat, spec.name, spec.player_id, spec.open, spec.bot]
-        ensured = await self._write(caller, target, key, content, assign)
+        ensured = await self._write(caller, target, content, assign)
         response = api.AssignSeatResponse(**game_and_event(*ensured))
         seating = ensured.snapshot.table.seating
         for number in seating.token_holders:
@@ -99,8 +92,8 @@ class Hosting:
         caller = await self._authenticator.caller(credentials)
 
         def admit(seating: Seating) -> Viewer:
-            """A rematch has no host, so whoever has accepted it may start it. Neither has a match,
-            but someone who is alone at one may call early for the bots that would come anyway."""
+            """Two kinds of table have no host. Whoever has accepted a rematch may start it. A
+            person who is alone in a quick match may call early for the bots that are to come."""
             viewer, created = caller.viewer(seating), seating.config.created
             has_accepted = created.rematch and viewer.seat in seating.seated
             is_alone = created.matched and created.wait.bot and seating.seated == {viewer.seat}
@@ -120,23 +113,11 @@ class Hosting:
         def check_waited(snapshot: Snapshot) -> None:
             seating = snapshot.table.seating
             if seating.config.created.rematch and caller.seat_in(seating):
-                self._check_offer_has_stood(snapshot)
+                _check_offer_has_stood(snapshot)
 
-        key = _request_key(caller, target)
         content = ["drop" if request.drop_open_seats else "start", bot]
-        ensured = await self._write(caller, target, key, content, start, admit, check_waited)
+        ensured = await self._write(caller, target, content, start, admit, check_waited)
         return api.StartGameResponse(**game_and_event(*ensured))
-
-    def _check_offer_has_stood(self, snapshot: Snapshot) -> None:
-        """The others get `away_time` in which to accept a rematch. The time is measured against the
-        offer's deadline, which outages and pauses have already moved."""
-        seating = snapshot.table.seating
-        if not seating.away_time:
-            raise errors.NotAllowed("starting a rematch early takes a game with an away_time")
-        now = snapshot.updated if snapshot.table.paused else redis_clock.now()
-        if (left := snapshot.deadline - seating.wait + seating.away_time - now) > 0:
-            seconds = ceil(left / 1_000_000)
-            raise errors.NotAllowed(f"the others have {seconds} s left in which to accept")
 
     async def end_game(
         self, request: api.EndGameRequest, credentials: Credentials
@@ -150,8 +131,7 @@ class Hosting:
             table.check_version(target.expected_version)
             return hosting.end(table, winner)
 
-        key = _request_key(caller, target)
-        ensured = await self._write(caller, target, key, ["end", winner], end)
+        ensured = await self._write(caller, target, ["end", winner], end)
         return api.EndGameResponse(**game_and_event(*ensured))
 
     async def pause_game(
@@ -180,32 +160,30 @@ class Hosting:
             table.check_version(target.expected_version)
             return stops.set_paused(table, paused)
 
-        key = _request_key(caller, target)
-        return await self._write(caller, target, key, ["pause", paused], set_paused, admit)
+        return await self._write(caller, target, ["pause", paused], set_paused, admit)
 
     async def _write(
         self,
         caller: Caller,
         target: validation.Target,
-        key: bytes,
         content: list[Any],
         apply: Callable[[Table], Change | None],
         admit: Callable[[Seating], Viewer] | None = None,
         check: Callable[[Snapshot], None] | None = None,
     ) -> Ensured:
-        digest = fingerprint(orjson.dumps(content))
-        snapshot, entry, viewer = await self._writer.ensure(
-            Request(
-                target.game_id,
-                key,
-                digest,
-                admit or caller.host,
-                apply,
-                Lifetime.GAME,
-                target.stays_refused,
-                check,
-            )
+        """`content` tells the call from others that have the same request id. The caller must be
+        the host, unless `admit` is given. `check` may refuse a change, in view of the snapshot."""
+        request = Request(
+            target.game_id,
+            _request_key(caller, target),
+            fingerprint(orjson.dumps(content)),
+            admit or caller.host,
+            apply,
+            Lifetime.GAME,
+            target.stays_refused,
+            check,
         )
+        snapshot, entry, viewer = await self._writer.ensure(request)
         # A player may have given their own seat to a bot.
         return Ensured(
             snapshot, entry, viewer._replace(seat=caller.seat_in(snapshot.table.seating))
@@ -222,3 +200,15 @@ def _check_may_change(caller: Caller, table: Table) -> None:
     """This runs after the check for a repeat, so a repeat is answered even once play starts."""
     if table.started and not caller.operator:
         raise errors.NotAllowed("play has started, so only an API key may change the table")
+
+
+def _check_offer_has_stood(snapshot: Snapshot) -> None:
+    """The others get `away_time` in which to accept a rematch. The time is measured against the
+    offer's deadline, which outages and pauses have already moved."""
+    seating = snapshot.table.seating
+    if not seating.away_time:
+        raise errors.NotAllowed("starting a rematch early takes a game with an away_time")
+    now = snapshot.updated if snapshot.table.paused else redis_clock.now()
+    if (left := snapshot.deadline - seating.wait + seating.away_time - now) > 0:
+        seconds = ceil(left / 1_000_000)
+        raise errors.NotAllowed(f"the others have {seconds} s left in which to accept")

@@ -1,1 +1,1 @@
-"""ListGames: the lobby, a player's games, and the games that wait for a player's move."""
+"""What a lobby asks for: lists of games, the card games on offer, and who the caller is."""

@@ -6,11 +6,7 @@ from typing import Final
 from cardhall.v1.game_pb2 import GAME_KIND_CUSTOM, VISIBILITY_LISTED, GameKind, Status
 from cardhall.v1.service_pb2 import ListGamesRequest, ListGamesResponse
 from cardhall_engine.games import GAMES
-from cardhall_server.access.permissions import (
-    Caller,
-    Credentials,
-    player_id_for,
-)
+from cardhall_server.access.permissions import Caller, Credentials, player_id_for
 from cardhall_server.core import cursors, validation
 from cardhall_server.core.feature import Parts
 from cardhall_server.core.responses import game_for
@@ -80,11 +76,8 @@ class Listing:
     ) -> ListGamesResponse:
         validation.known("kind", request.kind, GameKind.DESCRIPTOR)
         validation.known("status", request.status, Status.DESCRIPTOR)
-        player_id = validation.player_id(request.player_id)
-        size = validation.page_of_games(request.page_size)
-        flags = "to_act " * request.to_act + "listed " * request.listed
-        flags += request.game_name and f"game {request.game_name} "
-        purpose = f"{flags}{request.kind} {request.status} {player_id}"
+        validation.player_id(request.player_id)
+        size, purpose = validation.page_of_games(request.page_size), _purpose(request)
         below = _read_page_token(request.page_token, purpose) if request.page_token else None
 
         caller = await self._authenticator.caller(credentials)
@@ -113,6 +106,14 @@ class Listing:
         if below:
             response.next_page_token = _page_token(purpose, below)
         return response
+
+
+def _purpose(request: ListGamesRequest) -> str:
+    """Spells out the request's filters, because a page token works only with the same filters."""
+    to_act = "to_act " if request.to_act else ""
+    listed = "listed " if request.listed else ""
+    game = f"game {request.game_name} " if request.game_name else ""
+    return f"{to_act}{listed}{game}{request.kind} {request.status} {request.player_id}"
 
 
 def _page_token(purpose: str, last: IndexEntry) -> str:

@@ -6,11 +6,7 @@ import orjson
 
 from cardhall.v1 import service_pb2 as api
 from cardhall.v1.event_pb2 import Event
-from cardhall_server.access.permissions import (
-    Caller,
-    Credentials,
-    player_id_for,
-)
+from cardhall_server.access.permissions import Caller, Credentials, player_id_for
 from cardhall_server.core import validation
 from cardhall_server.core.feature import Parts
 from cardhall_server.core.game_config import match_options
