@@ -11,7 +11,7 @@ from cardhall_server import errors
 from cardhall_server.config import flags
 from cardhall_server.config.settings import Risk, Settings
 from cardhall_server.launch import check_platform
-from cardhall_server.launch.choose_redis import redis_of_server
+from cardhall_server.launch.choose_redis import redis_for
 from cardhall_server.redis.link import cause_of
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.url import RedisUrl
@@ -59,9 +59,9 @@ def run_on_redis(
     # Reference counting frees each batch of games, so the garbage collector has little to find.
     gc.freeze()
     gc.set_threshold(20_000)
-    with redis_of_server(settings) as (redis, store):
+    with redis_for(settings, share=True) as (redis, whereabouts):
         try:
-            return uvloop.run(connected(redis, store.whereabouts))
+            return uvloop.run(connected(redis, whereabouts))
         except errors.StoreUnsafe as refusal:
             raise click.ClickException(str(refusal)) from None
         except errors.StoreFull:
@@ -70,5 +70,5 @@ def run_on_redis(
             ) from None
         except errors.Refusal as refusal:
             cause = printable(cause_of(refusal.__cause__ or refusal)).rstrip(".")
-            problem = f"cannot reach the games {store.whereabouts}: {cause}.\n{if_cut_off}"
+            problem = f"cannot reach the games {whereabouts}: {cause}.\n{if_cut_off}"
             raise click.ClickException(problem) from None

@@ -11,9 +11,10 @@ from typing import Final, NamedTuple
 
 from cardhall_server.launch import CannotStart
 
-# The shell waits for its input to close, which the kernel does however this process ends. It then
-# removes the scratch folder, unless it was sent a line.
-_SUPERVISOR: Final = (
+# A shell starts the child, and waits for the shell's own input to close, which the kernel does
+# however this process ends. The shell then stops the child. It also removes the scratch folder,
+# unless it was sent a line, which means that another child will need the folder.
+_WATCHDOG: Final = (
     '"$@" & exec >&- 2>&-; read keep; kill $!; kill -CONT $!; wait $!; status=$?; '
     '[ "$keep" ] || rm -rf "$0"; exit $status'
 )
@@ -73,14 +74,9 @@ def child_process(
 
 
 class _Child:
-    def __init__(
-        self,
-        command: Sequence[str],
-        scratch: Path,
-        pass_fds: Sequence[int],
-    ) -> None:
+    def __init__(self, command: Sequence[str], scratch: Path, pass_fds: Sequence[int]) -> None:
         self._shell = subprocess.Popen(
-            ["/bin/sh", "-c", _SUPERVISOR, scratch, *command],
+            ["/bin/sh", "-c", _WATCHDOG, scratch, *command],
             stdin=subprocess.PIPE,
             stdout=subprocess.PIPE,
             stderr=subprocess.STDOUT,

@@ -1,35 +1,35 @@
 """Chooses the Redis in which the server keeps its games."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
+from typing import NamedTuple
 
 from cardhall_server.config.settings import Settings
-from cardhall_server.launch import CannotStart
-from cardhall_server.launch.own_redis import OwnRedis, own_redis, running_redis
+from cardhall_server.launch import CannotStart, data_folder
+from cardhall_server.launch.own_redis import own_redis
 from cardhall_server.redis.url import RedisUrl, parse_url
 
 
+class ChosenRedis(NamedTuple):
+    url: RedisUrl
+    whereabouts: str
+    """Where games are kept, for a person to read."""
+
+
 @contextmanager
-def redis_for(settings: Settings) -> Iterator[tuple[RedisUrl, OwnRedis]]:
-    """Gives the Redis that the settings name, or else starts the server's own Redis."""
+def redis_for(settings: Settings, *, share: bool = False) -> Iterator[ChosenRedis]:
+    """Gives the Redis that the settings name, or else starts the server's own Redis. With `share`,
+    a running server's own Redis is used as it is."""
     if settings.redis_url:
         redis = _given_redis(settings.redis_url, settings)
         if settings.scrub_aof and redis.mode != "single":
             raise CannotStart("--scrub-aof is for a single Redis, not for Sentinel or Cluster")
-        yield redis, OwnRedis("", f"in Redis at {redis}")
+        yield ChosenRedis(redis, f"in Redis at {redis}")
         return
-    with own_redis(settings) as store:
-        yield parse_url(store.url), store
-
-
-@contextmanager
-def redis_of_server(settings: Settings) -> Iterator[tuple[RedisUrl, OwnRedis]]:
-    """Like `redis_for`, but shares the server's own Redis if the server is running."""
-    if not settings.redis_url and (store := running_redis(settings)):
-        yield parse_url(store.url), store
-        return
-    with redis_for(settings) as found:
-        yield found
+    folder = data_folder.path(settings)
+    running = data_folder.running_redis(folder) if share else None
+    with nullcontext(running) if running else own_redis(settings) as url:
+        yield ChosenRedis(parse_url(url), f"in {folder}")
 
 
 def _given_redis(url: str, settings: Settings) -> RedisUrl:

@@ -21,6 +21,6 @@ def serve(settings: Settings, on_listening: Callable[[Addresses, str], None]) ->
     open_files.raise_limit(settings)
     if not settings.redis_url:
         settings = replace(settings, scrub_aof=True)
-    with claim_ports(settings) as ports, redis_for(settings) as (redis, store):
+    with claim_ports(settings) as ports, redis_for(settings) as (redis, whereabouts):
         server = Worker(settings, redis) if settings.workers == 1 else Supervisor(settings, redis)
-        uvloop.run(server.run(ports, lambda at: on_listening(at, store.whereabouts)))
+        uvloop.run(server.run(ports, lambda at: on_listening(at, whereabouts)))

@@ -13,17 +13,16 @@ from contextlib import suppress
 from dataclasses import replace
 from typing import Final
 
-import aiohttp
 import structlog
 
 from cardhall_server.config.settings import Settings
 from cardhall_server.launch import CannotStart, supervised
+from cardhall_server.launch.combined_status import CombinedStatus
 from cardhall_server.launch.open_files import connection_caps
 from cardhall_server.launch.ports import Addresses, Ports, reserve_for_sharing
 from cardhall_server.launch.worker import on_stop_signal
 from cardhall_server.redis.url import RedisUrl
 from cardhall_server.telemetry import logs
-from cardhall_server.telemetry.merging import merge_metrics
 from cardhall_server.transport.http.admin import Admin
 from cardhall_server.transport.http.listener import Listener
 
@@ -32,10 +31,6 @@ log = structlog.get_logger()
 _EXIT_WITHIN: Final = 8.0
 """Seconds after which a worker that was told to drain is killed. A drain takes 5 at most."""
 _PAUSE_AFTER_FAILED_START: Final = 1.0
-_SILENT: Final = False, "does not answer"
-_ANSWER_WITHIN: Final = 4.0
-_READINESS_WITHIN: Final = 1.0
-"""This is short, so that one frozen worker cannot make a readiness probe of them all time out."""
 
 
 class Supervisor:
@@ -46,7 +41,6 @@ class Supervisor:
         self._admin_ports: dict[int, int] = {}
         """The private admin port of each worker that is listening, by the worker's number."""
         self._all_listening = asyncio.Event()
-        self._all_were_ready = False
         self._stopping = asyncio.Event()
         self._failure: CannotStart | None = None
 
@@ -57,7 +51,8 @@ class Supervisor:
         addresses = ports.addresses(self._settings)
         with reserve_for_sharing(ports.grpc) as grpc, reserve_for_sharing(ports.http) as http:
             settings = replace(self._settings, grpc_port=grpc, http_port=http)
-            admin = Listener(Admin(self), ports.admin, cap=connection_caps(settings).admin)
+            status = CombinedStatus(self._numbers, self._admin_ports, self._stopping)
+            admin = Listener(Admin(status), ports.admin, cap=connection_caps(settings).admin)
 
             async def greet() -> None:
                 await self._all_listening.wait()
@@ -72,50 +67,6 @@ class Supervisor:
             await admin.stop(0.1)
         if self._failure:
             raise self._failure
-
-    async def why_unhealthy(self) -> str | None:
-        """A worker that has died does not count, because it is being replaced."""
-        answers = await self._ask_workers("/healthz", _ANSWER_WITHIN)
-        silent = (n for n in self._admin_ports if answers.get(n) == _SILENT)
-        return "\n".join(f"worker {number}: {_SILENT[1]}" for number in silent) or None
-
-    async def why_unready(self) -> str | None:
-        """At the start every worker must be ready. After that, one ready worker is enough."""
-        if self._stopping.is_set():
-            return "draining"
-        answers = await self._ask_workers("/readyz", _READINESS_WITHIN)
-        reasons = [
-            f"worker {number}: {text.strip()}"
-            for number in self._numbers
-            for ok, text in [answers.get(number, (False, "starting"))]
-            if not ok
-        ]
-        self._all_were_ready |= not reasons
-        if self._all_were_ready and len(reasons) < len(self._numbers):
-            return None
-        return "\n".join(reasons)
-
-    async def metrics(self) -> bytes:
-        answers = await self._ask_workers("/metrics", _ANSWER_WITHIN)
-        pages = {number: text for number, (ok, text) in answers.items() if ok}
-        return merge_metrics({number: pages.get(number, "") for number in self._numbers})
-
-    async def _ask_workers(self, path: str, within: float) -> dict[int, tuple[bool, str]]:
-        """For each worker that is listening, whether it answered with 200, and what it said."""
-
-        async def ask(number: int, port: int) -> None:
-            try:
-                async with session.get(f"http://127.0.0.1:{port}{path}") as response:
-                    answers[number] = response.ok, await response.text()
-            except TimeoutError:
-                answers[number] = _SILENT
-            except aiohttp.ClientError:
-                pass  # The worker has just exited.
-
-        answers: dict[int, tuple[bool, str]] = {}
-        async with aiohttp.ClientSession(timeout=aiohttp.ClientTimeout(within)) as session:
-            await asyncio.gather(*(ask(*worker) for worker in self._admin_ports.items()))
-        return answers
 
     async def _keep_running(self, number: int, settings: Settings) -> None:
         while not self._stopping.is_set():

@@ -27,7 +27,7 @@ from cardhall_server.transport.tls import Certificate
 
 log = structlog.get_logger()
 
-GRACE: Final = 3.0
+_GRACE: Final = 3.0
 """Seconds for calls under way to finish, within the 5 that a drain may take."""
 _PULSE: Final = 0.1
 
@@ -84,7 +84,7 @@ class Worker:
             log.info("draining")
             grpc.health.set_ready(False)
             service.drain()
-            await asyncio.gather(grpc.stop(GRACE), http.stop(GRACE / 2))
+            await asyncio.gather(grpc.stop(_GRACE), http.stop(_GRACE / 2))
             for job in jobs:
                 job.cancel()
         await admin.stop(0.1)

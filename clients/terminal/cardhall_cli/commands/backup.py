@@ -13,7 +13,7 @@ from cardhall_engine.records.v1.backup_pb2 import Batch
 from cardhall_server.config.settings import Risk, Settings
 from cardhall_server.features.backup import archive
 from cardhall_server.features.backup.back_up import Backup
-from cardhall_server.launch.own_redis import data_folder
+from cardhall_server.launch import data_folder
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.store.keys import Keys
 
@@ -30,8 +30,8 @@ def command(path: Path, **given: Any) -> None:
     settings = Settings(**given, accept_risk=(Risk.DATA_LOSS,))
     if path == STANDARD_STREAM and sys.stdout.isatty():
         raise click.UsageError("a backup is not text: name a file, or redirect the output")
-    if not (settings.redis_url or any(data_folder(settings).glob("appendonly*"))):
-        problem = f"no server has kept games in {data_folder(settings)}"
+    if not (settings.redis_url or any(data_folder.path(settings).glob("appendonly*"))):
+        problem = f"no server has kept games in {data_folder.path(settings)}"
         raise click.ClickException(printable(f"{problem}: give --data-dir or --redis-url"))
 
     async def back_up(nodes: Nodes, keys: Keys, where: str) -> Backup:
