@@ -22,12 +22,11 @@ from cardhall_server.core.streams.hub import Hub
 from cardhall_server.core.streams.open_streams import Streams
 from cardhall_server.core.timers import Timers
 from cardhall_server.core.writer import Writer
-from cardhall_server.features import changes, hosting, join_codes, rematch
+from cardhall_server.features import away_time, changes, hosting, join_codes, rematch
 from cardhall_server.features.bots import feature as bots
 from cardhall_server.features.erasure import feature as erasure
 from cardhall_server.features.listing import feature as listing
 from cardhall_server.features.matchmaking import feature as matchmaking
-from cardhall_server.features.presence import feature as presence
 from cardhall_server.features.webhooks import feature as webhooks
 from cardhall_server.redis.nodes import Nodes
 from cardhall_server.redis.url import RedisUrl
@@ -48,7 +47,7 @@ FEATURES: Final[Sequence[Callable[[Parts], Feature]]] = (
     join_codes.build,
     listing.build,
     matchmaking.build,
-    presence.build,
+    away_time.build,
     rematch.build,
     webhooks.build,
 )

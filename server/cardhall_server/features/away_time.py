@@ -11,16 +11,26 @@ from cardhall.v1.event_pb2 import CAUSE_TIMEOUT
 from cardhall.v1.game_pb2 import ON_TIMEOUT_AUTOPLAY, ON_TIMEOUT_RESIGN, STATUS_WAITING
 from cardhall_engine.table import timeouts
 from cardhall_server import errors
+from cardhall_server.access.admission import Priority
 from cardhall_server.access.permissions import Credentials
 from cardhall_server.core import validation
 from cardhall_server.core.commands import seat_request
-from cardhall_server.core.feature import Parts
+from cardhall_server.core.feature import Feature, Parts, UnaryCall
 from cardhall_server.core.responses import game_and_event
-from cardhall_server.core.scheduler import Due
+from cardhall_server.core.scheduler import Due, Job
 from cardhall_server.core.writer import ATTEMPTS
 from cardhall_server.store.codec import Snapshot
+from cardhall_server.store.keys import Queue
 from cardhall_server.store.presence import departed, presence_in, runs_out
 from cardhall_server.store.queues import redis_clock
+
+
+def build(parts: Parts) -> Feature:
+    away_time = AwayTime(parts)
+    return Feature(
+        calls={"ClaimTimeout": UnaryCall(Priority.MOVE, away_time.claim_timeout)},
+        jobs={Queue.VACANCIES: Job(away_time.vacate_seats, at_once=64, batch=8)},
+    )
 
 
 class AwayTime:
@@ -61,23 +71,24 @@ class AwayTime:
         assert due.lease is not None
         for _ in range(ATTEMPTS):
             snapshot = (await self._store.load(due.game_id)).snapshot
-            time, seat = self._next_to_go(snapshot) if snapshot else (0, 0)
+            time, seat = _next_to_go(snapshot) if snapshot else (0, 0)
             if snapshot is None or not seat or time > redis_clock.now():
                 await self._queues.postpone(due.lease, time)
                 return
             leave = snapshot.table.resign(seat, CAUSE_TIMEOUT)
             await self._writer.commit(snapshot, leave, same_presence=True)
 
-    def _next_to_go(self, snapshot: Snapshot) -> tuple[int, int]:
-        """When to look at the table again, and the seat to free then. Either may be 0."""
-        table = snapshot.table
-        if table.status != STATUS_WAITING:
-            return 0, 0
-        if table.paused:
-            return redis_clock.now() + table.seating.away_time, 0
-        times = [
-            (runs_out(snapshot, away), seat)
-            for seat, away in departed(snapshot).items()
-            if not timeouts.keeps_seat_while_away(table.seating, seat)
-        ]
-        return min(times, default=(0, 0))
+
+def _next_to_go(snapshot: Snapshot) -> tuple[int, int]:
+    """When to look at the table again, and the seat to free then. Either may be 0."""
+    table = snapshot.table
+    if table.status != STATUS_WAITING:
+        return 0, 0
+    if table.paused:
+        return redis_clock.now() + table.seating.away_time, 0
+    times = [
+        (runs_out(snapshot, away), seat)
+        for seat, away in departed(snapshot).items()
+        if not timeouts.keeps_seat_while_away(table.seating, seat)
+    ]
+    return min(times, default=(0, 0))
