@@ -60,8 +60,9 @@ class Attempts:
         if self._just_renewed:
             return
         if isinstance(error, OutcomeUnknown) and error.reason not in WRONG_PROTOCOL:
+            if self.unknown_outcome:  # After one broken connection, the same channel will do.
+                await self._wire.recover(error)
             self.unknown_outcome = error
-            await self._wire.recover(error)
         elif error.reason == OLD_WORKER:
             await self._wire.recover(error)
         elif error.retry_after is None:

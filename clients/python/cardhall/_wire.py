@@ -5,7 +5,6 @@ instead of suspending, so `Client` can run the same code to its end with no even
 """
 
 import asyncio
-import re
 import threading
 from abc import ABC, abstractmethod
 from collections import deque
@@ -25,7 +24,6 @@ from cardhall._status import OLD_WORKER, closed_early, from_rpc_error, silent_fo
 from cardhall.errors import CardhallError, ClientClosed, Unavailable
 from cardhall.v1.service_pb2_grpc import GameServiceStub
 
-_UNREACHED = re.compile("resol[uv]|failed to connect|all backends failing|empty address list")
 _LEAST_CHANNEL_AGE = 0.5
 _CALLS_PER_CHANNEL = 90
 """Proxies usually allow 100 calls at once on a connection, and gRPC queues any more in silence.
@@ -85,7 +83,7 @@ class Wire(ABC):
         A load balancer keeps a connection on one worker. And after failed look-ups of the server's
         name a channel waits for up to two minutes, which no option shortens.
         """
-        unreached = not (self._target.is_local or error.reason) and _UNREACHED.search(error.message)
+        unreached = isinstance(error, Unavailable) and not (error.reason or self._target.is_local)
         if not (unreached or error.reason == OLD_WORKER):
             return
         with self._lock:
@@ -146,12 +144,10 @@ def _our_errors(closed: threading.Event) -> Iterator[None]:
         yield
     except grpc.RpcError as error:
         raise (ClientClosed() if closed.is_set() else from_rpc_error(error)) from None
-    except ValueError as error:
+    except ValueError:
         # The blocking API raises this if another thread has just closed the channel.
         if closed.is_set():
             raise ClientClosed from None
-        if "closed" in str(error):
-            raise closed_early() from None
         raise
     except asyncio.CancelledError:
         # grpc.aio ends the calls of a closing channel as if their tasks had been cancelled.
