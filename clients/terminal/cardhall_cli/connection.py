@@ -3,9 +3,7 @@
 import asyncio
 import functools
 import shlex
-import sys
-from collections.abc import Awaitable, Callable, Iterator
-from contextlib import contextmanager
+from collections.abc import Awaitable, Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, TypeVar
 
@@ -14,19 +12,15 @@ from click.core import ParameterSource
 
 from cardhall import AsyncClient, CardhallError, NotFound, OutcomeUnknown, Unauthenticated
 from cardhall._address import read_address
-from cardhall._local_server import DidNotStart, local_server
-from cardhall_cli.links import Link, read_link
+from cardhall_cli.arguments import stacked, text
+from cardhall_cli.links import Link
 from cardhall_cli.table.text import printable
 from cardhall_server.config import values
 from cardhall_server.config.flags import Option
-from cardhall_server.launch.redis_program import redis_program
 
 _T = TypeVar("_T")
-_Decorator = Callable[[Callable[..., None]], Callable[..., None]]
 
 _USUAL_PORT = 50051
-DEFAULT_SERVER = f"localhost:{_USUAL_PORT}"
-
 _TIMEOUT = 8.0
 _SILENT_OUTAGE = 2.0
 _HEADER_ADVICE = ": send it as `authorization: Bearer ...`"
@@ -80,7 +74,7 @@ class Access:
 
     @property
     def address(self) -> str:
-        return DEFAULT_SERVER if self.server is None else self.server
+        return f"localhost:{_USUAL_PORT}" if self.server is None else self.server
 
     def require_key(self, why: str) -> None:
         if not self.api_key:
@@ -193,55 +187,3 @@ def _read_server(typed: str, tls: bool | None) -> tuple[str, bool | None]:
     if not (address.port or address.is_grpc_target or tls):
         address = address._replace(port=_USUAL_PORT)
     return str(address), tls
-
-
-def stacked(*decorators: _Decorator) -> _Decorator:
-    """Several decorators as one, in the order in which they would be written."""
-    return lambda command: functools.reduce(lambda f, wrap: wrap(f), reversed(decorators), command)
-
-
-@contextmanager
-def own_server() -> Iterator[Access]:
-    """Runs a throwaway server for as long as the block lasts."""
-    redis_program(for_a_person=True)  # If Valkey must be fetched, the progress shows here.
-    program = [sys.executable, "-P", "-m", "cardhall_cli"]
-    try:
-        with local_server(program, traces=False, on_exit=_report_exit) as server:
-            yield Access(server.grpc)
-    except DidNotStart as problem:
-        raise click.ClickException(str(problem)) from None
-
-
-def _report_exit(status: int) -> None:
-    how = f"was killed by signal {-status}" if status < 0 else f"exited with status {status}"
-    click.echo(f"The local server {how}", err=True)
-
-
-def text(typed: str) -> str:
-    """The type of an argument that will be sent: a shell may pass bytes that are no text."""
-    try:
-        return typed.encode().decode()
-    except UnicodeError:
-        raise click.BadParameter("it is not valid UTF-8") from None
-
-
-def game_link(typed: str) -> Link:
-    """The type of an argument that names a game."""
-    try:
-        return read_link(text(typed))
-    except ValueError as problem:
-        raise click.BadParameter(str(problem)) from None
-
-
-def named(enum: Any) -> click.Choice[str]:
-    """An enum's values as a choice of short names, such as `strong` for `BOT_STRONG`."""
-    return click.Choice(list(_by_name(enum)), case_sensitive=False)
-
-
-def value_of(enum: Any, name: str | None) -> Any:
-    """Returns the enum value for a choice from `named`, or zero if nothing was chosen."""
-    return _by_name(enum)[name] if name else 0
-
-
-def _by_name(enum: Any) -> dict[str, int]:
-    return {name.rpartition("_")[2].lower(): number for name, number in enum.items() if number}

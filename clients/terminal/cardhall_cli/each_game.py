@@ -5,7 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 import click
 
 from cardhall import AsyncClient, FailedPrecondition, InvalidRequest, NotFound
-from cardhall_cli.connection import Access, game_link
+from cardhall_cli.arguments import game_link
+from cardhall_cli.connection import Access
 from cardhall_cli.links import Link
 from cardhall_cli.table.text import count, printable
 

@@ -7,7 +7,7 @@ from google.protobuf import descriptor_pool
 from google.protobuf.descriptor_pb2 import FileDescriptorSet
 
 from cardhall import AsyncClient, Game, GameKind
-from cardhall_cli.connection import text
+from cardhall_cli.arguments import text
 from cardhall_engine.games import GAMES
 
 

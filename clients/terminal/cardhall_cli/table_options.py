@@ -2,7 +2,6 @@
 
 import getpass
 import re
-from collections.abc import Callable
 from contextlib import suppress
 from dataclasses import dataclass
 from datetime import timedelta
@@ -14,7 +13,8 @@ from google.protobuf.message import Message
 import cardhall
 from cardhall import AsyncClient, Bot, OnTimeout, Visibility
 from cardhall.v1.service_pb2 import CreateGameResponse, FindMatchResponse
-from cardhall_cli.connection import Access, named, stacked, text, value_of
+from cardhall_cli.arguments import Decorator, choice_of, stacked, text, value_of
+from cardhall_cli.connection import Access
 from cardhall_server.config import values
 from cardhall_server.config.flags import Option, duration
 
@@ -50,7 +50,7 @@ name_option = click.option(
 )
 
 
-def table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., None]]:
+def table_options(most: int) -> Decorator:
     """Adds an option for each field of `TableOptions` except `variants`."""
     return stacked(
         name_option,
@@ -58,7 +58,11 @@ def table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., No
             "--opponents", type=click.IntRange(1, most), help="People and bots, besides you."
         ),
         click.option(
-            "--bots", type=named(Bot), default="greedy", show_default=True, help="Their strength."
+            "--bots",
+            type=choice_of(Bot),
+            default="greedy",
+            show_default=True,
+            help="Their strength.",
         ),
         click.option(
             "--invite",
@@ -82,7 +86,7 @@ def table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., No
             help="How long a person may be gone before the others can `claim`. By default, 1m.",
             **duration(least=5),
         ),
-        click.option("--visibility", type=named(Visibility), help="By default, unlisted."),
+        click.option("--visibility", type=choice_of(Visibility), help="By default, unlisted."),
         click.option(
             "--clock",
             cls=Option,
@@ -91,7 +95,7 @@ def table_options(most: int) -> Callable[[Callable[..., None]], Callable[..., No
             metavar="TIME",
             help="Time for each move, such as 30s, or a bank and its increment, such as 5m+3s.",
         ),
-        click.option("--on-timeout", type=named(OnTimeout), help="By default, a move is made."),
+        click.option("--on-timeout", type=choice_of(OnTimeout), help="By default, a move is made."),
         click.option("--allow-hints", is_flag=True, help="Let every player use `hint` and `auto`."),
         click.option("--allow-rematch", is_flag=True, help="Needed only with --api-key."),
         click.option("--max-turns", type=click.IntRange(1, 10_000), help="By default, 500."),
@@ -120,11 +124,7 @@ class TableOptions:
 
     @classmethod
     def read(
-        cls,
-        variants: Message,
-        options: dict[str, Any],
-        access: Access,
-        least: int,
+        cls, variants: Message, options: dict[str, Any], access: Access, least: int
     ) -> "TableOptions":
         """Refuses options that contradict each other. `least` is the fewest opponents."""
         least = max(least, options["invite"])
@@ -138,10 +138,7 @@ class TableOptions:
             (table.invite and alone, "--invite takes --server, one that your guests can reach"),
             (table.match and alone, "--match takes --server, one where others play"),
             (table.pool and not table.match, "--pool takes --match"),
-            (
-                table.wait and not (table.invite or table.match),
-                "--wait takes --invite or --match",
-            ),
+            (table.wait and not (table.invite or table.match), "--wait takes --invite or --match"),
             (table.on_timeout and not table.clock, "--on-timeout takes --clock"),
         ):
             if is_wrong:

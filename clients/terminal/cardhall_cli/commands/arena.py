@@ -15,6 +15,7 @@ from rich.table import Column, Table
 
 from cardhall.v1.game_pb2 import RESULT_DRAW, RESULT_LOSS, RESULT_WIN
 from cardhall_cli.arena_jobs import play_all
+from cardhall_cli.arguments import variant_flag
 from cardhall_cli.output import games_file, output_path, progress_bar
 from cardhall_cli.own_bots import as_lines, bot_name
 from cardhall_cli.table.text import printable
@@ -29,10 +30,6 @@ Command = TypeVar("Command", bound=Callable[..., None])
 _INTERRUPTED: Final = 130
 
 
-def _flag(variant: str) -> str:
-    return "--" + variant.replace("_", "-")
-
-
 def _variant_flags(function: Command) -> Command:
     games_with: dict[str, list[str]] = {}
     for game in GAMES:
@@ -40,7 +37,7 @@ def _variant_flags(function: Command) -> Command:
             games_with.setdefault(variant, []).append(game.title())
     for variant, games in reversed(games_with.items()):
         about = f"A variant of {' and '.join(games)}."
-        function = click.option(_flag(variant), is_flag=True, help=about)(function)
+        function = click.option(variant_flag(variant), is_flag=True, help=about)(function)
     return function
 
 
@@ -115,7 +112,10 @@ def command(
     def way_to_repeat() -> str:
         """The command that plays just the game after the last one counted."""
         _, _, seated, its_seed = match.fixture(match.games)
-        flags = [*map(_flag, chosen), *[f"--max-turns={max_turns}"] * (max_turns != DEFAULT_TURNS)]
+        flags = [
+            *map(variant_flag, chosen),
+            *[f"--max-turns={max_turns}"] * (max_turns != DEFAULT_TURNS),
+        ]
         again = ["cardhall", "arena", game, *seated, *flags, "--games=1", f"--seed={its_seed}"]
         return f"To repeat it:\n  {shlex.join(again)}"
 
@@ -125,7 +125,7 @@ def command(
         report = f"in game {match.games + 1}, {fault}\n\n{way_to_repeat()}"
         raise click.ClickException(as_lines(report)) from None
     if match.games:
-        title = " ".join([game.title(), *map(_flag, chosen)])
+        title = " ".join([game.title(), *map(variant_flag, chosen)])
         _report(f"{title}: {match.games:,} of {games:,} games, seed {shlex.quote(seed)}", match)
     if match.games < games:
         if not set(bots) <= BOTS.keys():  # The user's own bot may have been in an endless loop.
@@ -147,8 +147,8 @@ def _check_table(game: str, bots: Sequence[str], variants: Sequence[str]) -> Non
     for variant in variants:
         if variant not in offered:
             raise click.UsageError(
-                f"{_flag(variant)} is not a variant of {game.title()}, "
-                f"which has {', '.join(map(_flag, offered)) or 'none'}"
+                f"{variant_flag(variant)} is not a variant of {game.title()}, "
+                f"which has {', '.join(map(variant_flag, offered)) or 'none'}"
             )
 
 

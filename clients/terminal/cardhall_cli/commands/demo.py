@@ -8,7 +8,7 @@ from rich.console import Console
 from rich.text import Text
 
 from cardhall import AsyncClient, Bot, Game, GridlockOptions, SeatSpec, ShiftOptions
-from cardhall_cli.connection import own_server
+from cardhall_cli.own_server import own_server
 from cardhall_cli.table import scene
 from cardhall_cli.table.text import open_console
 from cardhall_cli.table.watching import replay

@@ -10,7 +10,8 @@ from typing import Final
 import click
 
 from cardhall import AsyncClient, CardhallError, Game, NotFound, Status
-from cardhall_cli.connection import Access, text, token_option, with_access
+from cardhall_cli.arguments import text
+from cardhall_cli.connection import Access, token_option, with_access
 from cardhall_cli.game_kinds import kind_filter, kind_option, learn_messages
 from cardhall_cli.output import games_file, output_path, progress_bar
 from cardhall_cli.table.text import count, printable

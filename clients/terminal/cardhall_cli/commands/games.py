@@ -13,10 +13,11 @@ from rich.table import Table
 from rich.text import Text
 
 from cardhall import AsyncClient, Game, Status
-from cardhall_cli.connection import Access, named, text, value_of, with_access
+from cardhall_cli.arguments import choice_of, text, value_of
+from cardhall_cli.connection import Access, with_access
 from cardhall_cli.game_kinds import kind_filter, kind_option, learn_messages
 from cardhall_cli.table import scene
-from cardhall_cli.table.pieces import named as seat_name
+from cardhall_cli.table.pieces import named
 from cardhall_cli.table.text import open_console, printable, span
 from cardhall_server.config import flags
 
@@ -34,7 +35,7 @@ def _labels(_: click.Context, __: click.Parameter, typed: tuple[str, ...]) -> se
 
 @click.command()
 @kind_option
-@click.option("--status", type=named(Status), help="Only games at this stage.")
+@click.option("--status", type=choice_of(Status), help="Only games at this stage.")
 @click.option("--player-id", type=text, default="", help="Only this player's games. Takes a key.")
 @click.option(
     "--label",
@@ -86,14 +87,11 @@ def command(
 
     async def fetch(client: AsyncClient) -> list[Game]:
         found: list[Game] = []
+        of_kind = await kind_filter(client, kind)
+        page_size = _LARGEST_PAGE if only_unfinished or labels else min(most + 1, _LARGEST_PAGE)
         for stage in statuses:
             listing = client.list_games(
-                **await kind_filter(client, kind),
-                status=stage,
-                player_id=player_id,
-                page_size=_LARGEST_PAGE
-                if only_unfinished or labels
-                else min(most + 1, _LARGEST_PAGE),
+                **of_kind, status=stage, player_id=player_id, page_size=page_size
             )
             found += await _first(listing, matches, most + 1)
         for game in found if as_json else ():
@@ -152,7 +150,7 @@ def _print(games: list[Game]) -> None:
             span(_idle(game)) if game.status in _UNFINISHED else "-",
             _numbers(game.to_act),
             _numbers(seat.seat for seat in game.seats if seat.connected),
-            Text(" ").join(seat_name(seat.seat, seat.name) for seat in game.seats),
+            Text(" ").join(named(seat.seat, seat.name) for seat in game.seats),
         )
     console.print(table)
 

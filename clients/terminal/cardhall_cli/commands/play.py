@@ -13,9 +13,11 @@ import cardhall
 from cardhall import AsyncClient, Bot, CustomGame, GridlockOptions, ShiftOptions
 from cardhall._address import unquoted
 from cardhall.v1.service_pb2 import GameKindInfo, JoinGameResponse
-from cardhall_cli.connection import Access, game_link, own_server, text, token_option, with_access
+from cardhall_cli.arguments import game_link, text, variant_flag
+from cardhall_cli.connection import Access, token_option, with_access
 from cardhall_cli.links import Link, is_join_code
 from cardhall_cli.own_bots import bot_name
+from cardhall_cli.own_server import own_server
 from cardhall_cli.saved_seats import SavedSeat, find_seat
 from cardhall_cli.seating import access_to, play_as_given, save_and_play, take_seat
 from cardhall_cli.table.text import printable
@@ -79,7 +81,7 @@ def _custom_command(game: str) -> click.Command:
     """Only the server knows the game's variants, so their flags are read once it has answered."""
     about = "Start a game that the server offers."
     if installed := GAMES.get(game):
-        flags = ", ".join(map(_flag, installed.variants)) or "none"
+        flags = ", ".join(map(variant_flag, installed.variants)) or "none"
         about = f"Start a game of {installed.title}.\n\nIts variants: {flags}."
 
     @click.command(game, help=about, context_settings={"ignore_unknown_options": True})
@@ -105,7 +107,7 @@ def _custom_command(game: str) -> click.Command:
 def _custom_table(
     kind: GameKindInfo, flags: tuple[str, ...], options: dict[str, Any], access: Access
 ) -> TableOptions:
-    offered = {_flag(variant): variant for variant in kind.variants}
+    offered = {variant_flag(variant): variant for variant in kind.variants}
     if unknown := [flag for flag in flags if flag not in offered]:
         known = ", ".join(offered) or "none"
         problem = f"{unknown[0]} is not an option, nor one of this game's variants ({known})"
@@ -121,10 +123,6 @@ def _custom_table(
 
 def _take_variants(kind: type[Message], options: dict[str, Any]) -> Message:
     return kind(**{n: options.pop(n) for n in kind.DESCRIPTOR.fields_by_name if n in options})
-
-
-def _flag(variant: str) -> str:
-    return "--" + variant.replace("_", "-")
 
 
 def _no_such_game(game: str, where: str, games: list[str]) -> click.UsageError:
@@ -159,7 +157,7 @@ def join(words: tuple[str, ...], name: str, bot: str | None, access: Access) -> 
 
 @command.command()
 @click.argument("link", metavar="[GAME_ID]", type=game_link, required=False)
-@click.option("--seat", type=click.IntRange(1, 10), help="Which, if you hold more than one.")
+@click.option("--seat", type=click.IntRange(min=1), help="Which, if you hold more than one.")
 @_as_option
 @with_access
 @token_option

@@ -8,7 +8,8 @@ import click
 from rich.text import Text
 
 from cardhall import AsyncClient, Event, Game, Status
-from cardhall_cli.connection import Access, game_link, token_option, with_access
+from cardhall_cli.arguments import game_link
+from cardhall_cli.connection import Access, token_option, with_access
 from cardhall_cli.links import Link
 from cardhall_cli.output import progress_bar
 from cardhall_cli.table import scene

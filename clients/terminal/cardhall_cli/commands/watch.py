@@ -4,7 +4,8 @@ from contextlib import suppress
 
 import click
 
-from cardhall_cli.connection import Access, game_link, token_option, with_access
+from cardhall_cli.arguments import game_link
+from cardhall_cli.connection import Access, token_option, with_access
 from cardhall_cli.links import Link
 from cardhall_cli.table import watching
 from cardhall_cli.table.text import open_console

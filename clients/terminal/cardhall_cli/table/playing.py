@@ -23,12 +23,11 @@ from cardhall import (
 )
 
 from . import leaving, rematch, scene, typed
-from .prompt import PROMPT, Prompt, open_screen, race
+from .prompt import PROMPT, QUIT, Prompt, open_screen, race, read_words
 from .renderer import NotUnderstood
 from .text import printable
 from .watching import clock_offset, follow
 
-_QUIT = ("quit", "q", "exit")
 _RECAP = 5
 """How many past events a player is told on sitting down."""
 _PATIENCE = 30.0
@@ -131,8 +130,8 @@ class _Sitting:
                 async with asyncio.timeout(_PATIENCE):
                     await self._until(lambda: self.game.version >= self._unheard_version)
             self._unheard_version = 0
-            line = await self._read()
-            if line in _QUIT or (line in ("resign", "leave") and self.is_out):
+            line = await read_words(self._prompt)
+            if line in QUIT or (line in ("resign", "leave") and self.is_out):
                 return None
             if line in ("resign", "leave"):
                 seen = self.game
@@ -149,10 +148,6 @@ class _Sitting:
     def _must_move(self) -> bool:
         return bool(self.game.legal_moves) and not self.game.seats[self._number - 1].autoplay
 
-    async def _read(self) -> str:
-        line = await self._prompt.read()
-        return "quit" if line is None else line.strip().lower()
-
     async def _means_to_go(self, line: str) -> bool:
         if not scene.started(self.game):
             return True
@@ -162,7 +157,7 @@ class _Sitting:
         if self._prompt.takes_turns:
             return True
         self._prompt.say(scene.with_examples("Resign this game? Type `yes`, or Enter to play on."))
-        if not (confirmed := await self._read() in ("yes", "y")):
+        if not (confirmed := await read_words(self._prompt) in ("yes", "y")):
             self._prompt.say(Text("Still playing."))
         return confirmed
 

@@ -21,6 +21,7 @@ from rich.console import Console, RenderableType
 from rich.text import Text
 
 PROMPT = "> "
+QUIT = ("quit", "q", "exit")
 
 _T = TypeVar("_T")
 
@@ -58,6 +59,12 @@ async def race(prompt: Prompt, *jobs: Coroutine[Any, Any, _T]) -> _T | None:
             task.cancel()
         await asyncio.gather(*everything, return_exceptions=True)
     return next((task.result() for task in tasks if task in done), None)
+
+
+async def read_words(prompt: Prompt) -> str:
+    """The next line, trimmed and in lower case. The end of the input reads as `quit`."""
+    line = await prompt.read()
+    return "quit" if line is None else line.strip().lower()
 
 
 def open_screen(console: Console) -> AbstractAsyncContextManager[Prompt]:

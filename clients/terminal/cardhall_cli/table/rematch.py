@@ -9,7 +9,7 @@ from cardhall import AsyncClient, CardhallError, Game, Reason, Status
 
 from . import scene
 from .pieces import listed, named
-from .prompt import Prompt, race
+from .prompt import QUIT, Prompt, race, read_words
 
 _POLL = 2.0
 _SCRIPT_PATIENCE = 0.2
@@ -25,8 +25,7 @@ def is_possible(game: Game) -> bool:
 async def is_wanted(client: AsyncClient, game: Game, prompt: Prompt) -> bool:
     if prompt.takes_turns:
         with suppress(TimeoutError):
-            line = await asyncio.wait_for(prompt.read(), _SCRIPT_PATIENCE)
-            return (line or "").strip().lower() == "rematch"
+            return await asyncio.wait_for(read_words(prompt), _SCRIPT_PATIENCE) == "rematch"
         return False
     question = scene.with_examples("Type `rematch` to play again, or press Enter to go.")
     prompt.show(lambda: question, ["rematch"])
@@ -36,8 +35,8 @@ async def is_wanted(client: AsyncClient, game: Game, prompt: Prompt) -> bool:
 async def _answer(prompt: Prompt) -> bool:
     """Waits for a yes or a no. Any other line is skipped, as it may be a late move or a slip."""
     while True:
-        line = (await prompt.read() or "").strip().lower()
-        if line in ("rematch", "", "quit", "q", "exit"):
+        line = await read_words(prompt)
+        if line in ("rematch", "", *QUIT):
             return line == "rematch"
 
 

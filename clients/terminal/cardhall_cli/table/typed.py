@@ -53,19 +53,19 @@ def choices(game: Game) -> list[str]:
 
 async def carry_out(line: str, seat: Seat, game: Game) -> Event | RenderableType:
     """Returns the change that the line made, or else the answer to show."""
-    (client, _, timeout), game_id, dialect = seat, game.game_id, scene.renderer(game)
+    (client, _, timeout), game_id, renderer = seat, game.game_id, scene.renderer(game)
     match line.split():
         case [word] if word in _HELP:
             return _help(seat, game)
         case ["rules"]:
-            return Text(dialect.rules)
+            return Text(renderer.rules)
         case ["moves"]:
-            lines = (dialect.summarise or choices)(game) or ["It is not your move."]
+            lines = (renderer.summarise or choices)(game) or ["It is not your move."]
             return Columns(map(Text, lines), padding=(0, 2))
         case ["hint"]:
             hint = await client.get_hint(game_id, timeout=timeout)
             best = "best" if game.HasField("custom") else "strong"
-            return scene.with_examples(f"The {best} bot would play `{dialect.spell(hint.move)}`.")
+            return scene.with_examples(f"The {best} bot would play `{renderer.spell(hint.move)}`.")
         case ["auto", *level]:
             return (await client.set_autoplay(game_id, _bot(level, game), timeout=timeout)).event
         case ["back"]:
@@ -79,15 +79,16 @@ async def carry_out(line: str, seat: Seat, game: Game) -> Event | RenderableType
             action = OnTimeout.ON_TIMEOUT_AUTOPLAY if how else OnTimeout.ON_TIMEOUT_RESIGN
             return (await client.claim_timeout(game_id, seats[0], action, timeout=timeout)).event
         case ["start", *level]:
-            return (
-                await _starter(seat, game).start_game(game_id, _bot(level, game), timeout=timeout)
-            ).event
+            starter = _starter(seat, game)
+            return (await starter.start_game(game_id, _bot(level, game), timeout=timeout)).event
         case ["cancel"]:
             return (await _host(seat, game).end_game(game_id, timeout=timeout)).event
         case ["rematch"]:
             raise NotUnderstood("A rematch comes after the game.")
         case _:
-            return (await client.submit_move(game, dialect.read(line, game), timeout=timeout)).event
+            return (
+                await client.submit_move(game, renderer.read(line, game), timeout=timeout)
+            ).event
 
 
 def _bot(words: list[str], game: Game) -> Bot.ValueType:
