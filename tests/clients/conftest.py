@@ -1,7 +1,21 @@
 import pytest
 
 from tests.clients.resolver import Resolver
+from tests.harness.certificates import Certificates
 from tests.harness.ports import HOST
+from tests.harness.worker import Worker
+
+
+@pytest.fixture(scope="session")
+def certificates(tmp_path_factory):
+    return Certificates(tmp_path_factory.mktemp("tls"), names=["cardhall.test", HOST])
+
+
+@pytest.fixture(scope="module")
+def tls_worker(redis_server, certificates):
+    flags = "--tls-cert", certificates.cert, "--tls-key", certificates.key
+    with Worker(redis_server.url, *flags, prefix="client-tls") as worker:
+        yield worker
 
 
 @pytest.fixture

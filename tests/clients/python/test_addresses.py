@@ -1,10 +1,12 @@
 """Finding the server: addresses as people write them, proxies, and names that come and go."""
 
+import asyncio
 import os
 import socket
 import subprocess
 import sys
 
+import grpc
 import pytest
 
 import cardhall
@@ -12,7 +14,6 @@ from cardhall._address import read_address
 from cardhall._channel import target
 from tests.clients.python.tables import duel
 from tests.clients.resolver import Resolver
-from tests.harness.certificates import Certificates
 from tests.harness.ports import HOST
 
 
@@ -85,14 +86,29 @@ def test_another_host_gets_no_clear_text_unless_that_is_asked_for(connect, worke
     assert "trying again" not in caplog.text
 
 
-def test_another_host_is_reached_with_tls(start_worker, far, tmp_path):
-    files = Certificates(tmp_path, names=["cardhall.test", HOST])
-    address = far(start_worker("--tls-cert", files.cert, "--tls-key", files.key))
+def test_a_private_authority_is_trusted_only_if_it_is_named(tls_worker, certificates):
+    with cardhall.Client(tls_worker.grpc, tls=certificates.ca) as client:
+        game_id = duel(client)
+
+    async def read():
+        trusting = grpc.ssl_channel_credentials(certificates.ca.read_bytes())
+        async with cardhall.AsyncClient(tls_worker.grpc, tls=trusting) as client:
+            return await client.get_game(game_id)
+
+    assert asyncio.run(read()).game_id == game_id
+    for tls in True, False:
+        distrustful = cardhall.Client(tls_worker.grpc, tls=tls, timeout=0.2)
+        with distrustful, pytest.raises(cardhall.OutcomeUnknown):
+            distrustful.get_game(game_id)
+
+
+def test_another_host_is_reached_with_tls(tls_worker, certificates, far):
+    address = far(tls_worker)
     # gRPC reads the usual authorities once in a process, so this takes a process of its own.
     program = f"""import cardhall
 with cardhall.Client({address!r}) as client:
     client.create_game(cardhall.GridlockOptions(), ["North", "South"])"""
-    trusting = os.environ | {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(files.ca)}
+    trusting = os.environ | {"GRPC_DEFAULT_SSL_ROOTS_FILE_PATH": str(certificates.ca)}
     assert subprocess.run([sys.executable, "-c", program], env=trusting).returncode == 0
 
 

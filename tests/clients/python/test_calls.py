@@ -1,6 +1,5 @@
 """Every call and every kind of error, against a real worker."""
 
-import asyncio
 import inspect
 import pickle
 import uuid
@@ -13,7 +12,6 @@ import cardhall
 from cardhall import gridlock, shift, v1
 from cardhall.v1.service_pb2 import GetGameRequest
 from tests.clients.python.tables import advance, duel
-from tests.harness.certificates import Certificates
 
 
 def test_the_two_clients_have_one_shape():
@@ -189,24 +187,6 @@ def test_a_slip_is_named_before_anything_is_sent(scripted, mistake, message):
     with cardhall.Client(scripted.address) as client, slip:
         mistake(client)
     assert not scripted.heard
-
-
-def test_tls(start_worker, tmp_path):
-    files = Certificates(tmp_path)
-    worker = start_worker("--tls-cert", files.cert, "--tls-key", files.key)
-    with cardhall.Client(worker.grpc, tls=files.ca) as client:
-        game_id = duel(client)
-
-    async def read():
-        trusting = grpc.ssl_channel_credentials(files.ca.read_bytes())
-        async with cardhall.AsyncClient(worker.grpc, tls=trusting) as client:
-            return await client.get_game(game_id)
-
-    assert asyncio.run(read()).game_id == game_id
-    for tls in True, False:
-        distrustful = cardhall.Client(worker.grpc, tls=tls, timeout=0.2)
-        with distrustful, pytest.raises(cardhall.OutcomeUnknown):
-            distrustful.get_game(game_id)
 
 
 def test_every_message_is_in_the_package_of_its_version():

@@ -5,9 +5,9 @@ import json
 import re
 import uuid
 from contextlib import closing
+from types import SimpleNamespace
 
 import pytest
-import trustme
 from click.testing import CliRunner
 from rich.console import Console
 
@@ -87,7 +87,7 @@ def test_games_filters_and_prints_json(run, worker, operator):
     assert new not in run(games).stdout
 
 
-def test_stuck_games_are_found_paused_resumed_and_ended(run, worker, operator):
+def test_stuck_games_are_found_paused_resumed_and_ended(run, worker, operator, monkeypatch):
     league, key = uuid.uuid4().hex, ("--api-key", worker.api_key)
     terms = {"labels": {"league": f"a={league}"}, "first_seat": 2}
     made = [operator.create_game(GridlockOptions(), ["North", "East"], **terms) for _ in range(2)]
@@ -99,9 +99,12 @@ def test_stuck_games_are_found_paused_resumed_and_ended(run, worker, operator):
 
     assert listed("--ids").split() == [over, busy, stuck]
     assert not listed("--idle", "5m")
-    until(lambda: listed("--idle", "2s", "--ids").split() == [busy, stuck], every=0.2)
-    operator.acting_for(2).submit_move(made[1].game, gridlock.swap("a1", "b1"))
-    assert listed("--idle", "2s", "--ids").split() == [stuck]
+    with monkeypatch.context() as later:
+        now = made[1].game.update_time.ToMilliseconds() / 1000 + 300.001
+        later.setattr(games, "time", SimpleNamespace(time=lambda: now))
+        assert listed("--idle", "5m", "--ids").split() == [busy, stuck]
+        operator.acting_for(2).submit_move(made[1].game, gridlock.swap("a1", "b1"))
+        assert listed("--idle", "5m", "--ids").split() == [stuck]
     with closing(operator.using(made[0].seat_tokens[0].token).stream_state(stuck)) as stream:
         next(stream)
         until(lambda: re.search(rf"{stuck} .* \d+s +\d+s +2 +1 +\[1\] North", listed()), every=0.2)
@@ -182,15 +185,15 @@ def test_a_key_that_was_kept_from_a_link_is_explained(worker, operator, monkeypa
 def test_another_host_takes_tls_or_no_tls_and_keeps_its_seats(user, worker, far):
     server = far(worker)
     words = "play", "gridlock", "--server", server
-    refused = user.run(*words, no_grpc_proxy="cardhall.test")
+    refused = user.call(*words, no_grpc_proxy="cardhall.test")
     assert (refused.returncode, refused.stderr.count("\n")) == (1, 1)
     assert re.search("does not speak TLS.*--no-tls.*http://$", refused.stderr)
 
-    left = user.run(*words, "--no-tls", typed="quit\n", no_grpc_proxy="cardhall.test")
+    left = user.call(*words, "--no-tls", typed="quit\n", no_grpc_proxy="cardhall.test")
     game_id = re.search(r"play resume (\S+) .* --no-tls", left.stdout)[1]
-    elsewhere = user.run("play", "resume", game_id, "--server", worker.grpc)
+    elsewhere = user.call("play", "resume", game_id, "--server", worker.grpc)
     assert "not sent to another host" in elsewhere.stderr
-    back = user.run("play", "resume", typed="resign\n", no_grpc_proxy="cardhall.test")
+    back = user.call("play", "resume", typed="resign\n", no_grpc_proxy="cardhall.test")
     assert "You resigned" in back.stdout
 
 
@@ -204,12 +207,9 @@ def test_a_missing_credential_is_asked_for_by_its_option(run, operator, start_wo
     assert "--token" in complaint(run(play, "join", game_id))
 
 
-def test_tls_and_an_address_that_does_not_answer(run, start_worker, tmp_path, monkeypatch):
-    authority, pem = trustme.CA(), str(tmp_path / "server.pem")
-    authority.cert_pem.write_to_path(str(tmp_path / "ca.pem"))
-    authority.issue_cert("127.0.0.1").private_key_and_cert_chain_pem.write_to_path(pem)
-    secure = start_worker("--tls-cert", pem, "--tls-key", pem).grpc
-    assert run(games, "--tls-ca", str(tmp_path / "ca.pem"), server=secure).exit_code == 0
+def test_tls_and_an_address_that_does_not_answer(run, tls_worker, certificates, monkeypatch):
+    secure = tls_worker.grpc
+    assert run(games, "--tls-ca", str(certificates.ca), server=secure).exit_code == 0
 
     monkeypatch.setattr(connection, "_TIMEOUT", 0.3)
     assert f"no answer from {secure}" in complaint(run(games, server=secure))

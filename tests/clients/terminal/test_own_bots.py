@@ -20,7 +20,7 @@ from tests.harness.manual import blocks, commands
 from tests.harness.project import ROOT
 
 PAGE = "docs/bots.md"
-FIRST_BOT, ENGINE_TOUR, SAMPLING_BOT, READING, _PETTINGZOO = blocks(PAGE, "python")
+FIRST_BOT, ENGINE_TOUR, READING, _PETTINGZOO = blocks(PAGE, "python")
 FAULTY = """
 import cardhall
 
@@ -132,18 +132,21 @@ def test_the_same_function_sits_at_a_server_and_its_game_is_exported(user, worke
     assert {seat for _, seat, _ in record.moves()} == {1, 2}
 
 
-def test_a_fault_at_a_server_can_be_repeated_and_the_seat_is_kept(folder, user, worker):
+def test_a_fault_at_a_server_can_be_repeated_and_the_seat_is_kept(
+    folder, user, worker, monkeypatch
+):
+    monkeypatch.setattr("tempfile.tempdir", str(folder))
     fault = "raise KeyError(game.version, chance.random())"
     (folder / "mybot.py").write_text(FAULTY.format(odds="(game.version > 4)", fault=fault))
     table = "play", "shift", "--max-turns=5", "--server", worker.grpc
-    failed = user.run(*table, "--as", "mybot:choose", TMPDIR=str(folder))
+    failed = user.call(*table, "--as", "mybot:choose")
     assert failed.returncode == 1
     assert "Error: mybot:choose, in seat 1 at version " in failed.stderr
     names = runpy.run_path("mybot.py")
     with pytest.raises(KeyError) as again:
         exec("\n".join(line.strip() for line in failed.stderr.splitlines()[-3:]), names)
     assert f"KeyError: {again.value}" in failed.stderr
-    assert "cardhall verify" in user.run("play", "resume", "--as", "greedy").stdout
+    assert "cardhall verify" in user.call("play", "resume", "--as", "greedy").stdout
 
 
 def test_games_with_new_occupants_banks_and_an_erasure_are_read_back(folder, worker, operator):
@@ -249,7 +252,6 @@ def test_an_export_is_verified_with_no_server(folder):
 @pytest.mark.slow
 def test_the_sampling_example_beats_greedy(monkeypatch):
     monkeypatch.chdir(ROOT / "clients/python/examples")
-    assert (ROOT / "clients/python/examples/sampling_bot.py").read_text() == SAMPLING_BOT
     report = run("arena gridlock sampling_bot:choose greedy --games 40 --seed manual --jobs 2")
     wins = int(re.search(r"sampling_bot\S* +(\d+)", report.stdout)[1])
     assert Share(wins, 40).interval[0] > 0.5

@@ -12,6 +12,7 @@ from rich.console import Console
 from cardhall import GridlockOptions, ShiftOptions, bot, open_seat, shift
 from cardhall.v1.service_pb2 import StreamStateResponse, SubmitMoveResponse
 from cardhall_cli.table import playing, prompt
+from tests.harness.proxy import Proxy
 from tests.harness.wait import until
 
 RESULT = r"(wins?|A draw).*after\s+\d+\s+turns"
@@ -45,16 +46,16 @@ def test_gridlock_is_played_out_across_a_restart_and_then_verified(user, start_w
     assert re.search(RESULT, terminal.text, re.DOTALL)
     assert user.seat_files == []
 
-    verified = user.run(*terminal.command("verify"))
+    verified = user.call(*terminal.command("verify"))
     assert verified.returncode == 0, verified.stderr
     assert "the one that you noted" in verified.stdout
 
 
-def test_ctrl_c_does_not_wait_for_a_server_that_is_down(user, start_worker):
-    worker = start_worker()
-    terminal = user.open("play", "gridlock", "--server", worker.grpc)
+def test_ctrl_c_does_not_wait_for_a_server_that_is_down(user, worker, cleanup):
+    proxy = cleanup.enter_context(Proxy(worker.grpc_port))
+    terminal = user.open("play", "gridlock", "--server", proxy.address)
     terminal.shows("Your turn")
-    worker.kill()
+    proxy.refuse()
     terminal.type("draw")
     terminal.shows(r"(?s)> draw\n.*Your turn")
     terminal.press("\x03")
@@ -104,7 +105,7 @@ def test_invite_join_and_come_back(user, worker):
 
     guest = user.open("play", "resume")
     guest.shows(r"\[b\]East \(you\)")
-    resigned = user.run(*host.command("play resume"), typed="resign\n")
+    resigned = user.call(*host.command("play resume"), typed="resign\n")
     assert "You resigned" in resigned.stdout
     guest.decline_rematch()
     assert "You win as the last seat left" in guest.text
@@ -135,14 +136,16 @@ def test_a_person_gives_for_themselves(user, worker, operator):
 
 def test_a_clock_moves_for_a_player_who_only_looks(user, worker, operator):
     seats, second = ["North", bot("random")], timedelta(seconds=1)
-    made = operator.create_game(GridlockOptions(), seats, first_seat=1, move_time=second)
+    made = operator.create_game(
+        GridlockOptions(), seats, first_seat=1, move_time=second, max_turns=1
+    )
     flags = "--seat", "1", "--server", worker.grpc
     terminal = user.open(
         "play", "resume", made.game.game_id, *flags, CARDHALL_API_KEY=worker.api_key
     )
     assert terminal.exits() == 0
     assert "(out of time)" in terminal.text
-    assert "abandoned" in terminal.text
+    assert "at the turn limit" in terminal.text
 
 
 def test_a_script_plays_through_pipes(user, worker):
@@ -169,9 +172,9 @@ def test_leaving_before_the_start_opens_the_seat(user, worker, operator):
 
 
 def test_a_deleted_game_is_forgotten(user, worker, operator):
-    left = user.run("play", "gridlock", "--server", worker.grpc, typed="quit\n")
+    left = user.call("play", "gridlock", "--server", worker.grpc, typed="quit\n")
     operator.delete_game(re.search(r"play resume (\S+)", left.stdout)[1])
-    gone = user.run("play", "resume")
+    gone = user.call("play", "resume")
     assert (gone.returncode, gone.stderr.count("\n")) == (1, 1)
     assert "that seat is gone" in gone.stderr
     assert user.seat_files == []

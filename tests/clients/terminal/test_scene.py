@@ -115,6 +115,8 @@ def test_every_ending_is_named():
     cancelled.add(cancelled.table.cancel())
     assert cancelled.game().outcome.reason == game_pb2.REASON_CANCELLED
     assert "cancelled" in render(scene.draw(cancelled.game()))
+    abandoned = game_pb2.Game(outcome={"reason": game_pb2.REASON_ABANDONED})
+    assert "abandoned" in scene.result(abandoned).plain
 
 
 @pytest.mark.parametrize(("kind", "seats"), [("shift", 10), ("gridlock", 6)])

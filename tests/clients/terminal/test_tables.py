@@ -38,8 +38,8 @@ def test_a_host_starts_with_bots_takes_a_hint_and_plays_again(user, worker):
 
 def test_a_host_comes_back_to_call_the_table_off(user, worker):
     flags = "--invite", "1", "--wait", "1h", "--server", worker.grpc
-    assert "Bots sit down in " in user.run("play", "shift", *flags, typed="quit\n").stdout
-    assert "The game was called off" in user.run("play", "resume", typed="cancel\n").stdout
+    assert "Bots sit down in " in user.call("play", "shift", *flags, typed="quit\n").stdout
+    assert "The game was called off" in user.call("play", "resume", typed="cancel\n").stdout
     assert user.seat_files == []
 
 
@@ -169,15 +169,15 @@ def test_table_options_that_cannot_be_met_are_named(flags, problem):
 
 def test_a_guest_joins_by_a_code_and_the_host_starts_with_whoever_came(user, worker):
     server = "--server", worker.grpc
-    host = user.run(
+    host = user.call(
         "play", "gridlock", "--invite", "2", "--opponents", "3", *server, typed="quit\n"
     )
     code = re.search(r"join code (\w{6})", host.stdout)[1].lower()
-    guest = user.run("play", "join", code[:3], code[3:], *server, typed="quit\n")
+    guest = user.call("play", "join", code[:3], code[3:], *server, typed="quit\n")
     assert "You are in seat 2" in guest.stdout, guest.stderr
-    started = user.run("play", "resume", "--seat", "1", typed="start here\nquit\n").stdout
+    started = user.call("play", "resume", "--seat", "1", typed="start here\nquit\n").stdout
     assert "The open seats were dropped. Seat [4] is now seat [3]." in started
-    late = user.run("play", "join", code, *server)
+    late = user.call("play", "join", code, *server)
     assert (late.returncode, "no waiting table has this code" in late.stderr) == (1, True)
 
 
@@ -185,5 +185,5 @@ def test_coming_to_a_reserved_seat_takes_it(user, worker):
     with Client(worker.grpc) as client:
         made = client.create_game(GridlockOptions(), [reserved_seat("North"), "South"])
         seat = made.game.game_id, "--token", made.seat_tokens[0].token, "--server", worker.grpc
-        assert user.run("play", "resume", *seat, typed="quit\n").returncode == 0
+        assert user.call("play", "resume", *seat, typed="quit\n").returncode == 0
         assert client.get_game(made.game.game_id).status == Status.STATUS_PLAYING

@@ -4,13 +4,16 @@ import os
 import re
 import subprocess
 import sys
+import tempfile
 import uuid
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack, contextmanager, suppress
 
 import pexpect
 import psutil
 import pyte
+from click.testing import CliRunner
 
+from cardhall_cli import main
 from tests.harness.pty import at_terminal
 from tests.harness.wait import until
 
@@ -39,6 +42,13 @@ class User:
             timeout=90,
         )
 
+    def call(self, *words, typed="", **env):
+        """Like `run`, but within this process, which spares starting Python and its imports."""
+        env = dict.fromkeys(os.environ) | self.env | env
+        with _as_standard_input(typed):
+            done = CliRunner().invoke(main, words, env=env, catch_exceptions=False)
+        return subprocess.CompletedProcess(words, done.exit_code, done.stdout, done.stderr)
+
     def open(self, *words, **env):
         terminal = Terminal([*COMMAND, *words], self.env | env)
         self._cleanup.callback(terminal.close)
@@ -53,6 +63,21 @@ class User:
         """Whatever still runs of all that this user started."""
         found = psutil.process_iter(["environ"])
         return [p for p in found if (p.info["environ"] or {}).get("STARTED_BY_TEST") == self._mark]
+
+
+@contextmanager
+def _as_standard_input(typed):
+    """The table reads file descriptor 0 itself, so replacing `sys.stdin` would not do."""
+    earlier = os.dup(0)
+    with tempfile.TemporaryFile(buffering=0) as file:
+        file.write(typed.encode())
+        file.seek(0)
+        os.dup2(file.fileno(), 0)
+    try:
+        yield
+    finally:
+        os.dup2(earlier, 0)
+        os.close(earlier)
 
 
 class _Screen(pyte.Screen):
