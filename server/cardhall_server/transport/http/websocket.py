@@ -102,7 +102,8 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
         self._submit = submit
         self._protocol = cast(Connection, request.protocol)
         self._drain = request.writer.drain
-        self._on_pong: Callable[[], None] = lambda: None
+        self._set_present: Callable[[bool], None] | None = None
+        self._unanswered = 0
 
     async def accept(self, request: web.BaseRequest) -> None:
         if request.rel_url.raw_query_string:
@@ -116,30 +117,27 @@ class _Socket(web.WebSocketResponse[Literal[False]]):
     def pinging(self, set_present: Callable[[bool], None]) -> Iterator[None]:
         """Pings the caller, whose seat is away while the pings go unanswered. The socket stays
         open, because some libraries answer a ping only when their program next reads."""
-        unanswered = 0
-
-        async def ping() -> None:
-            nonlocal unanswered
-            while True:
-                await asyncio.sleep(_PING_EVERY)
-                unanswered += 1
-                if unanswered == _PINGS_TO_BE_AWAY:
-                    set_present(False)
-                elif unanswered < _PINGS_TO_BE_AWAY:
-                    with suppress(ConnectionError):
-                        await self.ping()
-
-        def answered() -> None:
-            nonlocal unanswered
-            if unanswered >= _PINGS_TO_BE_AWAY:
-                set_present(True)
-            unanswered = 0
-
-        self._on_pong, pings = answered, asyncio.create_task(ping())
+        self._set_present, pings = set_present, asyncio.create_task(self._keep_pinging())
         try:
             yield
         finally:
+            self._set_present = None  # Otherwise only the garbage collector could free the socket.
             pings.cancel()
+
+    async def _keep_pinging(self) -> None:
+        while True:
+            await asyncio.sleep(_PING_EVERY)
+            self._unanswered += 1
+            if self._unanswered < _PINGS_TO_BE_AWAY:
+                with suppress(ConnectionError):
+                    await self.ping()
+            elif self._unanswered == _PINGS_TO_BE_AWAY and self._set_present:
+                self._set_present(False)
+
+    def _on_pong(self) -> None:
+        if self._unanswered >= _PINGS_TO_BE_AWAY and self._set_present:
+            self._set_present(True)
+        self._unanswered = 0
 
     def submitting(self) -> Call:
         return Call(self._submit, {})
