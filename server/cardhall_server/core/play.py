@@ -67,21 +67,22 @@ class PlaySession:
         if first.credential:
             credentials = _with_credential(credentials, first.credential)
         async with self._streams.follow(first.attach, credentials) as follower:
-            await self._send_news(follower)
-            answering = asyncio.create_task(self._answer_submits(follower))
+            await self._connection.send(await follower.take())
             self._follower = follower
+            answering = asyncio.create_task(self._answer_submits(follower))
             try:
-                while not follower.done:
-                    await follower.wait()
-                    await self._send_news(follower)
+                # A task of its own wakes faster than this one, which is deep in a transport's code.
+                await asyncio.create_task(self._send_news(follower))
             finally:
                 self._follower = None
                 answering.cancel()
 
     async def _send_news(self, follower: Follower) -> None:
-        async with self._turn:
-            if follower.has_news and not follower.done:
-                await self._connection.send(await follower.take())
+        while not follower.done:
+            await follower.wait()
+            async with self._turn:
+                if follower.has_news and not follower.done:
+                    await self._connection.send(await follower.take())
 
     async def _answer_submits(self, follower: Follower) -> None:
         try:
