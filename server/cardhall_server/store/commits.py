@@ -15,7 +15,7 @@ from cardhall_server.store import codec, scripts
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.indexing import Indexing
 from cardhall_server.store.keys import Keys
-from cardhall_server.store.presence import stamps
+from cardhall_server.store.presence import actor, stamps
 from cardhall_server.store.queues import LEASE, due_at_once
 
 _MICROSECOND: Final = timedelta(microseconds=1)
@@ -80,6 +80,8 @@ class Commits:
             options["old_presence"] = before.presence
         if table.outcome is not None:
             options["finished"] = 1
+        elif before and table.seating.away_time and (occupancy := actor(before, change)):
+            options["actor"] = occupancy
         if change.withdrawal or change.erasure:
             options["even_if_full"] = 1
         if before and change.erasure:

@@ -100,20 +100,26 @@ def is_deserted(snapshot: Snapshot, now: int) -> bool:
 
 def stamps(before: Snapshot, change: Change) -> list[str]:
     """The members of the presence that a change sets to its own time."""
-    table, event = change.table, change.event
+    table = change.table
     old, new, names = before.table.seating, table.seating, []
     if new.away_time:
         starts = table.started and not before.table.started
         if starts or (before.table.paused and not table.paused):
             names.append("resumed")
-        elif table.started and event.cause == CAUSE_PLAYER and presence_in(before).get(event.seat):
-            names.append(f"acted {old.first_number(event.seat)}")
     if new is not old:
         stayed = {occupancy(old, seat) for seat in old.seated}
         names += [
             str(new.first_number(seat)) for seat in new.seated if occupancy(new, seat) not in stayed
         ]
     return names
+
+
+def actor(before: Snapshot, change: Change) -> str | None:
+    """The occupancy of the person whose `away_time` a change starts anew, should they be away. The
+    commit decides whether they are, because the presence in `before` may be out of date."""
+    seating, event = before.table.seating, change.event
+    acts = before.table.started and event.cause == CAUSE_PLAYER and event.seat in seating.seated
+    return occupancy(seating, event.seat) if acts else None
 
 
 def after_restore(stored: bytes, saved: int, now: int) -> bytes:

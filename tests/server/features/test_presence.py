@@ -114,6 +114,10 @@ def test_claims(rpc, rest, worker, cleanup):
     stays, paused, unset = start(), start(), Table(rpc)
     returns, moves = [start() for _ in range(4)], [start() for _ in range(4)]
     starts_late, draws = start(seats=[*players(1), OPEN], first_seat=1), start()
+    with (had_stream := start())[1].StreamState() as stream:
+        next(stream)
+        had_stream[1].move(DRAW)  # The worker now remembers a game in which seat 1 is connected.
+        discard = had_stream[1].game(include_legal_moves=True).legal_moves[0]
     latest = start()
     watch(cleanup, stays[1])
     paused.operator.PauseGame()
@@ -123,6 +127,9 @@ def test_claims(rpc, rest, worker, cleanup):
     check_starts_anew(paused, paused.operator.ResumeGame())
     check_starts_anew(starts_late, starts_late.join())
     check_starts_anew(draws, draws[1].move(DRAW))  # The seat has yet to discard.
+    had_stream[1].move(discard)
+    moved = had_stream[2].move(SWAP).game
+    assert moved.seats[0].claimable_time.ToDatetime() > moved.update_time.ToDatetime()
     for table in stays, unset:
         assert claim(table).reason == "NOT_ALLOWED"
         assert not any(seat.HasField("claimable_time") for seat in table.watcher.game().seats)

@@ -17,6 +17,7 @@
 --   counts_time    the partition must watch for outages
 --   known_end      the end of the last outage with which the game has been credited
 --   old_presence   the presence that the change depends on
+--   actor          the occupancy that made the change, which is stamped if it has no stream
 --   old_receipt    the receipt that this request's receipt replaces
 --   other_head     what the other game's state must begin with
 --   lease          for how long the `queued` queues leave the game to this worker
@@ -95,6 +96,9 @@ if given.counts_time and not noted then -- The partition was idle, or release 0.
   redis.call('HSET', uptime, 'note', digits(now) .. last_end)
 end
 
+if given.actor and not string.find(presence, '"' .. given.actor .. ':', 1, true) then
+  stamps[#stamps + 1] = 'acted ' .. string.match(given.actor, '^%d+')
+end
 if given.finished then
   end_presence(own_receipts, tonumber(version) <= 512)
 elseif stamps[1] then
