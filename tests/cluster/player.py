@@ -72,7 +72,8 @@ def over_rest():
                 stop.wait(PAUSE)
                 continue
             move = {"move": game["legalMoves"][0], "expectedVersion": game["version"]}
-            note(game_id, ParseDict(rest(f"/{game_id}/moves", move)["event"], Event()))
+            event = rest(f"/{game_id}/moves", move)["event"]
+            note(game_id, ParseDict(event, Event(), ignore_unknown_fields=True))
 
 
 def over_grpc(address):
