@@ -1,6 +1,7 @@
 """`python -m tests.chaos`. docs/chaos.md has the method."""
 
 import gc
+import os
 import signal
 import sys
 from pathlib import Path
@@ -30,6 +31,10 @@ def main(topology, moves, resume_within, **options):
     signal.signal(signal.SIGTERM, lambda *_: signal.raise_signal(signal.SIGINT))
     # The history only grows, so frequent collections would find nothing and cost much.
     gc.set_threshold(50_000, 20, 100)
+    if sys.platform == "linux":
+        # Some fifteen processes share the cores. With this policy, which they all inherit, one that
+        # wakes does not interrupt another, and two cores play half as many moves again.
+        os.sched_setscheduler(0, os.SCHED_BATCH, os.sched_param(0))
     console = Console(markup=False, highlight=False, soft_wrap=True)
     reports, passed = [], True
     for name in TOPOLOGIES if topology == "all" else [topology]:

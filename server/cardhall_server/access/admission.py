@@ -50,8 +50,9 @@ _POLICIES: Final = {
     Priority.BULK: _Policy(share=1 / 8, patience=0.05, room=0.75),
 }
 _LONG_WAIT: Final = 0.2
-_FALLING_BEHIND: Final = 0.05
-"""Seconds of waiting in a transport's own queue, after which passes are kept short."""
+_SHORT_PASS_SHARE: Final = 1 / 8
+"""gRPC needs several passes to hand over one call. While its moves fall behind, the lanes start
+calls more slowly than that, or callers on other transports would take all of the worker's time."""
 _BURST: Final = 0.5
 """Seconds for which every wait must be long before a lane is overloaded."""
 _RECOVERY: Final = 1.0
@@ -63,6 +64,7 @@ LONG_READ_PATIENCE: Final = 2.0
 class _Lane:
     def __init__(self, priority: Priority, max_calls: int) -> None:
         self.share, self.patience, room = _POLICIES[priority]
+        self._full_share = self.share
         self.max_calls = ceil(max_calls * room)
         self.credit = self.max_credit = max(self.share, 1)
         self.queue: deque[tuple[float, asyncio.Future[None]]] = deque()
@@ -94,10 +96,7 @@ class _Lane:
     def is_full(self) -> bool:
         """Whether an overloaded lane holds all the calls that it can start in time. Refusing the
         next call at once costs far less than refusing it after it has waited."""
-        now, wait = (
-            perf_counter(),
-            len(self.queue) / min(self.share, self.max_credit) * self._pass_time,
-        )
+        now, wait = perf_counter(), len(self.queue) / self.share * self._pass_time
         if full := wait > self.patience / 2 and now - self._last_refusal < _RECOVERY:
             self._last_refusal = now
         return full
@@ -106,7 +105,8 @@ class _Lane:
         """Starts this pass's share of calls, and says whether the lane needs another pass."""
         if self._left_waiting is not None:
             self._pass_time += (perf_counter() - self._left_waiting - self._pass_time) / 8
-        self.max_credit = 1 if short_pass else max(self.share, 1)
+        self.share = min(self._full_share, _SHORT_PASS_SHARE) if short_pass else self._full_share
+        self.max_credit = max(self.share, 1)
         self.credit = min(self.credit + self.share, self.max_credit)
         while self.queue and self.credit >= 1:
             _, turn = self.queue.popleft()
@@ -127,7 +127,7 @@ class Admission:
             [lane.oldest for lane in self._lanes[: priority + 1]] for priority in Priority
         ]
         self._outside: list[Callable[[], float]] = []
-        """The queues that a transport keeps ahead of the lanes."""
+        """The queues in which a transport keeps moves before they reach their lane."""
         self._short_passes_until = -inf
         self._advancing = False
         self._long_reads = asyncio.Semaphore(_LONG_READS)
@@ -140,9 +140,12 @@ class Admission:
     def watch(self, priority: Priority, oldest: Callable[[], float]) -> None:
         """Counts a wait in this queue against calls of that priority and of every lower one.
         `oldest` gives the `perf_counter` time at which its first call arrived."""
-        self._outside.append(oldest)
         for queues in self._queues[priority:]:
             queues.append(oldest)
+
+    def make_way_for(self, oldest: Callable[[], float]) -> None:
+        """Keeps passes short whenever a queue that can hold moves falls behind."""
+        self._outside.append(oldest)
 
     def refusal(self, priority: Priority, *, stream: bool) -> Overloaded | None:
         """Why a call that arrives now cannot be taken, or None if it can. The refusal is shared
@@ -212,10 +215,8 @@ class Admission:
         return refusal
 
     def _advance(self) -> None:
-        # gRPC hands over one call in a pass at most. While it falls behind, the lanes start only
-        # one call each, or callers on other transports would take all of the worker's time.
         now = perf_counter()
-        if any(now - oldest() > _FALLING_BEHIND for oldest in self._outside):
+        if any(now - oldest() > _LONG_WAIT for oldest in self._outside):
             self._short_passes_until = now + _RECOVERY
         short = now < self._short_passes_until
         self._advancing = any([lane.advance(short_pass=short) for lane in self._lanes])  # noqa: C419

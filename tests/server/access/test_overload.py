@@ -217,10 +217,10 @@ def test_an_idle_stream_does_not_keep_the_history_that_it_began_with(
     assert (fresh.rss - before) / streams < 100_000, "its first message takes 330 KB"
 
 
-@pytest.mark.parametrize(("waited", "most"), [(0, 20), (0.1, 1)])
-async def test_passes_are_short_while_a_transports_own_queue_falls_behind(waited, most):
+@pytest.mark.parametrize(("waited", "apart"), [(0.1, 0), (0.3, 8)])
+async def test_moves_start_slowly_while_a_transports_own_queue_falls_behind(waited, apart):
     admission, started = policy.Admission(100, 100), []
-    admission.watch(policy.Priority.MOVE, lambda: policy.perf_counter() - waited)
+    admission.make_way_for(lambda: policy.perf_counter() - waited)
     await admission.turn(policy.Priority.MOVE)
     await asyncio.sleep(0)
 
@@ -232,4 +232,4 @@ async def test_passes_are_short_while_a_transports_own_queue_falls_behind(waited
     while not moves.done():
         passes += 1
         await asyncio.sleep(0)
-    assert max(map(started.count, started)) == most
+    assert started[-1] - started[-2] == apart

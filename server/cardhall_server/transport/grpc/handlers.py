@@ -50,6 +50,7 @@ class Handlers:
         self._played_move = Method(calls, "SubmitMove", "grpc", streams=False)
         self._own_channel = own_channel
         self._shared_queue = self._watch_queue("ListGames", Priority.SETUP)
+        calls.admission.make_way_for(self._shared_queue.oldest)  # Streams resume through it.
 
     def register(self, server: grpc.aio.Server) -> None:
         handlers: dict[str, Any] = {
@@ -72,6 +73,8 @@ class Handlers:
     def _watch_queue(self, name: str, priority: Priority) -> QueueDelay:
         queue = QueueDelay(self._own_channel, f"/{SERVICE.full_name}/{name}")
         self._calls.admission.watch(priority, queue.oldest)
+        if priority is Priority.MOVE:
+            self._calls.admission.make_way_for(queue.oldest)
         return queue
 
     def _call(self, name: str, body: _Body) -> Callable[[Any, Any], Any]:
