@@ -234,7 +234,7 @@ class Nodes:
         if promoted:  # Behind one address, a link may still lead to the old primary.
             primary.close("the primary has changed")
         primary.info = info
-        primary.replicas.observe(info, promoted=promoted)
+        primary.replicas.observe(info, promoted=promoted and self.topology.promotion_is_final)
         if info.risk and not (self.refuses_risks or self._accepts_loss):
             logs.warn_seldom("Redis can now lose games", redis=str(primary.address), why=info.risk)
 

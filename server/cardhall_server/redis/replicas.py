@@ -43,7 +43,7 @@ class Replicas:
 
     def observe(self, info: Info, *, promoted: bool) -> None:
         """Takes note of the primary's INFO. `promoted` says that the node has just replaced another
-        primary."""
+        primary, for good."""
 
     def go_on_with(self, info: Info) -> None:
         """Ends the doubt, now that the node is known to be the primary still."""

@@ -44,6 +44,10 @@ class _Report(NamedTuple):
 
 
 class Sentinel(Topology):
+    # A sentinel can take a new primary for dead before it has connected to it. It then promotes the
+    # old primary again, if that has restarted, although the old primary has yet to catch up.
+    promotion_is_final = False
+
     def __init__(self, url: RedisUrl) -> None:
         super().__init__(url)
         self._links: dict[Address, Link] = {}

@@ -20,6 +20,9 @@ _FENCING_TIME: Final = 30.0
 class Topology:
     """A Redis at one address, which never changes. `Sentinel` and `Cluster` extend this class."""
 
+    promotion_is_final = True
+    """Whether a node that has just been promoted may be trusted at once, with no replica."""
+
     def __init__(self, url: RedisUrl) -> None:
         self.url = url
         self.connector = Connector(url)

@@ -4,10 +4,12 @@ import threading
 from contextlib import contextmanager
 
 import pytest
+from redis import ResponseError
 
 from tests.harness.cluster import Cluster
 from tests.harness.playing import Duel, await_subscriber, keys_of, persist, watch
-from tests.harness.sentinel import Sentinel
+from tests.harness.redis_server import DURABLE
+from tests.harness.sentinel import SERVICE, Sentinel
 from tests.harness.tables import DRAW, SWAP, events_of, read_to
 from tests.harness.topology import Single
 from tests.harness.wait import until
@@ -45,6 +47,25 @@ def test_a_planned_sentinel_failover_loses_nothing(cleanup, start_worker, call):
     duel = Duel(call(start_worker(redis_url=redis.url)))
     with playing(duel):
         redis.fail_over(*redis.primaries())
+    check_stored(duel, redis)
+
+
+@slow
+def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, start_worker, call):
+    """A sentinel can take the new primary for dead before it has connected to it, and promote the
+    old primary, which has just restarted and has yet to catch up."""
+    redis = cleanup.enter_context(Sentinel(*DURABLE, proxied=True, brisk=True))
+    duel, [old] = Duel(call(start_worker(redis_url=redis.url))), redis.primaries()
+    [new] = redis.replicas_of(old)
+    order = redis.sentinels[0].client.execute_command
+    for sentinel in redis.sentinels:  # So that they find the restarted node at once.
+        sentinel.client.execute_command("SENTINEL", "DEBUG", "PING-PERIOD", 100)
+    with playing(duel):
+        redis.crash(old)
+        redis.sever(old, new)
+        redis.rejoin(old)
+        until(lambda: order("SENTINEL", "FAILOVER", SERVICE), ignoring=ResponseError)
+        redis.await_promotion([old])
     check_stored(duel, redis)
 
 
