@@ -31,13 +31,15 @@ _BUDGET: Final = 32 << 20
 _IDLE: Final = web.RequestKey("idle", dict[Connection, None])
 
 
-def _not_malformed_http(record: logging.LogRecord) -> bool:
-    """aiohttp reports a malformed request by quoting it, and it may hold a token."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """aiohttp reports a malformed request by quoting it, and it may hold a token. It also reports
+    an `InvalidStateError` of its own if a call ends just as a drain's grace does."""
     error = record.exc_info and record.exc_info[1]
-    return not isinstance(error, HttpProcessingError | web.RequestPayloadError)
+    harmless = HttpProcessingError | web.RequestPayloadError | asyncio.InvalidStateError
+    return not isinstance(error, harmless)
 
 
-logging.getLogger("aiohttp.server").addFilter(_not_malformed_http)
+logging.getLogger("aiohttp.server").addFilter(_is_worth_logging)
 
 
 @contextmanager
