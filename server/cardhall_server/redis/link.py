@@ -6,6 +6,7 @@ caller that is cancelled leaves no half-read reply for the next one to find.
 """
 
 import asyncio
+import re
 from collections import deque
 from collections.abc import Callable, Coroutine
 from contextlib import suppress
@@ -20,6 +21,7 @@ from cardhall_server.telemetry import logs
 Word = bytes | str | int
 
 WAIT_TIMEOUT_MS: Final = 1000
+_DETAILS: Final = re.compile(r", with args beginning with| script: [0-9a-f]{40}")
 _TICK: Final = 0.25
 _SILENT_TICKS: Final = 6
 """Silence is counted in ticks, not seconds, so that a worker that was itself paused does not
@@ -184,6 +186,6 @@ class Subscriber(_Wire):
 
 
 def cause_of(error: BaseException | str) -> str:
-    """Describes an error in words that are safe to log. When Redis does not know a command, it
-    quotes the command's arguments, which may include a password, so they are cut off."""
-    return str(error).partition(", with args beginning with")[0] or "no answer"
+    """Describes an error in words that are safe to log, and the same for each script that meets it.
+    When Redis does not know a command, it quotes the arguments, which may include a password."""
+    return _DETAILS.split(str(error), 1)[0] or "no answer"
