@@ -126,6 +126,7 @@ def after_restore(stored: bytes, saved: int, now: int) -> bytes:
     """The presence of a game that is restored `now` from a backup that was `saved` earlier. Every
     stream ended with the backup, and `away_time` starts anew."""
     record: dict[str, str] = orjson.loads(stored[NUMBER.stop :] or b"{}")
+    saved = max(saved, int(stored[NUMBER] or 0))  # No stream ended before it had begun.
     ended = {name.rpartition(":")[0]: f"{saved:016}" for name, time in record.items() if not time}
     kept = {name: time for name, time in record.items() if time}
     return b"%016d%b" % (now, orjson.dumps(kept | ended | {"resumed": f"{now:016}"}))
