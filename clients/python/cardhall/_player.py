@@ -38,10 +38,10 @@ class AsyncPlayer:
     It reads only while you wait on it, so `game` never changes under a move that you are choosing.
     """
 
-    def __init__(self, session: Session, attach: StreamStateRequest) -> None:
-        self._session = session
+    def __init__(self, caller: Session, attach: StreamStateRequest) -> None:
+        self._session = caller
         self._include_legal_moves = attach.include_legal_moves
-        self._stream = ResumingStream(session, "Play", attach)
+        self._stream = ResumingStream(caller, "Play", attach)
         self._game: Game | None = None
         self._unread: StreamStateResponse | None = None
         self._busy = Lock()
