@@ -19,7 +19,11 @@ _FETCH_SECONDS = 300
 """How much longer a server gets if it must first fetch Valkey, on a machine with no Redis."""
 _STOP_SECONDS = 15
 # The watchdog's input closes however this process ends, even by SIGKILL, which runs no `finally`.
-_WATCHDOG = 'read _; kill "$0"; rm -rf "$1"'
+# The server gets a few seconds to stop, because until then it may write in its folder.
+_WATCHDOG = (
+    'read _; kill "$0"; for _ in 1 2 3 4 5 6; do sleep 1; kill -0 "$0" 2>&- || break; done; '
+    'rm -rf "$1"'
+)
 
 
 @dataclass(frozen=True, kw_only=True)

@@ -137,8 +137,7 @@ def test_the_fixtures_server_ends_with_a_test_run_that_is_killed(tmp_path):
         assert (
             subprocess.run([sys.executable, "-c", program], cwd=tmp_path, env=env).returncode == -9
         )
-        until(lambda: not left())
-        assert not list(tmp_path.iterdir())
+        until(lambda: not (left() or list(tmp_path.iterdir())))
     finally:
         for process in left():
             process.kill()
