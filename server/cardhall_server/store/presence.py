@@ -55,8 +55,7 @@ def presence_in(snapshot: Snapshot) -> Mapping[int, Away | None]:
 def departed(snapshot: Snapshot) -> dict[int, Away]:
     """The people who have been connected and now are not, in a game with an `away_time`. Someone
     who never had a stream may be playing through a back end, and so has not departed."""
-    seats = presence_in(snapshot) if snapshot.table.seating.away_time else {}
-    return {seat: away for seat, away in seats.items() if away and away.was_connected}
+    return {seat: away for seat, away in _away(snapshot).items() if away.was_connected}
 
 
 def runs_out(snapshot: Snapshot, away: Away) -> int:
@@ -68,23 +67,20 @@ def runs_out(snapshot: Snapshot, away: Away) -> int:
 
 def claimable_times(snapshot: Snapshot) -> dict[int, int]:
     """When `away_time` runs out for each person who is away while the game waits for them."""
-    table = snapshot.table
-    seats = presence_in(snapshot) if table.seating.away_time else {}
     return {
         seat: runs_out(snapshot, away)
-        for seat, away in seats.items()
-        if away and seat in table.people_to_act
+        for seat, away in _away(snapshot).items()
+        if seat in snapshot.table.people_to_act
     }
 
 
 def absent(snapshot: Snapshot, now: int) -> set[int]:
     """The seats whose people a stranger should not be sent to play with: those who have departed,
     and those who have let the game's `away_time` run out without opening a stream."""
-    seats = presence_in(snapshot) if snapshot.table.seating.away_time else {}
     return {
         seat
-        for seat, away in seats.items()
-        if away and (away.was_connected or runs_out(snapshot, away) <= now)
+        for seat, away in _away(snapshot).items()
+        if away.was_connected or runs_out(snapshot, away) <= now
     }
 
 
@@ -130,6 +126,12 @@ def after_restore(stored: bytes, saved: int, now: int) -> bytes:
     ended = {name.rpartition(":")[0]: f"{saved:016}" for name, time in record.items() if not time}
     kept = {name: time for name, time in record.items() if time}
     return b"%016d%b" % (now, orjson.dumps(kept | ended | {"resumed": f"{now:016}"}))
+
+
+def _away(snapshot: Snapshot) -> dict[int, Away]:
+    """The people for whom the game's `away_time` is running, if it has one."""
+    seats = presence_in(snapshot) if snapshot.table.seating.away_time else {}
+    return {seat: away for seat, away in seats.items() if away}
 
 
 @lru_cache(maxsize=4096)  # A move changes none of the arguments, so it decodes nothing.
