@@ -199,7 +199,8 @@ def test_starting_short_tells_a_watcher_nothing_of_the_deal(rpc, change):
     for table in tables:
         if change == "dropped":
             table.host.StartGame(drop_open_seats=True)
-        until(lambda table=table: table.watcher.game().to_act)
+        # Three seats are left to arrange, once the server has arranged for a no-show.
+        until(lambda table=table: len(table.watcher.game().to_act) == 3)
         told = table.host.GetGame(), table.host.GetGame(at_version=1), table.host.ListEvents()
         heard.append([without_ids_and_times(message) for message in told])
     assert heard[0] == heard[1]

@@ -1,10 +1,12 @@
 """`cardhall backup` and `cardhall restore`, run as an operator runs them."""
 
 import gzip
+import io
 import subprocess
 import sys
 import threading
 import time
+from contextlib import suppress
 from pathlib import Path
 from random import Random
 
@@ -250,10 +252,12 @@ def test_a_bad_backup_is_refused_and_changes_nothing(saved, start_redis, file):
         assert cause in cardhall("restore", file, "--redis-url", target.url, status=1).stderr
     assert not target.client.keys()
 
+    # A few flips are harmless, such as one that points gzip at another copy of the same bytes.
+    whole = list(archive.read(io.BytesIO(good)))
     for place in range(10, len(good), middle // 20):
-        file.write_bytes(good[:place] + bytes([good[place] ^ 16]) + good[place + 1 :])
-        with file.open("rb") as damaged, pytest.raises(archive.BadBackup):
-            list(archive.read(damaged))
+        flipped = good[:place] + bytes([good[place] ^ 16]) + good[place + 1 :]
+        with suppress(archive.BadBackup):
+            assert list(archive.read(io.BytesIO(flipped))) == whole
 
 
 def test_a_restore_overwrites_nothing_and_can_be_run_again_after_an_interruption(saved, call, file):
