@@ -2,11 +2,13 @@
 
 import hashlib
 import time
+from contextlib import ExitStack
 
 import pytest
 
 from tests.harness.callers import Refused
 from tests.harness.identity import new_player
+from tests.harness.playing import watch
 from tests.harness.tables import (
     DRAW,
     OPEN,
@@ -88,14 +90,21 @@ def without_ids_and_times(message):
 def all_that_is_heard(table, viewer, moves):
     heard = []
     probes = [] if viewer == table[2] else PROBES  # Their holder could really play these cards.
-    with viewer.StreamState(include_legal_moves=True) as stream:
+    with ExitStack() as streams:
+        # A move over WebSocket connects its seat for a time. With every seat connected throughout,
+        # presence never changes, and each message is a move.
+        for seat in table.tokens:
+            watch(streams, table[seat])
+        stream = streams.enter_context(viewer.StreamState(include_legal_moves=True))
         heard.append(next(stream))
         first_cursor = heard[0].cursor
         for seat, move in moves:
             response = table[seat].move(move)
             heard += [response] if viewer == table[seat] else []
+            told = next(stream)
+            assert told.game.version == response.game.version
             heard += [
-                next(stream),
+                told,
                 viewer.GetGame(include_legal_moves=True),
                 viewer.GetGame(at_version=response.game.version - 1),
                 viewer.ListEvents(),

@@ -6,6 +6,7 @@ import json
 import time
 from base64 import urlsafe_b64encode
 from contextlib import asynccontextmanager
+from functools import partial
 
 import pytest
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
@@ -18,7 +19,7 @@ from tests.harness.callers import Grpc, Rest, refused
 from tests.harness.certificates import Certificates
 from tests.harness.identity import AUDIENCE, ISSUER, SECRET, Provider, SigningKey, new_player, sign
 from tests.harness.manual import blocks
-from tests.harness.tables import SWAP, Table, events_of, read_to, versions
+from tests.harness.tables import SWAP, Table, at_once, events_of, read_to, versions
 from tests.harness.wait import eventually, until
 
 
@@ -122,19 +123,25 @@ def test_the_manuals_signer_makes_a_good_token(rpc, monkeypatch):
     assert table_of(rpc, "ann").watcher.but(token=names["token_for"]("ann")).game().viewer_seat == 1
 
 
-def test_a_stream_ends_when_its_token_expires_and_resumes_with_no_gap(api):
+def check_expiry_and_resumption(api):
     table = table_of(api, ann := new_player())
-    player = table.watcher.but(token=sign(ann, lifetime=1))
+    player = table.watcher.but(token=sign(ann, exp=(expires := time.time() + 3)))
     with player.StreamState(after_version=0) as stream:
         messages = [next(stream)]
         with refused("TOKEN_EXPIRED"):
             messages.extend(stream)
+    until(lambda: time.time() > expires)  # A worker's timer can fire a millisecond early.
     assert player.attempt("SubmitMove", move=SWAP).reason == "TOKEN_EXPIRED"
     table.swap(2)
     with player.but(token=sign(ann)).StreamState(cursor=messages[-1].cursor) as stream:
         messages += read_to(stream, 3)
     assert versions(events_of(messages)) == [1, 2, 3]
     assert {message.game.viewer_seat for message in messages} == {1}
+
+
+def test_a_stream_ends_when_its_token_expires_and_resumes_with_no_gap(rpc, rest):
+    """A token must last until its stream is open on a slow machine, so both wait together."""
+    at_once([partial(check_expiry_and_resumption, api) for api in (rpc, rest)])
 
 
 @pytest.fixture

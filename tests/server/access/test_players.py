@@ -1,6 +1,7 @@
 """What a player may see and do with their own token."""
 
 from contextlib import closing
+from functools import partial
 
 import pytest
 
@@ -85,16 +86,19 @@ def test_an_id_in_two_seats_is_refused(api, ann):
         assert player.attempt(call, **fields).reason == "NOT_ALLOWED"
 
 
-@pytest.mark.parametrize("wire", [Grpc, *SOCKETS])
-def test_a_play_stream_takes_moves_until_the_token_expires(worker, connect, wire):
-    api = connect(worker, wire)
+def check_play_until_expiry(api):
     table = Table(api, seats=[(ann := Player(api)).seat, {"name": "South"}])
     with closing(api.wire.play({})) as stream:
-        stream.send(attach={"game_id": table.id}, credential=sign(ann.id, lifetime=1.5))
+        stream.send(attach={"game_id": table.id}, credential=sign(ann.id, lifetime=3))
         stream.send(submit={"move": DRAW})
         assert next(message for message in stream if message.request_id).move_version == 2
         with refused("TOKEN_EXPIRED"):
             list(stream)
+
+
+def test_a_play_stream_takes_moves_until_the_token_expires(worker, connect):
+    """A token must last until its move is made on a slow machine, so all wait together."""
+    at_once([partial(check_play_until_expiry, connect(worker, wire)) for wire in (Grpc, *SOCKETS)])
 
 
 def test_a_stream_follows_its_player_into_a_seat_and_ends_when_they_lose_it(api, ann, elsewhere):

@@ -109,7 +109,8 @@ def test_nothing_is_disclosed_until_a_replica_has_it(pair, start_worker, call, c
     pair.replica.kill()
     pair.replica.start()
     pair.attach()
-    started.tokens[2] = persist(lambda: started.guest.JoinGame(name="Other")).seat_token
+    join = {"name": "Other", "request_id": secret()}
+    started.tokens[2] = persist(lambda: started.guest.JoinGame(**join)).seat_token
     for table in ended, drawn, deleted:
         table.step()
     for table, opened in streams.items():

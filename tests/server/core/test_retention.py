@@ -64,7 +64,7 @@ def test_a_delete_that_races_moves_joins_and_timers_leaves_only_the_id(
         playing = Table(api, seats=[NORTH, {"bot": "BOT_RANDOM"}], clock=clock, **LISTED)
         waiting = Table(api, seats=[NORTH, OPEN, OPEN], gridlock={}, clock=clock, **LISTED)
         calls = [
-            (playing[1], "SubmitMove", {"move": SWAP}),
+            (playing[1], "SubmitMove", {"move": SWAP, "expected_version": 1}),
             (playing.operator, "DeleteGame", {}),
             (playing[1], "Resign", {}),
             (waiting.operator, "JoinGame", {"name": "East", "player_id": "east"}),
@@ -79,7 +79,8 @@ def test_a_delete_that_races_moves_joins_and_timers_leaves_only_the_id(
             ]
         )
         reasons = {result.reason for result in results if isinstance(result, Refused)}
-        assert reasons <= {"GAME_NOT_FOUND", "GAME_OVER"}
+        # The move meets a conflict if its timeout came first.
+        assert reasons <= {"GAME_NOT_FOUND", "GAME_OVER", "VERSION_CONFLICT"}
     # A partition's `uptime` goes a moment after its last game with a clock.
     until(lambda: not any(key.endswith(b"}:uptime") for key in left_in(redis_server, workers[0])))
     assert all(key.endswith(b"}:deleted") for key in left_in(redis_server, workers[0]))

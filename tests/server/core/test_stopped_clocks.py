@@ -218,11 +218,14 @@ def check_charged_in_full(table, wire):
     assert seconds(moved.game.seats[0].time_left) == pytest.approx(BANK - passed)
 
 
-def test_neither_a_workers_death_nor_a_busy_second_stops_a_clock(two_workers, call):
+def test_neither_a_workers_death_nor_a_busy_second_stops_a_clock(two_workers, call, redis_server):
     doomed, survivor = two_workers()
     table = Table(call(doomed), clock=clock(bank=BANK))
+    uptime = Keys(doomed.prefix).game(table.id)["uptime"]
     doomed.kill()
-    time.sleep(SLACK + 0.5)
+    died = time.time()
+    # The busy second follows a note at once, or the wait for the next note would add to the gap.
+    until(lambda: int(redis_server.client.hget(uptime, "note")[:16]) / 1e6 > died + SLACK)
     survivor.pause()
     time.sleep(1)
     survivor.resume()

@@ -92,7 +92,9 @@ def test_a_seat_is_connected_until_its_last_stream_on_any_worker_has_closed(
         closed = time.time()
     gone = next(onlooker)
     assert (gone.game.version, gone.game.seats[0].connected, gone.events) == (2, False, [])
-    assert gone.game.seats[0].away_since.ToMilliseconds() / 1000 == pytest.approx(closed, abs=1.5)
+    # The seat is away from when its stream closed, which is well before it stopped lingering.
+    since = gone.game.seats[0].away_since.ToMicroseconds() / 1e6
+    assert closed <= since <= gone.server_time.ToMicroseconds() / 1e6 - 2.5
 
 
 def test_a_new_occupant_inherits_no_presence(rpc, cleanup):
@@ -197,6 +199,7 @@ def test_before_the_start_someone_who_has_gone_gives_up_the_seat(worker, call):
     assert find("streamless").game.game_id == streamless.game.game_id
 
     until(lambda: listed.operator.game().seats[0].open, every=0.1)
+    until(lambda: unlisted.operator.game().seats[1].open)
     assert [seat.open for seat in unlisted.operator.game().seats] == [False, True, True]
     assert lobby() == [expected]
     assert not unvisited.operator.game().seats[0].open

@@ -15,6 +15,7 @@ from cardhall_server.store.keys import Keys
 from tests.harness.callers import refused
 from tests.harness.identity import sign
 from tests.harness.tables import OPEN, Table, players, read_until, secret
+from tests.harness.wait import until
 
 FORFEIT = {"time": {"seconds": 2}, "forfeit": True}
 
@@ -103,6 +104,7 @@ def test_no_shows_lose_on_time_and_the_rest_play_or_win(rpc, workers):
     assert crowd.watcher.game().seats[3].bot == BOT_RANDOM
     for table in duel, crowd, unfilled, deserted:
         verify(table)
+    until(lambda: no_shows() >= earlier + 3)
     assert no_shows() == earlier + 3  # Nobody loses at a table that is called off.
 
 

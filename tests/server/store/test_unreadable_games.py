@@ -231,11 +231,13 @@ def test_a_damaged_games_timer_backs_off_until_the_game_is_gone(host, server, du
     keys, client = Keys("cardhall").game(duel.id), server.client
     count = failure_count(Queue.TIMERS, duel.id)
     client.set(keys["state"], b"01")
-    for failures, pause in (1, 1), (2, 2), (3, 4):
+    for _ in range(3):
         began = client.time()[0]
-        client.zadd(keys["timers"], {duel.id: 0})
-        until(lambda n=failures: int(client.hget(keys["failures"], count) or 0) >= n)
-        assert client.zscore(keys["timers"], duel.id) / 1e6 >= began + pause
+        # The last pause may have run out already, so the count is read as the timer is set.
+        step = client.pipeline().zadd(keys["timers"], {duel.id: 0}).hget(keys["failures"], count)
+        failures = int(step.execute()[1] or 0)
+        until(lambda n=failures: int(client.hget(keys["failures"], count) or 0) > n)
+        assert client.zscore(keys["timers"], duel.id) / 1e6 >= began + 2**failures
 
     client.delete(keys["state"])
     client.zadd(keys["timers"], {duel.id: 0})

@@ -99,7 +99,9 @@ def test_a_quiet_stream_repeats_the_game(start_worker, connect):
         with Table(connect(worker, transport)).watcher.StreamState() as stream:
             first, *beats = islice(stream, 3)
         times = [message.server_time.ToMicroseconds() for message in (first, *beats)]
-        assert first.game.update_time.ToMicroseconds() <= times[0] < times[1] < times[2]
+        # A message that is late can be shared with the next, but never with the one after that.
+        assert first.game.update_time.ToMicroseconds() <= times[0] <= times[1] <= times[2]
+        assert times[0] < times[2]
         for beat in beats:
             assert (beat.game, beat.cursor, beat.events) == (first.game, first.cursor, [])
 

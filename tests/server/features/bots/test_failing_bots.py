@@ -40,7 +40,8 @@ if "cardhall_server.features.bots.child" in sys.orig_argv:
                     began.write(".")
                 while not os.path.exists("go"):
                     time.sleep(0.005)
-        return next(move for move in game.legal_moves if move.gridlock.HasField("swap"))
+        swaps = (move for move in game.legal_moves if move.gridlock.HasField("swap"))
+        return next(swaps, game.legal_moves[0])  # After a forced draw, it can only discard.
 
     bots.choose = choose
 """
@@ -152,5 +153,6 @@ def test_a_process_that_is_killed_or_frozen_is_replaced(sabotaged, call):
     began, table = time.monotonic(), bot_opens(api, "Sound")
     until(lambda: table.operator.game().version > 1)
     assert time.monotonic() - began < 5
+    assert opening(table) == ["draw", "discard"]
     assert causes(worker, FORCED)[earlier:] == ["no answer in 3 s"]
     assert opening(bot_opens(api, "Sound")) == ["swap"]
