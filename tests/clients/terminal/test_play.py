@@ -150,7 +150,8 @@ def test_a_clock_moves_for_a_player_who_only_looks(user, worker, operator):
 
 def test_a_script_plays_through_pipes(user, worker):
     lines = "swap a1 e5", "swap a1 f6", "\x1b[2Jwhat", "moves", "draw"
-    played = user.run("play", "gridlock", "--server", worker.grpc, typed="\n".join(lines))
+    flags = "--seed", "pipes", "--server", worker.grpc  # We move first, so no cell is claimed.
+    played = user.run("play", "gridlock", *flags, typed="\n".join(lines))
     assert (played.returncode, played.stderr) == (0, "")
     assert "\x1b" not in played.stdout
     assert played.stdout.count("Refused: ") == 2

@@ -1,5 +1,7 @@
 """What HTTP itself asks of a server."""
 
+import re
+
 import pytest
 
 from tests.harness.callers import Caller, Refused, Rest, server_sent_events
@@ -19,8 +21,11 @@ def test_head_gives_the_headers_of_a_get_and_no_body(worker, cleanup):
             )
             headers, _, body = said.decode().partition("\r\n\r\n")
             assert (int(headers.split()[1]), body) == (get.status, "")
-            for name in {"Content-Type", "Content-Length"} & set(get.headers):
-                assert f"{name}: {get.headers[name]}" in headers
+            assert f"Content-Type: {get.headers['Content-Type']}" in headers
+            if length := get.headers["Content-Length"]:
+                told = int(re.search(r"Content-Length: (\d+)", headers)[1])
+                # A game comes with the server's time, whose fraction has 0, 3 or 6 digits.
+                assert abs(told - int(length)) in ((0, 3, 4, 7) if path == game else (0,))
 
 
 @pytest.mark.parametrize(
