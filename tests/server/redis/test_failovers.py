@@ -2,6 +2,7 @@
 
 import threading
 from contextlib import contextmanager
+from functools import partial
 
 import pytest
 from redis import ResponseError
@@ -55,17 +56,23 @@ def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, star
     """A sentinel can take the new primary for dead before it has connected to it, and promote the
     old primary, which has just restarted and has yet to catch up."""
     redis = cleanup.enter_context(Sentinel(*DURABLE, proxied=True, brisk=True))
-    duel, [old] = Duel(call(start_worker(redis_url=redis.url))), redis.primaries()
+    worker = start_worker(redis_url=redis.url)
+    duel, [old] = Duel(call(worker)), redis.primaries()
     [new] = redis.replicas_of(old)
     order = redis.sentinels[0].client.execute_command
     for sentinel in redis.sentinels:  # So that they find the restarted node at once.
         sentinel.client.execute_command("SENTINEL", "DEBUG", "PING-PERIOD", 100)
+    # One sentinel cannot vouch for the new primary, however long the second failover takes.
+    for sentinel in redis.sentinels[1:]:
+        redis.sever(worker, sentinel)
     with playing(duel):
         redis.crash(old)
         redis.sever(old, new)
         redis.rejoin(old)
+        until(lambda: "waiting to be sure that this node is still the primary" in worker.log)
         until(lambda: order("SENTINEL", "FAILOVER", SERVICE), ignoring=ResponseError)
         redis.await_promotion([old])
+        redis.heal()
     check_stored(duel, redis)
 
 
@@ -163,7 +170,9 @@ def test_play_goes_on_without_a_replica_though_the_url_names_one_sentinel_twice(
 
 
 @slow
-@pytest.mark.parametrize("kind", [Sentinel, Cluster])
+@pytest.mark.parametrize(
+    "kind", [partial(Sentinel, down_after=8), Cluster], ids=["Sentinel", "Cluster"]
+)
 def test_play_goes_on_without_a_replica_and_waits_for_it_once_it_is_back(
     cleanup, start_worker, call, kind
 ):
