@@ -4,7 +4,7 @@ import assert from "node:assert/strict";
 import { test } from "node:test";
 import { Bot, Reason } from "cardhall-client";
 import { launch } from "puppeteer-core";
-import { deal } from "../../typescript/test/harness/games.js";
+import { deal, moveOnce } from "../../typescript/test/harness/games.js";
 import { Hall, onPath } from "../../typescript/test/harness/hall.js";
 
 test("a person finishes Gridlock in Firefox, on one screen", async (t) => {
@@ -38,8 +38,13 @@ test("a person finishes Gridlock in Firefox, on one screen", async (t) => {
     assert.equal(await (await find(".hall"))?.evaluate((box) => box.scrollHeight), 360);
     if (await page.$("body >>> .over")) break;
     const version = await (await find(".table"))?.evaluate((it) => it.getAttribute("data-version"));
-    await press(".hand .spot");
-    await press(".cell .target");
+    if (await page.$("body >>> .cell:not(.owned)")) {
+      await press(".hand .spot");
+      await press(".cell .target");
+    } else {
+      // Once every cell is claimed, the first card may have nowhere to go.
+      await moveOnce(hall.operator.with({ seat: 1 }), gameId);
+    }
     await find(`.table:not([data-version="${version}"])`);
   }
   assert.equal((await hall.operator.getGame({ gameId })).outcome?.reason, Reason.COMPLETED);

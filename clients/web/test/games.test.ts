@@ -89,12 +89,13 @@ test("two people and a bot finish Shift, across a reload and a worker's death", 
 /** Clicks through Gridlock, mostly playing cards, since that uses up the deck. */
 async function playGridlock(visitor: Visitor, before?: (move: number) => unknown): Promise<void> {
   const held = visitor.button(/^Your /).first();
+  const unclaimed = visitor.page.locator(".cell:not(.owned)");
   for (let moves = 1; await visitor.hasMove(); moves++) {
     await before?.(moves);
     if (await visitor.button("Discard").count()) {
       await held.click();
       await visitor.move(() => visitor.button("Discard").click());
-    } else if (moves % 5 === 1) {
+    } else if (moves % 5 === 1 || !(await unclaimed.count())) {
       await visitor.move(() => visitor.button(/^(Draw|Skip)$/).click());
     } else {
       await held.click();
