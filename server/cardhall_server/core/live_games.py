@@ -40,18 +40,21 @@ class LiveGames:
         self._writer = writer
         self._pointers = pointers
 
-    async def before_seating(self, player_id: str, game_id: str, pool: str = "") -> Seated | None:
-        """Frees the player to sit at `game_id`. If the player has a seat from the same pool and has
-        yet to move, returns that seat instead and changes nothing, unless its game is paused."""
+    async def seat_to_keep(self, player_id: str, pool: str) -> Seated | None:
+        """The player's seat from this pool, if they have yet to move and it is not paused."""
+        pointer = await self._pointers.read(_name(player_id))
+        held = await self._seat_at(pointer, player_id) if _is_from(pointer, pool) else None
+        return held if await self._is_kept(held) else None
+
+    async def before_seating(self, player_id: str, game_id: str, pool: str = "") -> None:
+        """Frees the player to sit at `game_id`, unless they have a seat to keep in this pool."""
         for _ in range(ATTEMPTS):
             old = await self._pointers.read(_name(player_id))
             held = await self._seat_at(old, player_id, unless=game_id)
-            same_pool = old and pool and old.receipt.fingerprint == pool.encode()
-            paused = held and held.snapshot.table.paused
-            if held and same_pool and not paused and not await self._has_moved(held):
-                return held
+            if _is_from(old, pool) and await self._is_kept(held):
+                return
             if await self._move(player_id, old, held, _pointer(game_id, pool)):
-                return None
+                return
         raise contended()
 
     async def after_seating(self, player_id: str, game_id: str, pool: str = "") -> None:
@@ -96,14 +99,19 @@ class LiveGames:
         seats = in_play.intersection(seating.seats_by_player.get(player_id, ()))
         return Seated(snapshot, min(seats)) if seats else None
 
-    async def _has_moved(self, held: Seated) -> bool:
-        table = held.snapshot.table
+    async def _is_kept(self, held: Seated | None) -> bool:
+        if held is None or (table := held.snapshot.table).paused:
+            return False
         own_move = held.seat, CAUSE_PLAYER, table.seating.rules.name
         for first in range(1, table.version + 1, _EVENTS_AT_ONCE):
             for event, _, _ in await self._store.events(held.snapshot, first, _EVENTS_AT_ONCE):
                 if (event.seat, event.cause, event.WhichOneof("change")) == own_move:
-                    return True
-        return False
+                    return False
+        return True
+
+
+def _is_from(pointer: Pointer | None, pool: str) -> bool:
+    return bool(pointer and pool and pointer.receipt.fingerprint == pool.encode())
 
 
 def _name(player_id: str) -> str:

@@ -10,6 +10,7 @@ rules make this work:
 - A request's pointer names a table before the request may sit there, and leaves the table only when
   the table can never seat the request. All copies of a request therefore end in the same seat. A
   paused table may be resumed, so it records that it refused the request, and the refusal stands.
+  The pointer may instead name a seat that the player had already, and no refusal outranks that.
 """
 
 import asyncio
@@ -131,15 +132,11 @@ class Pools:
             pool.turn.release()
 
     async def _step(self, ticket: Ticket, pool: _LocalPool) -> Seated | None:
-        """Tries the ticket's table. If that fails, points the ticket at the pool's table."""
+        """Tries the ticket's table. If that fails, points the ticket at the pool's table, or at a
+        seat that its player is to keep."""
         if (tried := ticket.pointer) is not None:
-            if ticket.live and (
-                held := await self._live.before_seating(
-                    ticket.player_id, tried.game_id, ticket.pool
-                )
-            ):
-                await self._point_at_seat(ticket, held)
-                return await self._sit(ticket)
+            if ticket.live:
+                await self._live.before_seating(ticket.player_id, tried.game_id, ticket.pool)
             try:
                 seated = await self._try(ticket, pool, tried.game_id)
             except errors.GameDamaged:  # This call may have a seat there, so only the pool moves.
@@ -151,6 +148,11 @@ class Pools:
             if seated or ticket.pointer != tried:
                 return seated
         if table := await self._advance(ticket, pool):
+            if ticket.live and (
+                kept := await self._live.seat_to_keep(ticket.player_id, ticket.pool)
+            ):
+                await self._point_at_seat(ticket, kept)
+                return await self._sit(ticket)
             receipt = Receipt(fingerprint=ticket.fingerprint)
             await self._point(ticket, Pointer(game_id=table.game_id, receipt=receipt))
         return None
@@ -199,6 +201,10 @@ class Pools:
         """Returns the ticket's seat at its table, or None if the table can never seat it."""
         while (pointer := ticket.pointer) is not None:
             request = _join(ticket, pointer)
+            if pointer.receipt.seat and (had := (await self._store.load(pointer.game_id)).snapshot):
+                await self._store.confirm(had)
+                if request.repeats(pointer.receipt, had.table.seating):
+                    return Seated(had, had.table.seating.follow(pointer.receipt.seat))
             try:
                 snapshot, entry, _ = await self._writer.ensure(request)
             except errors.Refusal as refusal:  # A recorded refusal has a reason, but not its class.
@@ -208,8 +214,6 @@ class Pools:
             seating = snapshot.table.seating
             if entry is not None:
                 return Seated(snapshot, seating.follow(entry.event.seat))
-            if pointer.receipt.seat and request.repeats(pointer.receipt, seating):
-                return Seated(snapshot, seating.follow(pointer.receipt.seat))
             seat = seating.seats_by_player[ticket.player_id][0]
             await self._point_at_seat(ticket, Seated(snapshot, seat))
         return None
@@ -240,15 +244,13 @@ def _follow(ticket: Ticket, pointer: Pointer | None) -> None:
 
 def _join(ticket: Ticket, pointer: Pointer) -> Request:
     def join(table: Table) -> Change | None:
-        if pointer.receipt.seat and request.repeats(pointer.receipt, table.seating):
-            return None
         if table.paused:
             raise errors.GamePaused("nobody is matched at a paused table")
         if table.status == STATUS_WAITING and ticket.player_id in table.seating.seats_by_player:
             return None
         return table.join(ticket.name, ticket.player_id, token_bytes(8))
 
-    request = Request(
+    return Request(
         pointer.game_id,
         ticket.key,
         ticket.fingerprint,
@@ -258,7 +260,6 @@ def _join(ticket: Ticket, pointer: Pointer) -> Request:
         stays_refused=ticket.repeatable,
         heed_presence=_unseat_absent,
     )
-    return request
 
 
 def _unseat_absent(snapshot: Snapshot) -> Change | None:

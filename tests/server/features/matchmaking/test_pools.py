@@ -3,6 +3,7 @@
 import asyncio
 from collections import Counter
 from contextlib import AsyncExitStack, suppress
+from functools import partial
 from itertools import count
 from random import Random
 
@@ -80,23 +81,43 @@ async def test_a_worker_stops_after_any_step(redis_server, ahead, fate):
     assert steps >= 5
 
 
-async def test_a_stalled_copy_takes_no_second_seat_at_a_table_that_has_been_resumed(redis_server):
+@pytest.mark.parametrize("earlier", [1, 2, 3], ids=["new", "waiting", "playing"])
+@pytest.mark.parametrize(
+    "stalled", ["before the pause", pytest.param("in the pause", marks=pytest.mark.slow)]
+)
+async def test_a_pause_between_two_copies_gives_no_second_seat(redis_server, earlier, stalled):
+    """The player may have a seat at the table already, from a call with another request id."""
+
+    def ask(name):
+        return request(name, player_id=name, seat_count=3, clock={"bank": {"seconds": 600}})
+
     for steps in count():
         async with AsyncExitStack() as cleanup:
-            prefix, late, repeats = f"test-{secret()}", request("Late", seat_count=3), []
+            prefix, late, repeats = f"test-{secret()}", ask("Late"), []
             faulty, sound = (SteppedService(redis_server.url, prefix, cleanup) for _ in range(2))
-            game_id = (await sound.call("FindMatch", request("Early", seat_count=3))).game.game_id
+            for name in ["Early", "Late", "Other"][:earlier]:
+                game_id = (await sound.call("FindMatch", ask(name))).game.game_id
+            pause = partial(sound.call, "PauseGame", PauseGameRequest(game_id=game_id))
+            resume = partial(sound.call, "ResumeGame", ResumeGameRequest(game_id=game_id))
 
-            async def repeat_in_a_pause(sound=sound, game_id=game_id, late=late, repeats=repeats):
-                await sound.call("PauseGame", PauseGameRequest(game_id=game_id))
+            async def repeat(sound=sound, late=late, repeats=repeats):
                 repeats.append(await sound.call("FindMatch", late))
-                await sound.call("ResumeGame", ResumeGameRequest(game_id=game_id))
 
-            faulty.before_script(steps, repeat_in_a_pause)
+            meanwhile = [pause, repeat, resume]
+            if stalled == "in the pause":
+                await pause()
+                meanwhile = [resume, repeat, pause]
+
+            async def interrupt(meanwhile=meanwhile):
+                for step in meanwhile:
+                    await step()
+
+            faulty.before_script(steps, interrupt)
             found = await faulty.call("FindMatch", late)
             if not repeats:
                 break
-            assert found.seat_token == repeats[0].seat_token
+            await repeat()
+            assert [each.seat_token for each in repeats] == [found.seat_token] * 2, steps
     assert steps >= 4
 
 
