@@ -12,9 +12,9 @@ from google.protobuf.message import Message
 from cardhall._channel import Metadata
 from cardhall._credential import Credential
 from cardhall._requests import id_or_new
-from cardhall._status import OLD_WORKER, WRONG_PROTOCOL
+from cardhall._status import OLD_WORKER, WRONG_PROTOCOL, timed_out
 from cardhall._wire import Wire
-from cardhall.errors import CardhallError, OutcomeUnknown, Unauthenticated
+from cardhall.errors import CardhallError, DeadlineExceeded, OutcomeUnknown, Unauthenticated
 from cardhall.v1.service_pb2 import ListEventsRequest, ListGamesRequest
 
 M = TypeVar("M", bound=Message)
@@ -36,10 +36,12 @@ class Attempts:
         self._wire = session.wire
         self._credential = session.credential
         self.rpc = rpc
+        self._timeout = timeout
         self._held = held
         self._deadline = monotonic() + timeout + held
         self._patience = max(_LEAST_PATIENCE, timeout / 4)
         self._pause = _FIRST_PAUSE
+        self._last: CardhallError | None = None
         self._just_renewed = False
         self.unknown_outcome: OutcomeUnknown | None = None
         """The last failure after which the call may have taken effect."""
@@ -69,9 +71,13 @@ class Attempts:
             raise error
         pause = (error.retry_after or 0) + self._pause * random.uniform(0.5, 1)
         if pause >= self.time_left:
+            # The last try may have had hardly any time, so its own error would mislead.
+            if isinstance(error, DeadlineExceeded) and self._timeout:
+                raise timed_out(self.rpc, self._timeout + self._held, self._last)
             # A refusal would say that nothing changed, but an earlier try may have taken effect.
             raise self.unknown_outcome or error
         _log.info("%s failed (%s); trying again in %.2f s", self.rpc, error, pause)
+        self._last = error
         self._pause = min(2 * self._pause, _LONGEST_PAUSE)
         await self._wire.sleep(pause)
 

@@ -100,8 +100,18 @@ def from_rpc_error(error: Any) -> errors.CardhallError:
 
 def silent_for(seconds: float) -> errors.DeadlineExceeded:
     return errors.DeadlineExceeded(
-        f"the server sent nothing for {seconds:.1f} s", code=StatusCode.DEADLINE_EXCEEDED
+        f"the server sent nothing for {seconds:.3g} s", code=StatusCode.DEADLINE_EXCEEDED
     )
+
+
+def timed_out(
+    rpc: str, seconds: float, earlier: errors.CardhallError | None
+) -> errors.DeadlineExceeded:
+    """`earlier` is the failure of the try before the last, which may show the cause."""
+    message = f"{rpc} got no answer within {seconds:g} s"
+    if earlier and not isinstance(earlier, errors.DeadlineExceeded):
+        message += f"; an earlier try failed with: {earlier.message}"
+    return errors.DeadlineExceeded(message, code=StatusCode.DEADLINE_EXCEEDED)
 
 
 def closed_early() -> errors.Unavailable:

@@ -126,8 +126,9 @@ def test_a_call_gives_up_at_its_deadline(connect, proxy):
     with pytest.raises(cardhall.DeadlineExceeded) as raised:
         duel(client, request_id=request_id)
     assert raised.value.request_id == request_id
+    assert raised.value.message == "CreateGame got no answer within 0.2 s"
     assert request_id not in repr(raised.value)
-    with pytest.raises(cardhall.DeadlineExceeded), client.play("any"):
+    with pytest.raises(cardhall.DeadlineExceeded, match="Play got no answer"), client.play("any"):
         pass
 
 
