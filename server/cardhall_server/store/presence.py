@@ -5,12 +5,15 @@ game. The value is no part of the game's state. It is 16 digits that grow with e
 greater of two values is the newer, followed by a JSON object with these members:
 
     "resumed": time               when play started, or when the game's last pause ended
-    "acted SEAT": time            when the seat's person last changed the game while away
+    "acted SEAT": time            when the seat's person last changed the game
     "SEAT": time                  when the seat was last taken
     "SEAT:OCCUPANT": time         when this occupant's last stream ended
     "SEAT:OCCUPANT:WORKER": ""    this worker has a stream for this occupant
 
 SEAT is the seat's first number, so presence follows a seat that moves when open seats are dropped.
+
+While a seat shows as connected, its "acted SEAT" is a field of the receipts instead, and joins the
+presence when the seat's stream is released. A connected person's move thus changes no presence.
 """
 
 from collections.abc import Mapping
@@ -111,8 +114,7 @@ def stamps(before: Snapshot, change: Change) -> list[str]:
 
 
 def actor(before: Snapshot, change: Change) -> str | None:
-    """The occupancy of the person whose `away_time` a change starts anew, should they be away. The
-    commit decides whether they are, because the presence in `before` may be out of date."""
+    """The occupancy of the person whose `away_time` a change starts anew."""
     seating, event = before.table.seating, change.event
     acts = before.table.started and event.cause == CAUSE_PLAYER and event.seat in seating.seated
     return occupancy(seating, event.seat) if acts else None

@@ -116,10 +116,12 @@ def test_claims(rpc, rest, worker, cleanup):
     stays, paused, unset = start(), start(), Table(rpc)
     returns, moves = [start() for _ in range(4)], [start() for _ in range(4)]
     starts_late, draws = start(seats=[*players(1), OPEN], first_seat=1), start()
+    visit((just_left := start())[1])
     with (had_stream := start())[1].StreamState() as stream:
         next(stream)
         had_stream[1].move(DRAW)  # The worker now remembers a game in which seat 1 is connected.
         discard = had_stream[1].game(include_legal_moves=True).legal_moves[0]
+    drew = just_left[1].move(DRAW)  # Its seat is likely to show as connected still.
     latest = start()
     watch(cleanup, stays[1])
     paused.operator.PauseGame()
@@ -132,6 +134,9 @@ def test_claims(rpc, rest, worker, cleanup):
     had_stream[1].move(discard)
     moved = had_stream[2].move(SWAP).game
     assert moved.seats[0].claimable_time.ToDatetime() > moved.update_time.ToDatetime()
+    until(lambda: not connected(just_left))
+    claimable = just_left.watcher.game().seats[0].claimable_time
+    assert claimable - drew.event.time >= timedelta(**AWAY_TIME)
     for table in stays, unset:
         assert claim(table).reason == "NOT_ALLOWED"
         assert not any(seat.HasField("claimable_time") for seat in table.watcher.game().seats)
@@ -211,18 +216,20 @@ def test_before_the_start_someone_who_has_gone_gives_up_the_seat(worker, call):
 
 
 def test_presence_leaves_a_finished_game_no_larger(rpc, workers, redis_server):
-    table = Table(rpc, seats=[*players(1), OPEN])
+    table = Table(rpc, seats=[*players(1), OPEN], first_seat=1, away_time={"seconds": 600})
     table.join()
     receipts = keys_of(table.id, workers[0].prefix)[2]
     with ExitStack() as streams:
         for seat in 1, 2:
             watch(streams, table[seat])
         assert redis_server.client.object("encoding", receipts) == b"hashtable"
+        table[1].move(SWAP)
         table[1].Resign(request_id="a")
+    until(lambda: not redis_server.client.hexists(receipts, "acted 1"))
     with table[1].StreamState() as stream:
         next(stream)
     assert redis_server.client.object("encoding", receipts) == b"listpack"
-    assert table[1].Resign(request_id="a").event.version == 3
+    assert table[1].Resign(request_id="a").event.version == 4
 
 
 @pytest.mark.slow

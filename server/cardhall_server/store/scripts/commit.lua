@@ -17,7 +17,7 @@
 --   counts_time    the partition must watch for outages
 --   known_end      the end of the last outage with which the game has been credited
 --   old_presence   the presence that the change depends on
---   actor          the occupancy that made the change, which is stamped if it has no stream
+--   actor          the occupancy that made the change, whose `away_time` starts anew
 --   old_receipt    the receipt that this request's receipt replaces
 --   other_head     what the other game's state must begin with
 --   lease          for how long the `queued` queues leave the game to this worker
@@ -96,8 +96,11 @@ if given.counts_time and not noted then -- The partition was idle, or release 0.
   redis.call('HSET', uptime, 'note', digits(now) .. last_end)
 end
 
-if given.actor and not string.find(presence, '"' .. given.actor .. ':', 1, true) then
-  stamps[#stamps + 1] = 'acted ' .. string.match(given.actor, '^%d+')
+if given.actor and string.find(presence, '"' .. given.actor .. ':', 1, true) then
+  -- The seat's last stream may have ended already. `hold.lua` stamps this time when it is told so.
+  redis.call('HSET', own_receipts, acted(given.actor), digits(now))
+elseif given.actor then
+  stamps[#stamps + 1] = acted(given.actor)
 end
 if given.finished then
   end_presence(own_receipts, tonumber(version) <= 512)

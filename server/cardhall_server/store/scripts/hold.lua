@@ -32,6 +32,11 @@ if head == '' then return { '', '' } end
 
 local presence, name = redis.call('HGET', receipts, PRESENCE) or '', occupancy .. ':' .. worker
 local record = read_presence(presence)
+local last_act = not held and redis.call('HGET', receipts, acted(occupancy))
+if last_act then
+  redis.call('HDEL', receipts, acted(occupancy))
+  record[acted(occupancy)] = digits(math.max(last_act, record[acted(occupancy)] or 0))
+end
 if held ~= (record[name] ~= nil) then
   record[name] = held and '' or nil
   if not held then

@@ -124,6 +124,9 @@ local function rewrite_events(events, rewrites)
   end
 end
 
+-- The name under which a presence records when an occupancy's seat last changed the game.
+local function acted(occupancy) return 'acted ' .. string.match(occupancy, '^%d+') end
+
 local function read_presence(presence)
   return presence == '' and {} or cjson.decode(string.sub(presence, 17))
 end
