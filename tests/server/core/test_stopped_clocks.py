@@ -16,7 +16,17 @@ from tests.harness.records import clock
 from tests.harness.redis_server import DURABLE
 from tests.harness.release import ReleasedWorker
 from tests.harness.sentinel import Sentinel
-from tests.harness.tables import OPEN, SWAP, Table, events_of, players, read_to, read_until
+from tests.harness.tables import (
+    OPEN,
+    SKIP,
+    SWAP,
+    Table,
+    events_of,
+    players,
+    read_to,
+    read_until,
+    secret,
+)
 from tests.harness.topology import Single
 from tests.harness.wait import until
 
@@ -246,6 +256,38 @@ def test_time_in_which_the_last_release_stored_moves_is_no_outage(
     busy[1].but(wire=old.wire).move(SWAP)
     new.resume()
     check_charged_in_full(table, call(new).wire)
+
+
+def test_nothing_that_a_player_does_alone_moves_a_deadline_or_stops_a_bank(any_api):
+    def fidget():
+        terms = {"clock": clock(move_time=300, bank=600), "away_time": {"seconds": SHORT}}
+        table = Table(any_api, allow_hints=True, **terms)
+        for _ in range(5):
+            table[1].attempt("StreamState")
+            table[1].attempt("SubmitMove", move=SKIP, request_id=secret())
+            for rpc in "GetHint", "JoinGame", "PauseGame", "Rematch":
+                table[1].attempt(rpc)
+            table[1].attempt("ClaimTimeout", seat=1, action="ON_TIMEOUT_AUTOPLAY")
+        table[1].SetAutoplay(bot="BOT_RANDOM", expected_version=1)
+        return table, table[1].SetAutoplay(expected_version=2)  # Refused if the bot came first.
+
+    def check_deadline(table, game):
+        """Returns the seconds of outage, which only a machine that stalls can bring about here."""
+        stood = sum(seconds(event.outage.duration) for event in table.operator.events())
+        moved = seconds(game.deadline) - seconds(table.created.game.deadline)
+        assert moved == pytest.approx(stood, abs=1e-3)
+        return stood
+
+    table, back = until(fidget, ignoring=Refused)
+    passed = seconds(back.event.time) - seconds(back.game.create_time)
+    charged = 600 - seconds(back.game.seats[0].time_left)
+    assert charged == pytest.approx(passed - check_deadline(table, back.game), abs=1e-3)
+    assert table[1].attempt("SetAutoplay", bot="BOT_RANDOM").reason == "NOT_ALLOWED"
+
+    waiting = Table(any_api, gridlock={}, seats=[OPEN] * 3, wait={"time": {"seconds": 600}})
+    for _ in range(3):
+        left = waiting[waiting.join().seat].Resign()
+    check_deadline(waiting, left.game)
 
 
 def test_a_server_writes_nothing_while_no_clock_runs(start_redis, start_worker, call):
