@@ -1,6 +1,5 @@
 """What `backup` and `restore` share: they call no server, and reach its Redis as a worker does."""
 
-import gc
 from collections.abc import Awaitable, Callable
 from typing import TypeVar
 
@@ -10,7 +9,7 @@ from cardhall_cli.table.text import printable
 from cardhall_server import errors
 from cardhall_server.config import flags
 from cardhall_server.config.settings import Risk, Settings
-from cardhall_server.launch import check_platform
+from cardhall_server.launch import check_platform, collect_garbage_seldom
 from cardhall_server.launch.choose_redis import redis_for
 from cardhall_server.redis.link import cause_of
 from cardhall_server.redis.nodes import Nodes
@@ -56,9 +55,7 @@ def run_on_redis(
             nodes.close()
 
     logs.configure("text", "error")
-    # Reference counting frees each batch of games, so the garbage collector has little to find.
-    gc.freeze()
-    gc.set_threshold(20_000)
+    collect_garbage_seldom()
     with redis_for(settings, share=True) as (redis, whereabouts):
         try:
             return uvloop.run(connected(redis, whereabouts))

@@ -1,5 +1,6 @@
 """Bringing a worker up and down: its ports, its own Redis if it needs one, and its drain."""
 
+import gc
 import sys
 
 
@@ -23,3 +24,10 @@ def check_platform() -> None:
             "the server runs on Linux and macOS: on Windows, start it in WSL or a container.\n"
             "Commands such as `play` work here, and reach that server with --server."
         )
+
+
+def collect_garbage_seldom() -> None:
+    """Call this once the program has loaded. The objects loaded so far live for good, and reference
+    counting frees nearly all that a game allocates, so the garbage collector has little to find."""
+    gc.freeze()
+    gc.set_threshold(20_000)

@@ -1,7 +1,6 @@
 """One worker, from its first open port to the end of its drain."""
 
 import asyncio
-import gc
 import signal
 from collections.abc import Callable
 from time import monotonic
@@ -11,7 +10,7 @@ import structlog
 from prometheus_client import generate_latest
 
 from cardhall_server.config.settings import Settings
-from cardhall_server.launch import CannotStart
+from cardhall_server.launch import CannotStart, collect_garbage_seldom
 from cardhall_server.launch.open_files import connection_caps, watch_grpc_cap
 from cardhall_server.launch.ports import Addresses, Ports
 from cardhall_server.redis.url import RedisUrl
@@ -70,10 +69,7 @@ class Worker:
         )
         admin = Listener(Admin(self), ports.admin, cap=caps.admin)
         on_listening(addresses)
-        # The objects loaded so far live for good, and reference counting frees nearly all that
-        # a move allocates, so the garbage collector has little to find.
-        gc.freeze()
-        gc.set_threshold(20_000)
+        collect_garbage_seldom()
 
         async with asyncio.TaskGroup() as tasks:
             work = service.run(), self._pulse(grpc), watch_grpc_cap(caps.grpc, http, admin)

@@ -3,6 +3,7 @@
 import logging
 import os
 import sys
+from asyncio import InvalidStateError
 from collections import Counter
 from time import monotonic
 from typing import Final
@@ -36,7 +37,7 @@ def configure(format: str, level: str = "info", **fields: object) -> None:
         )
     formatter = structlog.stdlib.ProcessorFormatter
     handler = logging.StreamHandler()
-    handler.addFilter(lambda record: not _is_hang_up(record))
+    handler.addFilter(_is_worth_logging)
     handler.setFormatter(
         formatter(foreign_pre_chain=stamped, processors=[formatter.remove_processors_meta, render])
     )
@@ -74,9 +75,17 @@ def wrote_to_lost_socket(error: object) -> bool:
     return isinstance(error, RuntimeError) and str(error).endswith("the handler is closed")
 
 
-def _is_hang_up(record: logging.LogRecord) -> bool:
-    """Whether this is the error that a library logs when a caller leaves just as its answer is
-    sent."""
+def _is_worth_logging(record: logging.LogRecord) -> bool:
+    """Libraries log an error when a caller leaves just as its answer is sent. aiohttp also reports
+    a malformed request by quoting it, although it may hold a token, and an `InvalidStateError` of
+    its own if a call ends just as a drain's grace does."""
     if record.name.startswith("grpc"):
-        return str(record.msg).startswith("ExecuteBatchError")
-    return wrote_to_lost_socket(record.exc_info and record.exc_info[1])
+        return not str(record.msg).startswith("ExecuteBatchError")
+    error = record.exc_info and record.exc_info[1]
+    if record.name == "aiohttp.server":
+        from aiohttp import http, web  # The library is large, and backups do not need it.
+
+        malformed = http.HttpProcessingError | web.RequestPayloadError
+        if isinstance(error, malformed | InvalidStateError):
+            return False
+    return not wrote_to_lost_socket(error)

@@ -2,7 +2,6 @@
 memory that they hold."""
 
 import asyncio
-import logging
 import socket
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
@@ -10,7 +9,6 @@ from ssl import SSLContext
 from typing import Any, Final, cast
 
 from aiohttp import web
-from aiohttp.http import HttpProcessingError
 
 from cardhall_server.telemetry import logs, metrics
 from cardhall_server.transport.budget import Budget
@@ -29,17 +27,6 @@ _ACCEPTS_AT_ONCE: Final = 64
 _PAUSE: Final = 0.1
 _BUDGET: Final = 32 << 20
 _IDLE: Final = web.RequestKey("idle", dict[Connection, None])
-
-
-def _is_worth_logging(record: logging.LogRecord) -> bool:
-    """aiohttp reports a malformed request by quoting it, and it may hold a token. It also reports
-    an `InvalidStateError` of its own if a call ends just as a drain's grace does."""
-    error = record.exc_info and record.exc_info[1]
-    harmless = HttpProcessingError | web.RequestPayloadError | asyncio.InvalidStateError
-    return not isinstance(error, harmless)
-
-
-logging.getLogger("aiohttp.server").addFilter(_is_worth_logging)
 
 
 @contextmanager
