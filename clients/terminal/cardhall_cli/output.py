@@ -72,17 +72,26 @@ def _replacing(path: Path, private: bool) -> Iterator[BinaryIO]:
     draft, earlier = Path(f"{path}.partial"), path.stat() if path.exists() else None
     mode = 0o600 if private or earlier else 0o666
     draft.unlink(missing_ok=True)
+    file = open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode))  # noqa: SIM115
+    created = os.fstat(file.fileno())
+
+    def is_ours() -> bool:
+        """A later command that writes the same file puts its own draft in place of this one."""
+        return draft.exists() and os.path.samestat(created, draft.stat())
+
     try:
-        with open(draft, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
+        with file:
             if earlier and not private:
                 _copy_permissions(earlier, draft)
             yield file
             file.flush()
             os.fsync(file.fileno())
+        if not is_ours():
+            raise OSError(errno.EBUSY, "another command has begun to write it")
         draft.replace(path)
     finally:
         # An export that was cut short still has whole games, but part of a backup is of no use.
-        if draft.exists() and (private or not draft.stat().st_size):
+        if is_ours() and (private or not draft.stat().st_size):
             draft.unlink()
 
 

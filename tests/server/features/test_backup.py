@@ -6,12 +6,14 @@ import subprocess
 import sys
 import threading
 import time
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from random import Random
 
+import click
 import pytest
 
+from cardhall_cli.output import output_file
 from cardhall_engine.records.v1.backup_pb2 import Batch
 from cardhall_engine.table.audit import audit
 from cardhall_server.features.backup import archive
@@ -294,6 +296,18 @@ def test_a_failed_backup_keeps_the_last_one_and_a_damaged_game_is_named(saved, f
     redis.client.append(keys_of(damaged.id)[0], "damage")
     told = cardhall("backup", file, "--redis-url", redis.url, status=1).stderr
     assert f"Backed up 15 games.\nLeft out {damaged.id}" in told
+
+
+def test_a_backup_never_puts_the_unfinished_draft_of_a_later_one_in_place(file):
+    file.write_bytes(b"last night")
+    with ExitStack() as earlier, ExitStack() as later:
+        earlier.enter_context(output_file(file, private=True)).write(b"earlier")
+        draft = later.enter_context(output_file(file, private=True))
+        with pytest.raises(click.ClickException, match="another command has begun to write it"):
+            earlier.close()
+        assert file.read_bytes() == b"last night"
+        draft.write(b"later")
+    assert (file.read_bytes(), list(file.parent.iterdir())) == (b"later", [file])
 
 
 @pytest.mark.slow
