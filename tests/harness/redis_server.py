@@ -47,13 +47,14 @@ class RedisServer(Process):
             **access.client_options(),
         )
 
-    def start(self):
+    def start(self, *, wait=True):
         # Sentinel and its nodes rewrite this file, and must find their own version on a restart.
         file = self.folder / "redis.conf"
         if not file.exists():
             file.write_text("\n".join(self.config) + "\n")
         self._spawn([self.program, file, *self.arguments])
-        self._await(self.client.ping, f"Redis on port {self.port}", ignoring=redis.RedisError)
+        if wait:
+            self._await(self.client.ping, f"Redis on port {self.port}", ignoring=redis.RedisError)
         return self
 
     def stop(self):

@@ -54,7 +54,8 @@ def run_on_redis(
         finally:
             nodes.close()
 
-    logs.configure("text", "error")
+    # Only a warning says why the server's own Redis has stopped, as it does on a full disk.
+    logs.configure("text", "error" if settings.redis_url else "warning")
     collect_garbage_seldom()
     with redis_for(settings, share=True) as (redis, whereabouts):
         try:

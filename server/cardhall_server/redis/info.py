@@ -4,7 +4,7 @@ CONFIG is withheld."""
 import re
 from typing import Final, NamedTuple
 
-from redis.exceptions import ResponseError
+from redis.exceptions import BusyLoadingError, ResponseError
 
 from cardhall_server.config.settings import Risk
 from cardhall_server.redis.link import Link
@@ -34,6 +34,8 @@ class Info(NamedTuple):
         except ResponseError:
             text = ""
         fields = dict(line.partition(":")[::2] for line in text.splitlines())
+        if fields.get("loading") == "1":  # Until it has loaded, Redis denies its append-only file.
+            raise BusyLoadingError("Redis is loading the dataset in memory")
         replicas, cap = len(_ONLINE_REPLICA.findall(text)), int(fields.get("maxmemory", 0))
         return cls(
             replicas,

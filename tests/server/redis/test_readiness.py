@@ -123,6 +123,27 @@ def test_a_redis_that_could_lose_games_is_not_used(
     assert not daring.logged("warning") + worker.logged("warning")
 
 
+@pytest.mark.slow
+def test_a_redis_that_is_loading_its_games_is_not_taken_for_an_unsafe_one(
+    start_redis, start_worker
+):
+    # While it loads a snapshot, this Redis answers after each key.
+    server = start_redis(
+        "--loading-process-events-interval-bytes", "1024", "--rdbcompression", "no"
+    )
+    server.client.mset(dict.fromkeys(range(10_000), bytes(1024)))
+    server.client.bgrewriteaof()
+    until(lambda: not server.client.info()["aof_rewrite_in_progress"])
+    worker = start_worker(redis_url=server.url)
+    server.stop()
+    server.arguments += "--key-load-delay", "10000"
+    server.start(wait=False)
+    until(lambda: "Redis is loading" in worker.log)
+    server.client.config_set("key-load-delay", 0)
+    worker.wait_ready()
+    assert "append-only" not in worker.log
+
+
 def test_a_replica_will_do_for_an_append_only_file(cleanup, start_worker, call):
     pair = cleanup.enter_context(Pair("--appendonly", "no", "--maxmemory-policy", "allkeys-lru"))
     Duel(call(start_worker(redis_url=pair.url))).step()
