@@ -31,6 +31,14 @@ def line(text: str) -> str:
     return text
 
 
+def _filled(text: str) -> str:
+    """An empty flag is usually a shell variable that was never set. Passing over it would put games
+    in a Redis or a folder that nobody chose."""
+    if not text:
+        raise ValueError("it is empty: give it a value, or leave it out")
+    return text
+
+
 def _items(text: str) -> list[str]:
     return text.replace(",", " ").split()
 
@@ -66,7 +74,7 @@ def claim(text: str) -> str:
 
 def redis_url(text: str) -> str:
     """Checks only the URL's characters. `redis/url.py` reads its parts."""
-    if not re.fullmatch(r"(\w\S*)?", text) or not text.isprintable():
+    if not re.fullmatch(r"\w\S*", _filled(text)) or not text.isprintable():
         raise ValueError("takes the URL alone, with no comment or quote; percent-encode any space")
     return text
 
@@ -88,7 +96,7 @@ def path(text: str) -> str:
 
     A name that looks like a comment or an unexpanded variable is accepted only if it exists.
     """
-    name = os.path.expanduser(text)
+    name = os.path.expanduser(_filled(text))
     if name.startswith("~"):
         raise ValueError("~ names no user's home: write ~/ for your own, or the whole path")
     if os.path.exists(name):
@@ -101,7 +109,7 @@ def path(text: str) -> str:
 def host(text: str) -> str:
     with suppress(ValueError):
         return str(ip_address(text.removeprefix("[").removesuffix("]")))
-    if not re.fullmatch(r"[\w.-]*", text):
+    if not re.fullmatch(r"[\w.-]+", _filled(text)):
         raise ValueError("takes one name or IP address, with no scheme, port or comment")
     return text.lower()
 

@@ -133,6 +133,12 @@ def test_durations(read, name):
             read(name, text)
 
 
+@pytest.mark.parametrize("flag", ["--redis-url", "--data-dir", "--host"])
+def test_a_flag_that_an_unset_shell_variable_left_empty_is_refused(flag):
+    with pytest.raises(click.BadParameter, match="it is empty"):
+        command.make_context("serve", [flag, ""])
+
+
 def test_a_tilde_is_the_home_folder(read, tmp_path):
     (tmp_path / "a #1.pem").touch()
     assert read("data_dir", "~/games") == tmp_path / "games"
