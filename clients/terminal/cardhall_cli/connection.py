@@ -91,7 +91,7 @@ class Access:
             return asyncio.run(connected())
         except CardhallError as error:
             told = "; ".join([self._explain(error), *getattr(error, "__notes__", ())])
-            raise click.ClickException(printable(told)) from None
+            raise click.ClickException(printable(told.replace("\n", " "))) from None
 
     def following(self, link: Link) -> "Access":
         """Adds a link's invite token and, unless --server is given, the link's host."""

@@ -40,7 +40,10 @@ def locked(folder: Path) -> Iterator[IO[str]]:
             except BlockingIOError:
                 time.sleep(0.1)
         else:
-            raise CannotStart(f"another server keeps its games in {folder}: set --data-dir")
+            raise CannotStart(
+                f"another server keeps its games in {folder}, or a backup or restore is using "
+                "that folder.\nStop it or wait for it, or choose another --data-dir."
+            )
         lock.truncate(0)
         yield lock
 
