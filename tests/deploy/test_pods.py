@@ -77,10 +77,11 @@ def test_an_erased_name_leaves_the_volume(cleanup):
     address, key = f"{HOST}:{node.places['50051']}", worker.env["CARDHALL_API_KEYS"]
     with Client(address, credential=key) as client:
         client.create_game(GridlockOptions(), [SeatSpec(name="Annabel", player_id="ann"), "Bertie"])
-        assert on_disk(b"Annabel")
+        until(lambda: on_disk(b"Annabel"), ignoring=FileNotFoundError)
         client.erase_player("ann")
-    until(lambda: not on_disk(b"Annabel"), ignoring=FileNotFoundError)
-    assert on_disk(b"Bertie")
+    # After one slow rewrite, the worker rests for up to 30 s before the next.
+    until(lambda: not on_disk(b"Annabel"), timeout=90, ignoring=FileNotFoundError)
+    until(lambda: on_disk(b"Bertie"), ignoring=FileNotFoundError)
 
 
 def test_a_worker_takes_every_setting_and_any_password(cleanup):

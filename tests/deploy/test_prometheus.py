@@ -85,7 +85,8 @@ def test_two_workers_are_scraped_and_every_query_has_data(start_worker, start_re
         return not waiting
 
     until(all_answered, timeout=60, what=waiting)
-    assert values('up{job="cardhall"}') == [1, 1]
+    # At this pace a scrape has only half a second, so a busy machine fails one now and then.
+    until(lambda: values('up{job="cardhall"}') == [1, 1])
     for worker in workers:
         run("promtool", "check", "metrics", input=fetch(f"{worker.admin}/metrics"))
 

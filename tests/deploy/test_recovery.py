@@ -90,7 +90,7 @@ def test_a_full_redis_is_cured_as_the_guide_says(store, start_worker):
         until(lambda: worker.metric("cardhall_redis_full"))
         assert worker.ready
         with pytest.raises(ResourceExhausted, match="out of memory"):
-            move_once(client, kept, timeout=3)  # The client retries for as long as it may.
+            move_once(client, kept, timeout=1)  # This leaves no time for a retry.
         assert worker.metric("cardhall_redis_errors_total", kind="full")
         assert client.get_game(kept).version == 1
         client.delete_game(deleted)

@@ -83,7 +83,7 @@ class Worker(Process):
     def probe(self, path):
         """The HTTP status of a path on the admin port, or None if nothing answers."""
         try:
-            with _direct.open(self.admin + path, timeout=5) as response:
+            with _direct.open(self.admin + path, timeout=10) as response:
                 return response.status
         except urllib.error.HTTPError as error:
             with error:

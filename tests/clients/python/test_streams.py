@@ -52,6 +52,7 @@ def test_a_deleted_game_ends_its_stream(client):
 
 def test_a_player_plays_on_after_a_refusal(client, worker):
     streams_ended = partial(worker.metric, "cardhall_calls_total", method="Play")
+    until(lambda: worker.metric("cardhall_open_streams") == 0)
     game_id, ended = duel(client), streams_ended()
     with client.acting_for(1).play(game_id) as north:
         with pytest.raises(cardhall.IllegalMove):

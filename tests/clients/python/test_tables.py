@@ -107,7 +107,7 @@ def test_changes_are_paged_from_now_with_deletions(connect, start_worker):
     gone = duel(client)
     start, changes = client.list_changes(from_now=True), client.stream_changes(from_now=True)
     assert list(start.games) == list(next(changes).games) == []
-    quiet = client.list_changes(cursor=start.cursor, wait=timedelta(seconds=1), timeout=0.5)
+    quiet = client.list_changes(cursor=start.cursor, wait=timedelta(seconds=1), timeout=0.95)
     client.delete_game(gone)
     assert client.list_changes(cursor=quiet.cursor, wait=MINUTE / 2).deleted_game_ids == [gone]
     assert next(changes).deleted_game_ids == [gone]

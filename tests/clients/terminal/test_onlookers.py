@@ -48,7 +48,7 @@ def test_watch_follows_a_game_to_its_end(user, worker, operator):
     made = operator.create_game(GridlockOptions(), ["[/]North", "East"], first_seat=1)
     terminal = user.open("watch", made.game.game_id, "--server", worker.grpc)
     terminal.shows(r"Waiting for \[1\] \[/\]North")
-    assert terminal.text.count("░░░░") == 8
+    until(lambda: terminal.text.count("░░░░") == 8)
     operator.acting_for(1).submit_move(made.game, gridlock.swap("a1", "b1"))
     terminal.shows("swapped a1 and b1")
     operator.acting_for(2).resign(made.game.game_id)

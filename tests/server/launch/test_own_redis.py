@@ -30,7 +30,8 @@ def connect(worker, program="redis-server"):
     """A client of the worker's own Redis, once no rewrite of its file is owed."""
     [socket] = {each.laddr for each in child(worker, program).net_connections("unix")} - {""}
     client = redis_py.Redis(unix_socket_path=socket)
-    until(lambda: client.get("cardhall:{0}:scrubbed") == b"yes")
+    # After one slow rewrite, the worker rests for up to 30 s before the next.
+    until(lambda: client.get("cardhall:{0}:scrubbed") == b"yes", timeout=90)
     return closing(client)
 
 
@@ -113,7 +114,10 @@ def test_an_erased_name_leaves_the_disk(cleanup, call, meanwhile):
         store.config_set("maxmemory", 1)
     api.ErasePlayer(player_id="ann-17")
     if meanwhile == "a kill":
-        for process in [psutil.Process(worker.pid), *psutil.Process(worker.pid).children(True)]:
+        family = [psutil.Process(worker.pid), *psutil.Process(worker.pid).children(True)]
+        for process in family:  # So that none ends in good order on seeing another die.
+            process.suspend()
+        for process in reversed(family):
             process.kill()
         assert on_disk(worker, "Annabel")
         worker.restart()

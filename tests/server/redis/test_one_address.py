@@ -29,12 +29,13 @@ def sharded(cleanup):
 def test_timers_bots_and_expiry_work(sharded, start_worker, call):
     worker = start_worker("--keep-finished=1s", redis_url=sharded.url)
     api, clock = call(worker), {"move_time": {"seconds": 1}}
+    ending = Table(api, seats=[{"bot": "BOT_RANDOM"}, {"name": "South"}], first_seat=1)
+    assert until(lambda: ending.operator.events()[1:])[0].cause == CAUSE_BOT
+    ending[2].Resign()
     clocked = [Table(api, clock=clock, request_id=id_in(partition)) for partition in (0, 63)]
-    bots = Table(api, seats=[{"bot": "BOT_RANDOM"}] * 2, gridlock={}, max_turns=2)
-    assert until(lambda: bots.operator.events()[1:])[0].cause == CAUSE_BOT
     for table in clocked:
         assert until(lambda t=table: t.operator.events()[1:])[0].cause == CAUSE_TIMEOUT
-    until(lambda: len(api.ListGames().games) == len(clocked))
+    until(lambda: {game.game_id for game in api.ListGames().games} == {t.id for t in clocked})
     assert not worker.logged("error")
 
 

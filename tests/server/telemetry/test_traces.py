@@ -20,6 +20,7 @@ from cardhall import Client, GridlockOptions
 from cardhall.v1.service_pb2 import GetGameRequest, ListGamesRequest
 from tests.harness.ports import HOST
 from tests.harness.programs import fetch
+from tests.harness.wait import until
 
 SERVICE = "cardhall.v1.GameService"
 LIST_IMPORTS = {"PYTHONPROFILEIMPORTTIME": "1"}
@@ -86,7 +87,7 @@ def test_a_callers_trace_goes_on_over_both_transports(collector, start_worker):
     call_both_ways(worker, {"grpc": "nonsense", "rest": "00-nonsense"})
     assert worker.terminate() == 0
 
-    batches = collector.batches
+    batches = until(lambda: collector.batches)
     served = {
         f"00-{span.trace_id.hex()}-{span.parent_span_id.hex()}": span
         for span in spans_at(collector)
@@ -127,6 +128,7 @@ def test_failed_calls_in_the_stable_conventions(
             client.stub.ListGames(ListGamesRequest())
     worker.terminate()
 
+    until(lambda: len(spans_at(collector)) > 1)
     callers_fault, our_fault = spans_at(collector)
     for span, method, code, error, status in [
         (callers_fault, "GetGame", "INVALID_ARGUMENT", None, Status.STATUS_CODE_UNSET),

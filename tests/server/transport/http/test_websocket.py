@@ -245,8 +245,12 @@ def test_a_flood_of_control_frames_holds_up_only_its_sender(rest, worker, attach
     table, wire = Table(rest), JsonSocket(worker)
     flooder, other = attach(wire, table[1]), attach(wire, table[1])
     submit = frame(json.dumps({"submit": {"move": SWAP}}).encode())
-    flooder.socket.socket.sendall(frame(b"", opcode) * 10_000 + submit)
-    other.send(submit={"move": SWAP})
+    worker.pause()  # Or it may get through the whole flood before the other move is sent.
+    try:
+        flooder.socket.socket.sendall(frame(b"", opcode) * 10_000 + submit)
+        other.send(submit={"move": SWAP})
+    finally:
+        worker.resume()
     assert next(other).move_version == 2
     assert other.socket.ping().wait(30)
 
