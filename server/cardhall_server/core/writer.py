@@ -16,6 +16,7 @@ from cardhall_server.store.codec import Entry, Snapshot, new_tag
 from cardhall_server.store.commits import ReceiptWrite
 from cardhall_server.store.games import GameStore
 from cardhall_server.store.pointers import Pointers
+from cardhall_server.store.queues import redis_clock
 from cardhall_server.telemetry import metrics
 from cardhall_server.telemetry.failures import log_failures
 
@@ -110,6 +111,8 @@ class Writer:
 
             try:
                 change = request.apply(table)
+                if change and snapshot.deadline:
+                    _check_in_time(snapshot, change)
                 first = heed(snapshot) if change and heed else None
             except errors.Refusal as refusal:
                 if guessed or not await self._refuse(request, refusal, snapshot, viewer, receipt):
@@ -223,6 +226,16 @@ class Writer:
             self._cache[game_id] = snapshot
             if len(self._cache) > _CACHED_GAMES:
                 self._cache.popitem(last=False)
+
+
+def _check_in_time(snapshot: Snapshot, change: Change) -> None:
+    """A late move normally races its timeout. But a seat on autoplay never times out, so its person
+    could move after the deadline, or take the seat back and then move."""
+    seating, event = snapshot.table.seating, change.event
+    if event.WhichOneof("change") == seating.rules.field:
+        unraced_until = redis_clock.now() if event.seat in seating.automatic else snapshot.updated
+        if snapshot.deadline <= unraced_until:
+            raise errors.NotYourTurn("your time for this move has run out")
 
 
 def contended() -> errors.Contended:

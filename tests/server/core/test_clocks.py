@@ -74,6 +74,14 @@ def test_a_move_that_races_its_timeout_has_one_winner(rpc, wires):
             assert gap(second.time, third.time) >= 1
 
 
+def test_a_stand_in_gives_its_person_no_more_time(rpc):
+    table = Table(rpc, clock=ONE_SECOND | {"on_timeout": "ON_TIMEOUT_AUTOPLAY"})
+    wait_for(table.watcher, 2)
+    assert isinstance(table[1].attempt("SubmitMove", move=SWAP, expected_version=2), Refused)
+    if not isinstance(table[1].attempt("SetAutoplay", expected_version=2), Refused):
+        assert isinstance(table[1].attempt("SubmitMove", move=SWAP, expected_version=3), Refused)
+
+
 def test_a_game_is_abandoned_once_every_person_has_timed_out_three_turns_running(rpc):
     seats = [{"name": "North"}, {"bot": "BOT_RANDOM"}]
     table = Table(rpc, gridlock={}, seats=seats, clock=ONE_SECOND)
