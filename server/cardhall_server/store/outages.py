@@ -9,6 +9,7 @@ commit fails if its game has not been credited with the last outage.
 import asyncio
 from collections.abc import Sequence
 from copy import copy
+from math import inf
 from typing import Final
 
 import structlog
@@ -52,7 +53,8 @@ class Outages:
         self._nodes = nodes
         self._keys = keys
         self._spans: list[Sequence[Span]] = [()] * PARTITIONS
-        self._serving = [True] * PARTITIONS
+        self._good_notes = [inf] * PARTITIONS
+        """How many notes have reached the replicas since the last note that did not."""
         self._started = redis_clock.now()
         self._counted_until = 0
 
@@ -79,15 +81,16 @@ class Outages:
         note = scripts.NOTE(
             self._keys.partitions[group[0]],
             keys=[self._keys.partitions[each][name] for each in group for name in _NOTED_KEYS],
-            serving=int(self._serving[group[0]]),
+            serving=int(self._good_notes[group[0]] > 0),
+            just_ended=int(self._good_notes[group[0]] == 1),
             known_ends=list(map(self.known_end, group)),
         )
         try:
             found = await self._nodes.run(note, group[0], durable=True)
         except TooFewReplicas:  # Redis takes writes, but no move can be acknowledged.
-            self._serving[group[0]] = False
+            self._good_notes[group[0]] = 0
             return
-        self._serving[group[0]] = True
+        self._good_notes[group[0]] += 1
         for partition, stored in zip(group, found, strict=True):
             self.learn(partition, stored)
 

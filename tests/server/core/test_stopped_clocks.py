@@ -193,6 +193,21 @@ def test_an_outage_costs_no_time(cleanup, two_workers, call, topology, outage, f
 
 
 @pytest.mark.slow
+def test_a_read_just_before_a_replica_returns_does_not_end_the_outage(cleanup, start_worker, call):
+    redis = cleanup.enter_context(Sentinel())
+    api = call(start_worker("--wait-replicas=1", redis_url=redis.url))
+    table = Table(api, clock=clock(bank=BANK))
+    [replica] = redis.replicas_of(redis.primary_for(keys_of(table.id)[0]))
+    table.watcher.game()
+    replica.pause()
+    time.sleep(SHORT)
+    table.watcher.attempt("GetGame")
+    ended = time.time()
+    replica.resume()
+    until(lambda: seconds(persist(table.watcher.game).update_time) >= ended)
+
+
+@pytest.mark.slow
 def test_after_a_restart_an_earlier_deadline_stands_and_a_later_one_fires_when_it_is_due(
     start_worker, call, redis_server
 ):

@@ -47,12 +47,14 @@ local LONGEST_GAP = 2000000
 local OUTAGES_KEPT = 1024
 
 -- Records the outage, if any, that has lasted until now. Returns the time of the partition's last
--- note, or nil if it has none, and the end of its last outage.
-local function end_outage(uptime, changes, counter, now)
+-- note, or nil if it has none, and the end of its last outage. With `just_ended`, an outage that
+-- no note has followed lasts until now, however short the gap.
+local function end_outage(uptime, changes, counter, now, just_ended)
   local note = redis.call('HGET', uptime, 'note')
   if not note then return nil, '0000000000000000' end
   local noted, last_end = tonumber(string.sub(note, 1, 16)), string.sub(note, 17)
-  if now - noted <= LONGEST_GAP then return noted, last_end end
+  local went_on = just_ended and digits(noted) == last_end
+  if now - noted <= LONGEST_GAP and not went_on then return noted, last_end end
 
   -- Release 0.2 notes nothing, so a change in the gap shows that one of its workers was serving.
   if redis.call('ZRANGEBYSCORE', changes, digits(noted + LONGEST_GAP), '+inf', 'LIMIT', 0, 1)[1] then
