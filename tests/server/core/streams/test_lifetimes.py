@@ -127,7 +127,7 @@ async def open_and_cancel(worker, game_ids, count):
 
     async def repeat(visit, game_id):
         for _ in range(count // (3 * len(game_ids))):
-            await eventually(partial(visit, game_id), every=0.2)
+            await eventually(partial(visit, game_id), every=0.2, timeout=300)
 
     async with grpc.aio.insecure_channel(worker.grpc, [("grpc.enable_http_proxy", 0)]) as channel:
         stub = GameServiceStub(channel)
