@@ -62,17 +62,30 @@ def running_redis(folder: Path) -> str | None:
 def prepare(folder: Path) -> None:
     """Makes Redis's files private. The folder keeps its mode, as it may hold other files."""
     files = folder / "appendonlydir"
-    if (folder / "dump.rdb").exists() and not files.exists():
-        raise CannotStart(
-            f"Redis would ignore {folder / 'dump.rdb'}: to load its games, rename it to "
-            "appendonly.aof, or else move it away"
-        )
     try:
+        _refuse_ignored_games(folder, files)
         remove_unfinished_rewrites(folder)
         for file in *folder.glob("appendonly*"), *files.glob("*"):
             file.chmod(0o700 if file.is_dir() else 0o600)
     except OSError as error:
         raise CannotStart(f"cannot make {error.filename} private: {error.strerror}") from None
+
+
+def _refuse_ignored_games(folder: Path, files: Path) -> None:
+    """Redis loads only the files that its manifest lists or, with no manifest, `appendonly.aof`."""
+    has_manifest = (files / "appendonly.aof.manifest").exists()
+    if not has_manifest and any(file.stat().st_size for file in files.glob("appendonly.aof.*")):
+        raise CannotStart(
+            f"Redis would overwrite the games in {files}, because appendonly.aof.manifest is "
+            "missing.\nPut that file back, or move the folder away and restore a backup."
+        )
+    snapshots = ["dump.rdb", "appendonly.aof"] if has_manifest else ["dump.rdb"]
+    for snapshot in (folder / name for name in snapshots):
+        if snapshot.exists():
+            raise CannotStart(
+                f"Redis would ignore {snapshot}.\nTo load its games, rename it to appendonly.aof "
+                "in an empty --data-dir. Otherwise move it away."
+            )
 
 
 def remove_unfinished_rewrites(folder: Path) -> None:

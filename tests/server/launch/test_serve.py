@@ -10,6 +10,7 @@ import pytest
 from click.testing import CliRunner
 
 from cardhall_cli import main
+from cardhall_server.launch import CannotStart, data_folder
 from cardhall_server.telemetry import logs
 from tests.harness.callers import Rest
 from tests.harness.playing import Duel
@@ -126,6 +127,22 @@ def test_a_bad_flag_gets_advice(complaint, flags, advice):
 def test_a_misspelt_variable_stops_the_start(complaint, monkeypatch):
     monkeypatch.setenv("CARDHALL_KEEP_FINISHD", "365d")
     assert "rename it to CARDHALL_KEEP_FINISHED" in complaint()
+
+
+@pytest.mark.parametrize(
+    ("names", "cause"),
+    [
+        (["appendonlydir/appendonly.aof.2.base.aof"], "appendonly.aof.manifest is missing"),
+        (["appendonlydir/appendonly.aof.manifest", "dump.rdb"], "ignore .*dump.rdb"),
+        (["appendonlydir/appendonly.aof.manifest", "appendonly.aof"], "ignore .*appendonly.aof"),
+    ],
+)
+def test_games_that_its_own_redis_would_ignore_stop_the_start(tmp_path, names, cause):
+    (tmp_path / "appendonlydir").mkdir()
+    for name in names:
+        (tmp_path / name).write_text("games")
+    with pytest.raises(CannotStart, match=cause):
+        data_folder.prepare(tmp_path)
 
 
 def test_its_own_redis_keeps_games_and_never_outlives_it(serve, call, complaint, tmp_path):
