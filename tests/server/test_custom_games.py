@@ -39,6 +39,8 @@ class Brittle(BrittleRules):
     def play(self, state, seat, move):
         if BUG.read_text() == "play":
             raise ValueError(f"the deck is {state.deck}")
+        while BUG.read_text() == "loop":
+            sum(range(100_000))
         return "nonsense" if BUG.read_text() == "nonsense" else super().play(state, seat, move)
 
     def reveal(self, state, viewer, view):
@@ -46,7 +48,9 @@ class Brittle(BrittleRules):
         super().reveal(state, viewer, view)
 
     def greedy(self, game, events, chance):
-        return self.move_type(card=max(unpack(game).hand))
+        assert BUG.read_text() != "bot"
+        card = "joker" if BUG.read_text() == "illegal hint" else max(unpack(game).hand)
+        return self.move_type(card=card)
 """
 POINTS = """
 highcard = cardhall_highcard.rules:HighcardRules
@@ -212,6 +216,57 @@ def test_a_bug_names_its_game_and_stores_nothing(hall, call, cleanup, redis_serv
     hall.bug.write_text("")
     assert played[1].move(move, request_id="once").game.version == 2
     assert "rules failed" in hall.log
+
+
+@pytest.mark.slow
+def test_an_endless_loop_is_interrupted(hall, start_worker, call, cleanup, brittle):
+    worker = start_worker(env={"PYTHONPATH": hall.env["PYTHONPATH"]})
+    played = table(call(worker), brittle)
+    cleanup.callback(hall.bug.write_text, "")
+    first, second, *_ = played[1].game(include_legal_moves=True).legal_moves
+    for bug in "loop", "":  # The retry is refused without running the rules.
+        hall.bug.write_text(bug)
+        with refused("GAME_FAULT", game_name="brittle") as caught:
+            played[1].move(first)
+        assert "play did not return" in caught.value.message
+    assert played[1].move(second).game.version == 2
+
+
+def test_a_bot_that_gives_no_legal_hint_names_its_game(hall, call, cleanup, brittle):
+    played = table(call(hall), brittle, allow_hints=True)
+    cleanup.callback(hall.bug.write_text, "")
+    for bug in "bot", "illegal hint":
+        hall.bug.write_text(bug)
+        with refused("GAME_FAULT", game_name="brittle"):
+            played[1].GetHint()
+    played.operator.PauseGame()
+    with refused("GAME_PAUSED"):
+        played[1].GetHint()
+
+
+@pytest.mark.slow
+def test_games_whose_messages_were_renamed_hold_up_no_other_game(
+    hall, start_worker, call, tmp_path, highcard
+):
+    earlier, player = start_worker(env={"PYTHONPATH": hall.env["PYTHONPATH"]}), secret()
+    seats = [{"name": "North", "player_id": player}, *players(1)]
+    played = table(call(earlier), highcard, seats=seats)
+    renamed = installed(tmp_path, games="highcard = cardhall_brittle.rules:BrittleRules")
+    api = call(start_worker(env=renamed))
+    gridlock = Table(api, seats=seats)
+
+    with refused("GAME_FAULT", game_name="highcard") as caught:
+        api.GetGame(game_id=played.id)
+    assert "highcard.v1.Options" in caught.value.message
+    assert [game.game_id for game in api.ListGames().games] == [gridlock.id]
+
+    def versions():
+        return {game.game_id: game.version for game in api.ListChanges().games}
+
+    until(lambda: versions() == {played.id: 0, gridlock.id: 1})
+    with refused("GAME_FAULT", game_name="highcard", game_id=played.id):
+        api.ErasePlayer(player_id=player)
+    assert not gridlock.operator.game().seats[0].player_id
 
 
 def test_a_game_that_cannot_be_imported_is_named_and_left_out(hall, call):

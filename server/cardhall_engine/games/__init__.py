@@ -5,6 +5,7 @@ binding     the same rules on the API's messages, for the table
 typed       the binding of Shift and Gridlock
 custom      the binding of a game from another package
 definition  one installed game
+time_limit  what stops a game's endless loop on a server
 shift, gridlock   the games that come with Cardhall
 """
 

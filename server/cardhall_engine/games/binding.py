@@ -75,6 +75,10 @@ class Binding(ABC):
     def sample(self, game: Game, events: Sequence[Event], chance: Random) -> Any:
         return self.own.sample(game, events, chance)
 
+    def stored_options(self, created: Event.Created) -> Any:
+        """Returns the options of a stored game, for which no caller is to blame."""
+        return self.options(created)
+
     def has_position(self, created: Event.Created) -> bool:
         """Whether the creator gave a position, so that nothing is dealt."""
         return self._positions and self.options(created).HasField("position")

@@ -6,7 +6,7 @@ game, and nothing is stored.
 """
 
 import hashlib
-from collections.abc import Iterator, Sequence
+from collections.abc import Hashable, Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass, field
 from random import Random
@@ -31,6 +31,7 @@ from cardhall_engine.errors import GameFault, IllegalMove, InvalidRequest, quote
 from cardhall_engine.games.binding import Binding, wrong_game
 from cardhall_engine.games.rules import ALL_SEEING, WATCHER
 from cardhall_engine.games.seats import all_seats, outcome_for, still_playing, without
+from cardhall_engine.games.time_limit import TIME_LIMIT, OutOfTime
 from cardhall_engine.records.parsing import parse
 from cardhall_engine.records.v1.custom_pb2 import CustomState
 
@@ -71,6 +72,9 @@ class CustomBinding(Binding):
     def options(self, created: Event.Created) -> Any:
         return _unpacked(created.custom, self.own.options_type, "custom")
 
+    def stored_options(self, created: Event.Created) -> Any:
+        return self._stored(created.custom, self.own.options_type)
+
     def show_created(self, created: Event.Created, viewer: int, into: Event.Created) -> None:
         super().show_created(created, viewer, into)
         into.game_name = self.name
@@ -83,8 +87,8 @@ class CustomBinding(Binding):
             max_turns=setup.max_turns,
             salt=hashlib.sha256(f"forced moves:{seed}".encode()).digest()[:16],
         )
-        with self.guard("start", InvalidRequest):
-            own = self.own.start(setup)
+        with self.guard("start", seed, InvalidRequest):
+            own = self._state(self.own.start(setup))
         return self._next(record, own, new_turn=True)
 
     def sample(self, game: Game, events: Sequence[Event], chance: Random) -> Progress:
@@ -101,7 +105,7 @@ class CustomBinding(Binding):
             raise wrong_game(move.WhichOneof("game"), self)
         sent = _unpacked(move.custom, self.own.move_type, "move.custom")
         sent.DiscardUnknownFields()
-        with self.guard("parse", InvalidRequest):
+        with self.guard("parse", move.custom.value, InvalidRequest):
             return self._wrap(self.own.parse(sent))
 
     def to_act(self, state: Progress) -> tuple[int, ...]:
@@ -115,7 +119,7 @@ class CustomBinding(Binding):
 
     def legal_moves(self, state: Progress, seat: int) -> Sequence[Move]:
         if seat not in state.legal_moves:
-            with self.guard("legal_moves"):
+            with self.guard("legal_moves", state.record.state):
                 moves = [self._wrap(move) for move in self.own.legal_moves(state.own, seat)]
                 if not moves:
                     raise _Nonsense("gave no move for a seat that must act")
@@ -125,7 +129,7 @@ class CustomBinding(Binding):
     def forced_move(self, state: Progress, seat: int, chance: Random) -> Move:
         """The chance comes from the deal's seed, so that a forced move can be verified."""
         seeded = Random(state.record.salt + state.record.moves.to_bytes(4))
-        with self.guard("forced_move"):
+        with self.guard("forced_move", state.record.state):
             move = _a(self.own.move_type, self.own.forced_move(state.own, seat, seeded))
             self.own.check(state.own, seat, move)
             return self._wrap(move)
@@ -133,10 +137,13 @@ class CustomBinding(Binding):
     def play(self, state: Progress, seat: int, move: Move) -> tuple[Progress, Event]:
         rules, own, record = self.own, self._decode(state.record), _copy(state.record)
         sent = rules.move_type.FromString(move.custom.value)
-        with self.guard("check", IllegalMove):
+        attempt = record.state, move.custom.value
+        with self.guard("check", attempt, IllegalMove):
             rules.check(own, seat, sent)
-        with self.guard("play", IllegalMove):
-            own, report = rules.play(own, seat, sent)
+        with self.guard("play", attempt, IllegalMove):
+            if not (isinstance(made := rules.play(own, seat, sent), tuple) and len(made) == 2):
+                raise _Nonsense("did not return a state and an event")
+            own, report = self._state(made[0]), made[1]
             # A replay needs the move as it was made, whatever the rules put in its place.
             recorded = rules.move_of(report := _copy(_a(rules.event_type, report)))
             recorded.ParseFromString(move.custom.value)
@@ -150,25 +157,26 @@ class CustomBinding(Binding):
     def resign(self, state: Progress, seat: int) -> Progress:
         own, record = self._decode(state.record), _copy(state.record)
         record.playing = without(record.playing, seat)
-        with self.guard("resign"):
-            own = self.own.resign(own, seat)
+        with self.guard("resign", record.state):
+            own = self._state(self.own.resign(own, seat))
         after = self._next(record, own)
         return self.stop(after, REASON_LAST_SEAT_LEFT) if len(record.playing) <= 1 else after
 
     def stop(self, state: Progress, reason: Reason.ValueType) -> Progress:
         own, record = self._decode(state.record), _copy(state.record)
         record.ending = reason
-        with self.guard("stop"):
-            own = self.own.stop(own, reason)
+        with self.guard("stop", record.state):
+            own = self._state(self.own.stop(own, reason))
         return self._next(record, own)
 
     def move_of(self, event: Event) -> Move:
-        return self._wrap(self.own.move_of(_unpacked(event.custom, self.own.event_type, "custom")))
+        return self._wrap(self.own.move_of(self._stored(event.custom, self.own.event_type)))
 
     def discloses(self, event: Event) -> bool:
         try:
-            return self.own.discloses(self.own.event_type.FromString(event.custom.value))
-        except Exception:
+            with self.guard("discloses", event.custom.value):
+                return self.own.discloses(self.own.event_type.FromString(event.custom.value))
+        except GameFault:
             return True  # The safe answer, and the move may already be stored.
 
     def show(self, state: Progress, into: Game) -> None:
@@ -179,11 +187,11 @@ class CustomBinding(Binding):
         into.custom.CopyFrom(self._view(state, viewer))
 
     def show_event(self, state: Progress, event: Event, viewer: int, into: Event) -> None:
+        whole, shown = self._stored(event.custom, self.own.event_type), self.own.event_type()
         if viewer == ALL_SEEING:
             into.custom.CopyFrom(event.custom)
             return
-        with self.guard("show_event"):
-            whole, shown = self.own.event_type.FromString(event.custom.value), self.own.event_type()
+        with self.guard("show_event", state.record.state):
             self.own.show_event(state.own, whole, event.seat, viewer, shown)
             into.custom.CopyFrom(packed(shown))
 
@@ -209,19 +217,23 @@ class CustomBinding(Binding):
         return state
 
     @contextmanager
-    def guard(self, method: str, *allowed: type[Exception]) -> Iterator[None]:
-        """An exception's text may name a hidden card, so only the fault's cause holds that text."""
+    def guard(self, method: str, given: Hashable, *allowed: type[Exception]) -> Iterator[None]:
+        """An exception's text may name a hidden card, so only the fault's cause holds that text.
+        `given` tells this call of the method from calls for other tables."""
         try:
-            yield
+            with TIME_LIMIT.on((self.name, method, given)):
+                yield
         except allowed:
             raise
         except _Nonsense as nonsense:
             raise GameFault(self.name, f"{method} {nonsense}") from None
+        except OutOfTime as error:
+            raise GameFault(self.name, f"{method} did not return in time") from error
         except (Exception, SystemExit) as error:
             raise GameFault(self.name, f"{method} raised {type(error).__name__}") from error
 
     def _parse_options(self, options: Any, seats: int) -> Any:
-        with self.guard("parse_options", InvalidRequest):
+        with self.guard("parse_options", options.SerializeToString(), InvalidRequest):
             return _a(self.own.options_type, self.own.parse_options(options, seats))
 
     def _next(
@@ -234,12 +246,10 @@ class CustomBinding(Binding):
     ) -> Progress:
         """Completes a new record with the game's state. The game goes on from the state as it is
         read back, so it plays the same on every worker."""
-        with self.guard("encode"):
-            if isinstance(kind := getattr(self.own, "state_type", None), type):
-                _a(kind, own)
+        with self.guard("encode", record.state):
             record.state = _a(bytes, self.own.encode(own))
         state = self._opened(record)
-        with self.guard("turn_number"):
+        with self.guard("turn_number", record.state):
             if (turn := self.own.turn_number(state.own)) is None:
                 same = not state.to_act or {*state.to_act} <= (still_to_move or set())
                 turn = max(record.turn + (new_turn and not same), 1)
@@ -249,14 +259,26 @@ class CustomBinding(Binding):
             return self.stop(state, REASON_TURN_LIMIT)
         return self._settled(state)
 
+    def _stored(self, wrapper: any_pb2.Any, kind: type[M]) -> M:
+        """Opens a message that an earlier release of the game's package may have written."""
+        try:
+            return _unpacked(wrapper, kind, "custom")
+        except InvalidRequest:
+            stored, wanted = quote(wrapper.TypeName()), kind.DESCRIPTOR.full_name
+            raise GameFault(self.name, f"a stored {stored} cannot be read as {wanted}") from None
+
     def _decode(self, record: CustomState) -> Any:
-        with self.guard("decode"):
-            return self.own.decode(record.state)
+        with self.guard("decode", record.state):
+            return self._state(self.own.decode(record.state))
+
+    def _state(self, own: object) -> Any:
+        kind = getattr(self.own, "state_type", None)
+        return _a(kind, own) if isinstance(kind, type) else own
 
     def _opened(self, record: CustomState) -> Progress:
         state = Progress(record, self._decode(record))
         if not record.ending:
-            with self.guard("to_act"):
+            with self.guard("to_act", record.state):
                 state.to_act = tuple(sorted({_a(int, s) for s in self.own.to_act(state.own)}))
                 if not all(1 <= seat <= record.seats for seat in state.to_act):
                     raise _Nonsense("named a seat that the game does not have")
@@ -271,7 +293,7 @@ class CustomBinding(Binding):
         record = state.record
         if record.ending == REASON_CANCELLED:  # Even a score could tell of a hidden card.
             return outcome_for((), record.ending, [0] * record.seats)
-        with self.guard("outcome"):
+        with self.guard("outcome", record.state):
             if (outcome := self.own.outcome(state.own)) is not None:
                 if bytes(each.seat for each in _a(Outcome, outcome).results) != all_seats(
                     record.seats
@@ -279,7 +301,7 @@ class CustomBinding(Binding):
                     raise _Nonsense("did not give one result for each seat, in order")
                 if record.ending in (0, outcome.reason):
                     return outcome
-        with self.guard("scores"):
+        with self.guard("scores", record.state):
             scores = list(self.own.scores(state.own)) or [0] * record.seats
             if len(scores) != record.seats:
                 raise _Nonsense("did not give one score for each seat")
@@ -291,9 +313,9 @@ class CustomBinding(Binding):
     def _view(self, state: Progress, viewer: int) -> any_pb2.Any:
         if viewer not in state.views:
             view = self.own.view_type()
-            with self.guard("show"):
+            with self.guard("show", state.record.state):
                 self.own.show(state.own, view)
-            with self.guard("reveal"):
+            with self.guard("reveal", state.record.state):
                 self.own.reveal(state.own, viewer, view)
                 state.views[viewer] = packed(view)
         return state.views[viewer]
@@ -321,7 +343,7 @@ def _unpacked(wrapper: any_pb2.Any, kind: type[M], field: str) -> M:
 
 def _a(kind: type[T], value: object) -> T:
     if not isinstance(value, kind):
-        raise _Nonsense(f"met a {type(value).__name__} where a {kind.__name__} belongs")
+        raise _Nonsense(f"gave a {type(value).__name__} where a {kind.__name__} belongs")
     return value
 
 

@@ -209,7 +209,7 @@ class Seating:
             return seating
         record = parse(records.Lineup, encoded)
         seating = Seating(record.config, record.seats)
-        if len(UnknownFieldSet(seating.rules.options(record.config.created))):
+        if len(UnknownFieldSet(seating.rules.stored_options(record.config.created))):
             raise TooNew(f"{seating.rules.name}'s options")
         return seating
 

@@ -283,6 +283,10 @@ class Table:
                 f"waiting for someone to join {_name_seats(self.seating.awaited)}"
             )
 
+    def check_not_paused(self) -> None:
+        if self.paused:
+            raise errors.GamePaused("the game is paused: move once it has been resumed")
+
     def check_not_resigned(self, seat: int) -> None:
         if seat in self.seating.resigned:
             raise errors.SeatResigned(f"seat {seat} has resigned")
@@ -324,8 +328,7 @@ class Table:
         self.check_not_over()
         self.check_version(expected_version)
         self.check_started()
-        if self.paused:
-            raise errors.GamePaused("the game is paused: move once it has been resumed")
+        self.check_not_paused()
         if cause != CAUSE_RESIGNED:
             self.check_not_resigned(seat)
         self.check_turn(seat)

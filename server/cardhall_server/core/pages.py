@@ -22,7 +22,8 @@ class Pages:
 
     async def read(self, game_ids: Sequence[str], take: Callable[[Snapshot], object]) -> list[str]:
         """Gives `take` the games that still exist, and returns the ids of those that only another
-        worker can read. A damaged game is passed over, so that it does not hold up the rest."""
+        release of Cardhall or of their package can read. A damaged game is passed over, so that it
+        does not hold up the rest."""
         for_others = []
 
         async def load(game_id: str) -> Snapshot | None:
@@ -30,7 +31,7 @@ class Pages:
                 return (await self._store.load(game_id)).snapshot
             except errors.Unreadable as refusal:
                 report(game_id, refusal)
-                if isinstance(refusal, errors.FOR_ANOTHER_WORKER):
+                if not isinstance(refusal, errors.GameDamaged):
                     for_others.append(game_id)
             return None
 

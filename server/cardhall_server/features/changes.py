@@ -96,11 +96,11 @@ class Changes:
 
     async def _show(self, changed: Changed, message: _Message) -> _Message:
         message.cursor = cursors.wrap(_CURSOR.pack(*changed.positions), "changes")
-        too_new = await self._pages.read(
+        unreadable = await self._pages.read(
             changed.game_ids,
             lambda game: game_for(game, Viewer(operator=True), into=message.games.add()),
         )
-        for game_id in too_new:
+        for game_id in unreadable:
             message.games.add(game_id=game_id)
         # A deletion is reported only once no failover can bring the game back.
         await asyncio.gather(*map(self._store.confirm_gone, changed.deleted_ids))

@@ -9,6 +9,7 @@ from typing import Final
 import structlog
 from prometheus_client import generate_latest
 
+from cardhall_engine.games.time_limit import TIME_LIMIT
 from cardhall_server.config.settings import Settings
 from cardhall_server.launch import CannotStart, collect_garbage_seldom
 from cardhall_server.launch.open_files import connection_caps, watch_grpc_cap
@@ -26,6 +27,8 @@ from cardhall_server.transport.tls import Certificate
 
 log = structlog.get_logger()
 
+_RULES_TIME: Final = 1.0
+"""The seconds of CPU time that one method of a game from another package may take."""
 _GRACE: Final = 3.0
 """Seconds for calls under way to finish, within the 5 that a drain may take."""
 _PULSE: Final = 0.1
@@ -48,6 +51,7 @@ class Worker:
 
     async def run(self, ports: Ports, on_listening: Callable[[Addresses], None]) -> None:
         """Serves until `stop` is called or a signal says to stop."""
+        TIME_LIMIT.set(_RULES_TIME)
         settings, service = self._settings, self._service
         on_stop_signal(self.stop)
         addresses = ports.addresses(settings)

@@ -4,13 +4,13 @@ import asyncio
 from collections import OrderedDict
 from typing import Final
 
-from cardhall.v1.game_pb2 import Move
+from cardhall.v1.game_pb2 import GAME_KIND_CUSTOM, Move
 from cardhall.v1.service_pb2 import GetHintRequest, GetHintResponse
 from cardhall_server import errors
 from cardhall_server.access.permissions import Credentials
 from cardhall_server.core import validation
 from cardhall_server.core.feature import Parts
-from cardhall_server.features.bots.process import Audience, BotFailed, BotProcess, seen_by
+from cardhall_server.features.bots.process import Audience, BotFailed, BotProcess, seen_by, try_move
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.telemetry import logs
 
@@ -41,6 +41,7 @@ class Hints:
             raise errors.NotAllowed("this card game has no greedy or strong bot to give hints")
         table.check_not_over()
         table.check_started()
+        table.check_not_paused()
         table.check_not_resigned(seat)
         table.check_turn(seat)
         return GetHintResponse(move=await self._hint(snapshot, seat), version=table.version)
@@ -57,7 +58,8 @@ class Hints:
         return await asyncio.shield(self._waiting[key])
 
     async def _think(self, snapshot: Snapshot, seat: int) -> Move:
-        *_, bot = snapshot.table.seating.definition.strategies
+        seating = snapshot.table.seating
+        *_, bot = seating.definition.strategies
         seen = await seen_by(seat, snapshot, self._store)
         try:
             async with (
@@ -65,11 +67,15 @@ class Hints:
                 self._process.reserved(seen.game.game_id, Audience.PLAYING),
             ):
                 waiting.reschedule(None)
-                return await self._process.choose(bot, seen, is_hint=True)
+                move = await self._process.choose(bot, seen, is_hint=True)
+            try_move(snapshot.table, seat, move)
+            return move
         except TimeoutError:
             raise errors.Overloaded(_BUSY) from None
         except BotFailed as failure:
             logs.warn_seldom("a bot gave no hint", game_id=seen.game.game_id, why=str(failure))
+            if seating.rules.kind == GAME_KIND_CUSTOM:
+                raise errors.GameFault(seating.rules.name, "its bot gave no legal move") from None
             raise errors.Internal from None
 
     def _remember(self, key: object, task: asyncio.Task[Move]) -> None:

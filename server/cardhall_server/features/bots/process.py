@@ -14,9 +14,11 @@ from enum import Enum, auto
 from time import monotonic, perf_counter
 from typing import Final
 
+from cardhall.v1.event_pb2 import CAUSE_BOT
 from cardhall.v1.game_pb2 import Bot, Move
 from cardhall.v1.service_pb2 import StreamStateResponse
-from cardhall_engine.table import Viewer
+from cardhall_engine.table import Change, Table, Viewer
+from cardhall_server import errors
 from cardhall_server.core.responses import event_for, game_for
 from cardhall_server.features.bots import child
 from cardhall_server.features.bots.fair_queue import FairQueue
@@ -161,6 +163,14 @@ class BotProcess:
         if len(self._suspects) >= _MOST_SUSPECTS:
             self._suspects.clear()
         self._suspects[game_id] = monotonic() + _BARRED_FOR if game_id in self._suspects else 0
+
+
+def try_move(table: Table, seat: int, move: Move) -> Change:
+    """Returns the change that a bot's move would make, or raises `BotFailed`."""
+    try:
+        return table.move(seat, table.seating.rules.parse(move), CAUSE_BOT)
+    except errors.Refusal as refusal:  # The refusal's text may name a card, so omit it.
+        raise BotFailed(f"its move was refused with {refusal.reason}") from None
 
 
 async def seen_by(seat: int, snapshot: Snapshot, store: GameStore) -> StreamStateResponse:

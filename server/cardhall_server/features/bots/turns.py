@@ -9,10 +9,9 @@ from typing import Final
 from cardhall.v1.event_pb2 import CAUSE_BOT, CAUSE_PLAYER, CAUSE_TIMEOUT
 from cardhall.v1.service_pb2 import StreamStateResponse
 from cardhall_engine.table import Change, Table
-from cardhall_server import errors
 from cardhall_server.core.feature import Parts
 from cardhall_server.core.scheduler import Due
-from cardhall_server.features.bots.process import Audience, BotFailed, BotProcess, seen_by
+from cardhall_server.features.bots.process import Audience, BotFailed, BotProcess, seen_by, try_move
 from cardhall_server.store.codec import Snapshot
 from cardhall_server.store.queues import LEASE, redis_clock
 from cardhall_server.telemetry import logs
@@ -67,10 +66,7 @@ class BotTurns:
             if monotonic() - asked > LEASE / 1e6 and await self._has_moved_on(snapshot):
                 return None
             move = await self._process.choose(bot, seen)
-        try:
-            return table.move(seat, table.seating.rules.parse(move), CAUSE_BOT)
-        except errors.Refusal as refusal:  # The refusal's text may name a card, so omit it.
-            raise BotFailed(f"its move was refused with {refusal.reason}") from None
+        return try_move(table, seat, move)
 
     async def _has_moved_on(self, snapshot: Snapshot) -> bool:
         with suppress(TimeoutError):

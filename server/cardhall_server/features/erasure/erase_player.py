@@ -77,11 +77,12 @@ class Eraser:
         if self._scrubber:
             await self._scrubber.note_erasure()
         for game, refusal in unreadable.items():
-            raise type(refusal)(
+            refusal.message = (
                 f"the player is erased from all but {len(unreadable)} of their games, such as "
-                f"{game.game_id}: {refusal.message}",
-                game_id=game.game_id,
+                f"{game.game_id}: {refusal.message}"
             )
+            refusal.metadata["game_id"] = game.game_id
+            raise refusal
         return response
 
     async def _erase_from(self, game: IndexEntry, player_id: str) -> bool:
