@@ -22,7 +22,7 @@ from cardhall_engine.exports import Record, read_games
 from cardhall_engine.games import pack, unpack
 from cardhall_engine.games.definition import Strategy
 from cardhall_engine.games.encoding import Encoding
-from cardhall_engine.games.rules import ALL_SEEING, WATCHER, Rules, Setup
+from cardhall_engine.games.rules import ALL_SEEING, WATCHER, Rules, Setup, shuffled
 from cardhall_engine.state import State, sample, start
 
 __all__ = [
@@ -44,6 +44,7 @@ __all__ = [
     "pack",
     "read_games",
     "sample",
+    "shuffled",
     "start",
     "unpack",
 ]

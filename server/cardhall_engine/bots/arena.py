@@ -1,5 +1,6 @@
 """Games between bots, with no server round them, and their results."""
 
+import traceback
 from collections import Counter, deque
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
@@ -13,8 +14,8 @@ from google.protobuf.message import Message
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import REASON_TURN_LIMIT, Result
-from cardhall_engine.bots.faults import ask, refused
-from cardhall_engine.errors import Refusal
+from cardhall_engine.bots.faults import BotFault, ask, refused
+from cardhall_engine.errors import GameFault, Refusal
 from cardhall_engine.exports import Record
 from cardhall_engine.games.definition import Strategy
 from cardhall_engine.state import start
@@ -43,6 +44,14 @@ class Played(NamedTuple):
 
 def play(fixture: Fixture, strategies: Mapping[str, Strategy], keep_events: bool = False) -> Played:
     """Plays one game. The same fixture always gives the same game. Raises `BotFault`."""
+    try:
+        return _play(fixture, strategies, keep_events)
+    except GameFault as fault:
+        cause = traceback.format_exception(fault.__cause__) if fault.__cause__ else ()
+        raise BotFault(f"{fault}.\n\n{''.join(cause)}".rstrip()) from None
+
+
+def _play(fixture: Fixture, strategies: Mapping[str, Strategy], keep_events: bool) -> Played:
     options, max_turns, bots, seed = fixture
     state = start(options, bots, seed, first_seat=1, max_turns=max_turns)
     chances = [Random(f"{seed}:seat {index + 1}") for index in range(len(bots))]
@@ -57,6 +66,8 @@ def play(fixture: Fixture, strategies: Mapping[str, Strategy], keep_events: bool
         moves[index] += 1
         try:
             state = state.play(move)
+        except GameFault:
+            raise
         except Refusal as refusal:
             raise refused(bots[index], state.view(), move, refusal.message) from None
     return Played(Record(state.view(0), state.events(0) if keep_events else []), moves, seconds)

@@ -14,7 +14,7 @@ from cardhall_engine.games.definition import Strategy
 
 
 class BotFault(Exception):
-    """A bot failed. The message is the report for its author, and may name the seat's cards."""
+    """A bot or a game's rules failed. The message is for the author, and may name cards."""
 
 
 def ask(bot: str, strategy: Strategy, game: Game, events: Sequence[Event], chance: Random) -> Move:

@@ -1,6 +1,6 @@
 """What the tests that every game must pass need to know of one game."""
 
-from collections.abc import Iterable, Iterator, Mapping, MutableSequence, Sequence
+from collections.abc import Iterable, Iterator, Mapping, MutableMapping, MutableSequence, Sequence
 from copy import deepcopy
 from random import Random
 from typing import Any, Generic, TypeVar
@@ -70,6 +70,8 @@ class Oracle(Generic[State]):
         for message, name in _marked_fields(twin_move):
             if isinstance(held := getattr(message, name), str):
                 setattr(message, name, exchanged.get(held, held))
+            elif isinstance(held, MutableMapping):
+                held.update({key: exchanged.get(card, card) for key, card in held.items()})
             else:
                 held[:] = [exchanged.get(card, card) for card in held]
         return twin, twin_move
@@ -100,6 +102,7 @@ def marked_cards(message: Message) -> Iterator[str]:
     """Every card in the fields of a message that have the option `cardhall.v1.card`."""
     for part, name in _marked_fields(message):
         held = getattr(part, name)
+        held = held.values() if isinstance(held, Mapping) else held
         yield from filter(None, [held] if isinstance(held, str) else held)
 
 

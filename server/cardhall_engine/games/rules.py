@@ -31,6 +31,12 @@ ALL_SEEING: Final = -1
 """The viewer from whom nothing is hidden. Every viewer counts as this one once a game is over."""
 
 
+def shuffled(cards: Sequence[Card], seed: str, label: str) -> list[Card]:
+    """Shuffles at most 256 cards from the deal's seed, in a way that anyone can check after the
+    game. Give each shuffle of one game its own label, or players could foresee its order."""
+    return [cards[i] for i in Dealer(seed, label).shuffled(bytes(range(len(cards))))]
+
+
 @dataclass(frozen=True)
 class Setup(Generic[Options]):
     """All that a game starts from."""
@@ -42,12 +48,12 @@ class Setup(Generic[Options]):
     """The seat that the creator or else the seed picked to go first."""
     max_turns: int
     seed: str
-    """The deal's secret seed. It is empty if the options give a `position`."""
+    """The deal's secret seed. A game that shuffles again keeps it in its state, and never shows it.
+    It is empty if the options give a `position`."""
 
     def shuffled(self, cards: Sequence[Card], label: str = "deal") -> list[Card]:
-        """Shuffles at most 256 cards from the seed, in a way that anyone can check after the game.
-        Give each shuffle of one game its own label."""
-        return [cards[i] for i in Dealer(self.seed, label).shuffled(bytes(range(len(cards))))]
+        """Calls `shuffled` with this deal's seed."""
+        return shuffled(cards, self.seed, label)
 
 
 class Rules(ABC, Generic[Options, Move, Event, View, State]):

@@ -40,6 +40,25 @@ def a_move_is_accepted_exactly_when_legal_and_changes_no_earlier_state(game: Ran
         require_same(game.own(state), before, "trying moves changed an earlier state")
 
 
+def only_a_move_changes_the_state(game: RandomGame) -> None:
+    """A worker shares one state among its readers, so a change would show on that worker alone."""
+    rules, chance = game.definition.own, game.chance
+    for state, seat, _, _ in game.some(game.moves, 5):
+        own, view = rules.decode(stored := rules.encode(game.own(state))), rules.view_type()
+        for method, arguments in (
+            ("to_act", ()),
+            ("legal_moves", (seat,)),
+            ("forced_move", (seat, chance)),
+            ("scores", ()),
+            ("outcome", ()),
+            ("turn_number", ()),
+            ("show", (view,)),
+            ("reveal", (seat, view)),
+        ):
+            getattr(rules, method)(own, *arguments)
+            require_same(own, rules.decode(stored), f"{method} changes the state that it is given")
+
+
 def a_stored_state_comes_back_the_same(game: RandomGame) -> None:
     """The table goes on from a state as it was read back, so this asks the rules directly."""
     rules = game.definition.own
@@ -107,6 +126,7 @@ def the_bots_play_a_game_that_can_be_verified(game: RandomGame) -> None:
 ALL: Final = (
     cards_are_conserved,
     a_move_is_accepted_exactly_when_legal_and_changes_no_earlier_state,
+    only_a_move_changes_the_state,
     a_stored_state_comes_back_the_same,
     the_same_seed_and_moves_give_the_same_game,
     a_game_ends_with_a_result_for_every_seat,

@@ -46,8 +46,10 @@ class RandomGame:
             seats=[SeatSpec()] * len(self.seats),
             first_seat=chance.randint(0, len(self.seats)),
             max_turns=chance.choice([longest, 15, 3, 1]) if number else longest,
-            **self.rules.fields(options),
         )
+        # As on a server, the game starts from the clean form of its options.
+        asked = Event.Created(seats=self.created.seats, **self.rules.fields(options))
+        self.rules.show_created(asked, ALL_SEEING, self.created)
         self.seed = "" if position else str(chance.random())
         self.states = [self.rules.start(self.created, self.seed)]
         self.moves: list[Step] = []
@@ -89,8 +91,10 @@ class RandomGame:
 
     def own(self, whole: Any) -> Any:
         """The game's own part of a state, a move, an event or a view."""
+        if isinstance(whole, Progress):
+            return self.definition.own.decode(whole.record.state)
         if not isinstance(whole, Move | Event | Game):
-            return deepcopy(whole.own) if isinstance(whole, Progress) else whole
+            return whole
         if self.rules.field != "custom":
             return getattr(whole, self.rules.field)
         own = self.definition.own

@@ -1,11 +1,16 @@
 """The twin-game checks. A twin is the same game with the cards that a viewer may not know changed
 at random. If the viewer can tell a game from its twin, the rules leak a secret."""
 
+from collections import Counter
 from collections.abc import Sequence
+from copy import deepcopy
 from typing import Any, Final
+
+from google.protobuf.message import Message
 
 from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Game, Move
+from cardhall_engine.games.oracle import Oracle, marked_cards
 from cardhall_engine.games.rules import ALL_SEEING, WATCHER
 from cardhall_engine.testing.random_games import RandomGame, Step, require, require_same
 
@@ -18,7 +23,10 @@ def no_view_shows_a_hidden_card(game: RandomGame) -> None:
     for state in game.states[:-1]:
         for viewer in WATCHER, game.chance.choice(game.seats):
             twin, leak = game.twin(state, viewer), f"{_name(viewer)} can see a hidden card in"
-            require_same(game.view(twin, viewer), game.view(state, viewer), f"{leak} the view")
+            require_same(
+                game.view(twin, viewer), seen := game.view(state, viewer), f"{leak} the view"
+            )
+            _require_no_seed(game, seen)
             require_same(game.rules.to_act(twin), game.rules.to_act(state), f"{leak} to_act")
 
 
@@ -26,10 +34,13 @@ def no_event_shows_a_hidden_card(game: RandomGame) -> None:
     for step in game.moves:
         state, seat, move, after = step
         for viewer in WATCHER, game.chance.choice(game.seats):
-            if game.rules.to_act(after) and (found := _twin_play(game, step, viewer)):
+            if not game.rules.to_act(after):
+                continue
+            _require_no_seed(game, seen := game.event(state, seat, move, viewer))
+            if found := _twin_play(game, step, viewer):
                 require_same(
                     game.event(found[0], seat, found[1], viewer),
-                    game.event(state, seat, move, viewer),
+                    seen,
                     f"{_name(viewer)} can see a hidden card in an event of seat {seat}",
                 )
 
@@ -57,19 +68,25 @@ def no_refusal_or_legal_move_depends_on_a_hidden_card(game: RandomGame) -> None:
 
 
 def a_position_shows_only_after_the_end(game: RandomGame) -> None:
-    rules, variants = game.rules, game.definition.options(**game.variants)
-    waiting = Game()
+    rules, waiting = game.rules, Game()
+    public = deepcopy(rules.options(game.created))
+    if rules.has_position(game.created):
+        public.ClearField("position")
     rules.show_options(game.created, waiting)
-    shown_options = getattr(game.own(waiting), "options", variants)
-    require_same(shown_options, variants, "a table that has not started shows the wrong options")
+    shown_options = getattr(game.own(waiting), "options", public)
+    require_same(shown_options, public, "a table that has not started shows the wrong options")
     for viewer in WATCHER, *game.seats, ALL_SEEING:
         shown = Event.Created()
         rules.show_created(game.created, viewer, shown)
         if viewer == ALL_SEEING:
-            kept = rules.has_position(shown) == rules.has_position(game.created)
-            require(kept, "parse_options drops or adds a position")
+            require(
+                rules.has_position(shown) != bool(game.seed),
+                "parse_options drops or adds a position",
+            )
+            problem = "parse_options changes options that it has already made clean"
+            require_same(rules.options(shown), rules.options(game.created), problem)
         else:
-            require_same(rules.options(shown), variants, f"{_name(viewer)} sees the wrong options")
+            require_same(rules.options(shown), public, f"{_name(viewer)} sees the wrong options")
 
 
 def secrets_are_found(games: Sequence[RandomGame]) -> None:
@@ -79,6 +96,27 @@ def secrets_are_found(games: Sequence[RandomGame]) -> None:
         not games[0].oracle.has_secrets or any(differs),
         "no hidden card was found: write Oracle.hidden, or set Oracle.has_secrets to False",
     )
+    game, oracle = games[0], type(games[0].oracle)
+    by_default = oracle.hidden is Oracle.hidden and oracle.disguised is Oracle.disguised
+    if (
+        by_default
+        and game.oracle.has_secrets
+        and isinstance(dealt := game.own(game.states[0]), Message)
+    ):
+        unseen = Counter(marked_cards(dealt)) - Counter(
+            marked_cards(game.view(game.states[0], WATCHER))
+        )
+        unseen -= Counter(card for place in game.oracle.hidden(dealt, WATCHER) for card in place)
+        require(
+            not unseen,
+            f"a watcher cannot see {unseen.total()} dealt cards outside `hands` and `deck`, "
+            "so no test would notice if they leaked: write Oracle.hidden",
+        )
+
+
+def _require_no_seed(game: RandomGame, seen: Message) -> None:
+    shown = game.seed and game.seed.encode() in seen.SerializeToString()
+    require(not shown, f"the seed, from which every card follows, is shown in:\n\n{seen}")
 
 
 def _twin_play(game: RandomGame, step: Step, viewer: int) -> tuple[Any, Move] | None:

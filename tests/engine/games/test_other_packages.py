@@ -7,7 +7,19 @@ from click.testing import CliRunner
 
 from cardhall.v1.game_pb2 import REASON_LAST_SEAT_LEFT, REASON_TURN_LIMIT, RESULT_LOSS, Outcome
 from cardhall_cli.commands import new_game as new_game_command
-from cardhall_engine import GameFault, Record, Rules, pack, read_games, start, unpack
+from cardhall_engine import (
+    BOTS,
+    GameFault,
+    Record,
+    Rules,
+    pack,
+    read_games,
+    shuffled,
+    start,
+    unpack,
+)
+from cardhall_engine.bots import arena
+from cardhall_engine.bots.faults import BotFault
 from cardhall_engine.games import GAMES
 from cardhall_engine.table import Table
 from cardhall_engine.testing import Oracle, suite
@@ -67,6 +79,20 @@ def forget_the_options(self, stored):
     return state
 
 
+def sort_in_place(self, state, viewer, view):
+    state.hands[viewer - 1].cards.sort()
+
+
+def deal_to_the_discards(self, setup):
+    state = super(type(self), self).start(setup)
+    state.discards.append(state.deck.pop())
+    return state
+
+
+def toggle_an_option(self, options, seats):
+    return self.options_type(aces_low=not options.aces_low)
+
+
 def roll_dice(self, state, seat, move):
     state.tricks_won[0] = random.getrandbits(30)
     return super(type(self), self).play(state, seat, move)
@@ -78,6 +104,9 @@ def roll_dice(self, state, seat, move):
         ("reveal", leak_in_the_view, "no_view_shows_a_hidden_card"),
         ("show_event", leak_in_an_event, "no_event_shows_a_hidden_card"),
         ("legal_moves", leak_in_the_moves, "no_refusal_or_legal_move_depends_on_a_hidden_card"),
+        ("start", deal_to_the_discards, "the_oracle_finds_the_secrets"),
+        ("reveal", sort_in_place, "only_a_move_changes_the_state"),
+        ("parse_options", toggle_an_option, "a_position_shows_only_after_the_end"),
         ("play", lose_a_card, "cards_are_conserved"),
         ("decode", forget_the_options, "a_stored_state_comes_back_the_same"),
         ("play", roll_dice, "the_same_seed_and_moves_give_the_same_game"),
@@ -85,6 +114,35 @@ def roll_dice(self, state, seat, move):
 )
 def test_the_suite_catches_a_planted_bug(game, method, bug, caught_by):
     assert caught_by in failures(variation(game, **{method: bug}))
+
+
+def test_the_suite_catches_a_seed_that_is_kept_for_later_shuffles_and_shown(game):
+    def keep(self, setup):
+        state = game.HighcardRules.start(self, setup)
+        assert shuffled(game.PACK, setup.seed, "deal")[: len(state.deck)] == state.deck
+        state.discards.append(setup.seed)
+        return state
+
+    def show(self, state, view):
+        view.trick.append(state.discards[0])
+
+    assert "no_view_shows_a_hidden_card" not in failures(variation(game, start=keep))
+    assert "no_view_shows_a_hidden_card" in failures(variation(game, start=keep, show=show))
+
+
+def test_the_suite_plays_with_the_options_that_a_server_would_use(game):
+    rules = variation(game, parse_options=lambda *_: game.Options(aces_low=True))
+    assert all(each.end.own.options.aces_low for each in suite(rules, games=6).played())
+    assert failures(rules) == set()
+
+
+def test_the_arena_shows_an_author_where_the_rules_failed(game):
+    fixture = arena.Fixture(game.Options(), 10, ["random"] * 2, "seed")
+    for method in "start", "show", "play":
+        rules = variation(game, **{method: lambda *_: 1 / 0})
+        report = rf"(?s)rules of silly have a bug: {method} raised .* in <lambda>"
+        with GAMES.offering("silly", rules), pytest.raises(BotFault, match=report):
+            arena.play(fixture, BOTS)
 
 
 def test_the_suite_fails_an_oracle_that_finds_no_secret(game):

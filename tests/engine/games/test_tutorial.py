@@ -28,6 +28,9 @@ def test_the_tutorial_works(tmp_path, redis_server):
     rules, tests = package / "cardhall_highcard/rules.py", package / "test_rules.py"
     rules.write_text(f"{imports}{rules.read_text()}\n{bot}")
     tests.write_text(f"{tests.read_text()}\n{oracle}")
+    proto = package / "cardhall_highcard/game.proto"
+    proto.write_text(f'{proto.read_text()}import "google/protobuf/empty.proto";\n')
+    shell("python generate.py", package)
     assert "200 of 200 games" in shell(try_the_bot, package)
 
     # The image has the package as a wheel, and not as an editable folder.

@@ -37,7 +37,7 @@ def _variant_flags(function: Command) -> Command:
             games_with.setdefault(variant, []).append(game.title())
     for variant, games in reversed(games_with.items()):
         about = f"A variant of {' and '.join(games)}."
-        function = click.option(variant_flag(variant), is_flag=True, help=about)(function)
+        function = click.option(variant_flag(variant), variant, is_flag=True, help=about)(function)
     return function
 
 

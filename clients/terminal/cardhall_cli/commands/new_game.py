@@ -4,12 +4,17 @@ from importlib.resources import files
 from importlib.resources.abc import Traversable
 from pathlib import Path
 from string import Template
+from typing import Final
 
 import click
 
 from cardhall_engine.errors import quote
 from cardhall_engine.games import GAMES
 from cardhall_engine.games.definition import NAME
+
+_TAKEN: Final = ("cardhall", "cli", "client", "engine", "server", "custom", "join", "resume")
+"""A game's package is cardhall_NAME, its proto package is NAME.v1, and NAME follows `cardhall play`
+and `--kind`."""
 
 
 @click.command("new-game")
@@ -20,8 +25,7 @@ def command(name: str) -> None:
         raise click.UsageError(
             f"{quote(name)} cannot name a game: use up to 32 of a-z, 0-9 and _, a letter first"
         )
-    # The game's module is cardhall_NAME, and its proto package is NAME.v1.
-    if name in (*GAMES, "cardhall", "cli", "engine", "server"):
+    if name in GAMES or name in _TAKEN:
         raise click.UsageError(f"the name {name} is taken: choose another")
     folder = Path(name)
     try:
