@@ -3,17 +3,22 @@
 from dataclasses import replace
 from importlib import import_module
 from pathlib import Path
-from unittest.mock import AsyncMock
+from unittest.mock import AsyncMock, Mock
 
 import pytest
+from google.protobuf.descriptor_pb2 import DescriptorProto
+from google.protobuf.empty_pb2 import Empty
+from google.protobuf.wrappers_pb2 import Int32Value
 from rich.console import Console
 
-from cardhall import Bot
+from cardhall import Bot, Game, Move
 from cardhall_cli.table import scene, typed
-from cardhall_cli.table.plain import plain_renderer
+from cardhall_cli.table.plain import drawing, plain_renderer
+from cardhall_cli.table.plain.moves import Moves
 from cardhall_cli.table.renderer import NotUnderstood
 from cardhall_engine import start, unpack
 from cardhall_engine.games import GAMES
+from cardhall_engine.games.custom import packed
 from cardhall_server.features.listing.kinds import Kinds
 
 
@@ -56,6 +61,22 @@ def test_a_move_is_typed_in_full_or_by_its_cards_in_any_order(state):
     for line in "6c 7c", "6c 6c 7c", "6c 7c as", "pass", "nonsense":
         with pytest.raises(NotUnderstood, match="any 3 of 6C 7C"):
             renderer.read(line, game)
+
+
+def test_a_zero_a_map_and_a_move_named_like_a_command_can_be_read_and_typed():
+    def spelled(move):
+        game, moves = (
+            Game(legal_moves=[Move(custom=packed(move))]),
+            Moves(Mock(unpack=lambda _: move)),
+        )
+        line = moves.spell(game.legal_moves[0])
+        assert moves.read(line, game) == game.legal_moves[0]
+        return line
+
+    assert spelled(Int32Value()) == "value 0"
+    assert spelled(Empty()) == "move"
+    assert spelled(DescriptorProto.ReservedRange(start=3)) == "move start 3"
+    assert drawing.narrate(Game(), Game(labels={"b": "2", "a": "1"})).plain.endswith("a: 1, b: 2")
 
 
 async def test_only_the_bots_that_a_game_has_are_offered(state):

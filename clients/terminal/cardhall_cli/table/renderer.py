@@ -1,7 +1,9 @@
 """What the terminal must know of a card game."""
 
+import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from typing import Final
 
 from rich.console import RenderableType
 from rich.text import Text
@@ -10,6 +12,12 @@ from cardhall.v1.event_pb2 import Event
 from cardhall.v1.game_pb2 import Bot, Game, Move
 
 from .pieces import LEVELS
+
+COMMANDS: Final = re.compile(
+    r"(auto|back|cancel|claim|exit|h|help|hint|leave|moves|q|quit|rematch|resign|rules|start)\b",
+    re.IGNORECASE,
+)
+"""The words that mean something to the table itself, so no move may begin with one."""
 
 
 class NotUnderstood(Exception):

@@ -1,7 +1,7 @@
 """A view as a table of its fields, and an event as a sentence."""
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from typing import Any
 
 from google.protobuf.empty_pb2 import Empty
@@ -41,10 +41,11 @@ def draw(game: Game, view: Message) -> Group:
 
 def narrate(game: Game, event: Message) -> Text:
     """Such as `moved: play Q♠, points 13`."""
-    told = Text(", ").join(
+    parts = (
         _value(game, field, value) if field.name == "move" else _phrase(game, field, value)
         for field, value in event.ListFields()
     )
+    told = Text(", ").join(filter(None, parts))
     return Text.assemble("moved: ", told) if told else Text("moved")
 
 
@@ -84,13 +85,17 @@ def _phrase(game: Game, field: Any, value: Any) -> Text:
 
 
 def _value(game: Game, field: Any, value: Any) -> Text:
-    def one(item: Any) -> Text:
+    def one(item: Any, kind: Any = field) -> Text:
         if isinstance(item, Message):
             return Text(" ").join(_phrase(game, *each) for each in item.ListFields())
         if holds_cards(field):
             return drawn_card(item)
         if holds_seats(field) and 1 <= item <= len(game.seats):
             return player(game, item, "you")
-        return Text(scalar(field, item))
+        return Text(scalar(kind, item))
 
+    if isinstance(value, Mapping):
+        keys, values = field.message_type.fields
+        pairs = (Text.assemble(scalar(keys, k), ": ", one(value[k], values)) for k in sorted(value))
+        return Text(", ").join(pairs)
     return Text(" " if holds_cards(field) else ", ").join(map(one, items(value)))

@@ -16,7 +16,10 @@ def label(field: Any) -> str:
 
 
 def holds_cards(field: Any) -> bool:
-    return bool(field.type == field.TYPE_STRING and field.GetOptions().Extensions[card_pb2.card])
+    """A map holds its cards as its values."""
+    is_map = field.message_type and field.message_type.GetOptions().map_entry
+    kind = field.message_type.fields_by_name["value"] if is_map else field
+    return bool(kind.type == kind.TYPE_STRING and field.GetOptions().Extensions[card_pb2.card])
 
 
 def holds_seats(field: Any) -> bool:

@@ -2,7 +2,7 @@
 
 from collections import Counter
 from math import comb
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 from google.protobuf.message import Message
 from rich.text import Text
@@ -10,7 +10,7 @@ from rich.text import Text
 from cardhall import CustomGame, Game, Move
 
 from ..pieces import SIGNS
-from ..renderer import NotUnderstood
+from ..renderer import COMMANDS, NotUnderstood
 from ..text import printable
 from .drawing import drawn_card
 from .fields import holds_cards, items, label, scalar
@@ -80,22 +80,32 @@ class Moves:
         return choices
 
     def _words(self, move: Move) -> list[_Word]:
-        return _words_of(self._custom.unpack(move)) or [_Word("move")]
+        words = _words_of(self._custom.unpack(move))
+        return words if words and not COMMANDS.match(words[0].text) else [_Word("move"), *words]
 
 
 def _words_of(message: Message) -> list[_Word]:
     words = []
-    for field, value in message.ListFields():
+    for field, value in message.ListFields() or _only_a_zero(message):
         if field.name not in ("card", "cards"):
             words.append(_Word(label(field)))
         for item in items(value):
             if isinstance(item, Message):
                 words += _words_of(item)
-            elif holds_cards(field):
+            elif holds_cards(field) and isinstance(item, str):
                 words.append(_Word(printable(item), is_card=True))
             elif value is not True:
                 words.append(_Word(scalar(field, item)))
     return words
+
+
+def _only_a_zero(message: Message) -> list[tuple[Any, Any]]:
+    """Protobuf does not tell a zero from nothing, but a move that has only a bid is a bid of 0."""
+    fields: Any = message.DESCRIPTOR.fields
+    if len(fields) != 1 or fields[0].has_presence:
+        return []
+    value = getattr(message, fields[0].name)
+    return [(fields[0], value)] if isinstance(value, int) else []
 
 
 def _tokens(line: str) -> list[str]:

@@ -45,13 +45,14 @@ export function Layout({ game, shown }: { game: Game; shown: Entry[] }) {
 
 /** Cards are drawn, and a message that holds cards has its other fields as a caption under them. */
 function Values({ game, entry }: { game: Game; entry: Entry }) {
-  const [field, values] = entry;
-  if (!hasCards(entry)) return valueWords(game, entry);
+  const [field, values, keys] = entry;
+  if (!hasCards(entry)) return <span>{valueWords(game, entry)}</span>;
   return values.map((value, index) => {
     if (!isReflectMessage(value)) {
       return (
         <span key={index} class="plain-card">
           {holdsCards(field) ? <AnyCard name={value as string} /> : String(value)}
+          {keys?.[index]}
         </span>
       );
     }
@@ -64,7 +65,7 @@ function Values({ game, entry }: { game: Game; entry: Entry }) {
             <Values key={part[0].name} game={game} entry={part} />
           ))}
         </div>
-        <figcaption>{joined(caption, ", ")}</figcaption>
+        <figcaption>{joined(keys ? [keys[index], ...caption] : caption, ", ")}</figcaption>
       </figure>
     );
   });

@@ -2,7 +2,7 @@
 
 import { isReflectMessage, type ReflectMessage } from "@bufbuild/protobuf/reflect";
 import type { CustomGame, Move } from "cardhall-client";
-import { entries, holdsCards, label, opened, scalar, speaksForItself } from "./fields.js";
+import { holdsCards, label, moveEntries, opened, scalar, speaksForItself } from "./fields.js";
 
 export interface Choice {
   move: Move;
@@ -23,9 +23,10 @@ export function choicesOf(custom: CustomGame, moves: Move[]): Choice[] {
 function describe(move: Move, message: ReflectMessage): Choice {
   const [cards, words]: [string[], string[]] = [[], []];
   (function read(part: ReflectMessage) {
-    for (const [field, values] of entries(part)) {
+    for (const [field, values, keys] of moveEntries(part)) {
       if (!speaksForItself(field) || field.name === "seat") words.push(label(field));
-      for (const value of values) {
+      for (const [place, value] of values.entries()) {
+        if (keys) words.push(`${keys[place]}`);
         if (isReflectMessage(value)) read(value);
         else if (holdsCards(field)) cards.push(value as string);
         else if (value !== true) words.push(scalar(field, value));

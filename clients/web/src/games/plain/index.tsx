@@ -56,7 +56,10 @@ export function plainGame(kind: GameKindInfo): CardGame {
     ),
     instruction: (game, turn) => instruction(choosing(game, turn)),
     announcement: () => undefined,
-    advise: (move, game) => sentence(game, opened(custom, move)),
+    advise(move, game) {
+      const told = sentence(game, opened(custom, move));
+      return told.length ? told : choicesOf(custom, [move])[0]?.action;
+    },
     narrate(event, game) {
       const told = sentence(game, opened(custom, event), ", ");
       return told.length ? ["moved: ", told] : "moved";

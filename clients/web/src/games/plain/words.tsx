@@ -33,8 +33,11 @@ export function AnyCard({ name }: { name: string }) {
 }
 
 export function sentence(game: Game, message: ReflectMessage, between = " "): ComponentChildren[] {
+  const told = entries(message).filter(
+    ([{ name }, [value]]) => name !== "move" || !isReflectMessage(value) || entries(value).length,
+  );
   return joined(
-    entries(message).map((entry) => phrase(game, entry)),
+    told.map((entry) => phrase(game, entry)),
     between,
   );
 }
@@ -45,10 +48,11 @@ export function phrase(game: Game, entry: Entry): ComponentChildren {
   if (values.length === 1 && values[0] === true) return label(field);
   if (speaksForItself(field) || field.name === "move") return valueWords(game, entry);
   const name = holdsSeats(field) ? label(field).replace(/ seat$/, "") : label(field);
-  return [name, " ", valueWords(game, entry)];
+  const isBare = values.every((it) => isReflectMessage(it) && !entries(it).length);
+  return isBare ? name : [name, " ", valueWords(game, entry)];
 }
 
-export function valueWords(game: Game, [field, values]: Entry): ComponentChildren {
+export function valueWords(game: Game, [field, values, keys]: Entry): ComponentChildren {
   if (holdsCards(field) && values.every((name) => name === "?")) {
     return `(${values.length} face down)`;
   }
@@ -62,5 +66,6 @@ export function valueWords(game: Game, [field, values]: Entry): ComponentChildre
     }
     return scalar(field, value);
   };
-  return joined(values.map(one), holdsCards(field) ? " " : ", ");
+  const parts = values.map((value, place) => (keys ? [keys[place], ": ", one(value)] : one(value)));
+  return joined(parts, holdsCards(field) && !keys ? " " : ", ");
 }
