@@ -24,6 +24,9 @@ _log = logging.getLogger("cardhall")
 _FIRST_PAUSE = 0.05
 _LONGEST_PAUSE = 1.0
 _LEAST_PATIENCE = 5.0
+_SHORTEST_TRY = 0.25
+"""No try is begun with less time than this, or a quarter of a shorter timeout. It would only time
+out, and leave the outcome unknown."""
 
 
 class Attempts:
@@ -70,8 +73,8 @@ class Attempts:
         elif error.retry_after is None:
             raise error
         pause = (error.retry_after or 0) + self._pause * random.uniform(0.5, 1)
-        if pause >= self.time_left:
-            # The last try may have had hardly any time, so its own error would mislead.
+        if pause + min(_SHORTEST_TRY, self._timeout / 4) >= self.time_left:
+            # The last try had only part of the time, so its own error would mislead.
             if isinstance(error, DeadlineExceeded) and self._timeout:
                 raise timed_out(self.rpc, self._timeout + self._held, self._last)
             # A refusal would say that nothing changed, but an earlier try may have taken effect.

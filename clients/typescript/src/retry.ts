@@ -5,6 +5,11 @@ import { CardhallError } from "./errors.js";
  * An attempt's limit is short, so that a call to a frozen worker has time to reach another worker.
  */
 const ATTEMPT_MS = 10_000;
+/**
+ * No attempt is begun with less time than this, or a quarter of a shorter limit. It would only time
+ * out, and leave the outcome unknown.
+ */
+const SHORTEST_ATTEMPT_MS = 250;
 const FIRST_PAUSE_MS = 50;
 const LONGEST_PAUSE_MS = 2000;
 
@@ -86,8 +91,9 @@ class Backoff {
     // Jitter spreads out the callers that one worker's death has cut off together.
     const ceiling = Math.min(FIRST_PAUSE_MS * 2 ** this.#failures++, LONGEST_PAUSE_MS);
     const pause = (error.retryAfterMs ?? 0) + ceiling * (0.5 + Math.random() / 2);
+    const needed = pause + Math.min(SHORTEST_ATTEMPT_MS, this.patience.timeoutMs / 4);
     // A later "too busy" must not hide that an earlier attempt may have been stored.
-    if (pause >= this.remainingMs) throw this.#unsettled ?? error;
+    if (needed >= this.remainingMs) throw this.#unsettled ?? error;
     onRetry?.(error);
     await sleep(pause, [signal, hurry?.()]);
     signal?.throwIfAborted();

@@ -132,6 +132,15 @@ def test_a_call_gives_up_at_its_deadline(connect, proxy):
         pass
 
 
+def test_no_try_is_begun_that_has_no_time_to_be_answered(connect, proxy, monkeypatch, caplog):
+    caplog.set_level("INFO", "cardhall")
+    monkeypatch.setattr(random, "uniform", lambda *_: 8)  # The first pause is then 0.4 s.
+    proxy.refuse()
+    with pytest.raises(cardhall.OutcomeUnknown):
+        duel(connect(proxy.address, timeout=0.5))
+    assert "trying again" not in caplog.text
+
+
 def test_lost_history_is_told(start_redis, start_worker):
     redis = start_redis("--appendonly", "no")
     worker = start_worker("--heartbeat=100ms", "--accept-risk=data-loss", redis_url=redis.url)
