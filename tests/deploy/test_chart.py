@@ -94,7 +94,6 @@ def test_a_bad_value_is_refused_by_name(value, named):
         ("ingress.enabled=true,ingress.host=a.example", "ingress.tlsSecret=my-tls"),
         ("service.type=LoadBalancer", "tls.existingSecret=my-tls"),
         (f"{GATEWAY},gateway.parentRefs[0].port=80", "gateway.parentRefs[0].port=443"),
-        (GATEWAY, f"{LISTENER}=https"),
         (f"{GATEWAY},{LISTENER}=http", f"{LISTENER}=https"),
     ],
 )

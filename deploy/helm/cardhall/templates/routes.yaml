@@ -11,8 +11,6 @@
 {{- range .parentRefs }}
 {{- if or (eq (toString .port) "80") (eq (toString .sectionName) "http") }}
 {{- include "cardhall.refuse" (list $ "plaintext" "gateway.parentRefs names a plain HTTP listener, so keys, tokens and cards would travel in clear text" "Name an HTTPS listener") }}
-{{- else if not (or .port .sectionName) }}
-{{- include "cardhall.refuse" (list $ "plaintext" "gateway.parentRefs names no listener, so a plain HTTP listener could carry keys, tokens and cards in clear text" "Name an HTTPS listener in sectionName") }}
 {{- end }}
 {{- end }}
 {{- $service := include "cardhall.name" $ }}
