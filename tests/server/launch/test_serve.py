@@ -160,3 +160,8 @@ def test_its_own_redis_keeps_games_and_never_outlives_it(serve, call, complaint,
         assert not list(scratch.iterdir())
         worker.start()
         duel.check_log()
+
+
+def test_a_python_with_as_few_socket_options_as_condas_can_serve(start_worker, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text("import socket; del socket.TCP_NOTSENT_LOWAT")
+    assert start_worker(env={"PYTHONPATH": tmp_path}).ready

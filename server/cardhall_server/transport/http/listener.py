@@ -3,6 +3,7 @@ memory that they hold."""
 
 import asyncio
 import socket
+import sys
 from collections.abc import Awaitable, Callable, Iterator
 from contextlib import contextmanager
 from ssl import SSLContext
@@ -26,6 +27,8 @@ Handler = Callable[[web.BaseRequest], Awaitable[web.StreamResponse]]
 _ACCEPTS_AT_ONCE: Final = 64
 _PAUSE: Final = 0.1
 _BUDGET: Final = 32 << 20
+_TCP_NOTSENT_LOWAT: Final = 0x201 if sys.platform == "darwin" else 25
+"""A Python that was built for old systems too, as conda's is, has no name for this option."""
 _IDLE: Final = web.RequestKey("idle", dict[Connection, None])
 
 
@@ -61,7 +64,7 @@ class Listener(web.Server):
         """The connections that have no whole request under way, with the oldest first."""
         self._opening: set[asyncio.Task[None]] = set()
         bound.setblocking(False)
-        bound.setsockopt(socket.IPPROTO_TCP, socket.TCP_NOTSENT_LOWAT, UNSENT_IN_KERNEL)
+        bound.setsockopt(socket.IPPROTO_TCP, _TCP_NOTSENT_LOWAT, UNSENT_IN_KERNEL)
         bound.listen(4096)
         self._listen()
 
