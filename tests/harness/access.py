@@ -1,6 +1,7 @@
 """How a Redis is locked, in the three spellings that must agree: server, client and URL."""
 
 import re
+import ssl
 from dataclasses import dataclass
 from urllib.parse import quote, urlencode
 
@@ -50,8 +51,9 @@ class Access:
 
     def client_options(self):
         """Keywords for a redis-py client with every right."""
+        tls = {"ssl_check_hostname": False, "ssl_exclude_verify_flags": [ssl.VERIFY_X509_STRICT]}
         return {"password": self.admin_password} | (
-            {"ssl": True, "ssl_check_hostname": False, **self._tls_files()} if self.tls else {}
+            {"ssl": True, **tls, **self._tls_files()} if self.tls else {}
         )
 
     def url(self, addresses, *, topology="", path=""):

@@ -9,11 +9,12 @@ from packaging.requirements import Requirement
 
 from tests.harness.project import ROOT
 
-# The libraries are imported first, because they would look for the rest of Windows.
+# The libraries are set up first, because they would look for the rest of Windows.
 ON_WINDOWS = """
-import sys, types
+import asyncio, sys, types
 import aiohttp, click, grpc.aio, multiprocessing.pool, platformdirs, prompt_toolkit, redis
 import prometheus_client, rich.console, rich.progress, structlog
+asyncio.run(asyncio.sleep(0))
 sys.platform = "win32"
 sys.modules.update(dict.fromkeys(["fcntl", "pwd", "resource", "termios", "uvloop"]))
 sys.modules["msvcrt"] = types.SimpleNamespace(LK_NBLCK=2, locking=lambda *_: None)

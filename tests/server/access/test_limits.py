@@ -99,9 +99,12 @@ def test_a_huge_grpc_message_is_refused(worker, call, size):
         call(worker).CreateGame(**GAME, seed="x" * size)
 
 
-@pytest.mark.parametrize("opening", ["[", '{"seats":', '{"labels":{"a":['])
-def test_deep_nesting_is_refused(worker, opening):
-    with Rest(worker).open("POST", "/v1/games", opening * (BODY // len(opening))) as response:
+@pytest.mark.parametrize(
+    ("opening", "closing"), [("[", "]"), ('{"seats":', "}"), ('{"labels":{"a":[', "]}}")]
+)
+def test_deep_nesting_is_refused(worker, opening, closing):
+    depth = (BODY - 1) // len(opening + closing)
+    with Rest(worker).open("POST", "/v1/games", f"{opening * depth}0{closing * depth}") as response:
         assert Refused.from_json(response.read()).message == "body: nested too deeply"
 
 
