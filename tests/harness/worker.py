@@ -59,6 +59,8 @@ class Worker(Process):
             "CARDHALL_ANONYMOUS_CREATES": 0,
             "CARDHALL_LOG_FORMAT": "json",
             **identity.SETTINGS,
+            # Only fetching Valkey needs the system's authorities, and reading them slows a start.
+            **({"SSL_CERT_FILE": os.devnull} if redis_url else {}),
             **(env or {}),
         }
 

@@ -7,7 +7,7 @@ from typing import Final
 import click
 
 from cardhall_engine.games import GameClash
-from cardhall_server.launch import CannotStart
+from cardhall_server.launch import CannotStart, collect_garbage_seldom
 
 # gRPC reads these when it is imported. Its own log lines would not be in our format, and no
 # process here forks.
@@ -44,6 +44,7 @@ class _Commands(click.Group):
         return command
 
     def invoke(self, ctx: click.Context) -> object:
+        collect_garbage_seldom()  # Collecting would otherwise slow the command's imports.
         try:
             return super().invoke(ctx)
         except (CannotStart, GameClash) as problem:

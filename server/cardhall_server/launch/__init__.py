@@ -27,7 +27,7 @@ def check_platform() -> None:
 
 
 def collect_garbage_seldom() -> None:
-    """Call this once the program has loaded. The objects loaded so far live for good, and reference
-    counting frees nearly all that a game allocates, so the garbage collector has little to find."""
+    """The objects loaded so far live for good, and reference counting frees nearly all that a game
+    allocates, so the garbage collector has little to find."""
     gc.freeze()
     gc.set_threshold(20_000)
