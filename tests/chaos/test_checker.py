@@ -18,6 +18,8 @@ from tests.chaos.stored import read_stored
 from tests.chaos.table_checks import check_banks, check_claims, check_outages, check_pauses
 from tests.harness.records import Record
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def played(worker, redis_server):

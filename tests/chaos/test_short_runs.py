@@ -7,10 +7,8 @@ import sys
 import pytest
 
 
-@pytest.mark.parametrize(
-    "topology",
-    ["single", *(pytest.param(name, marks=pytest.mark.slow) for name in ("sentinel", "cluster"))],
-)
+@pytest.mark.slow
+@pytest.mark.parametrize("topology", ["single", "sentinel", "cluster"])
 def test_nothing_is_lost_under_faults(topology, pytestconfig):
     # The full run holds play to its 5 s. This one must pass on a busy machine.
     options = f"--topology {topology} --seed 1 --moves 1500 --games 16 --resume-within 40"

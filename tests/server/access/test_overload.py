@@ -96,6 +96,7 @@ async def test_few_long_reads_run_at_once():
         pass
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(("kind", "wire"), [(GrpcFlood, Grpc), (RestFlood, Rest)])
 async def test_a_flood_of_creates_is_refused_while_a_game_goes_on(start_worker, call, kind, wire):
     worker = start_worker()

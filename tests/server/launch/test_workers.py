@@ -20,6 +20,8 @@ from tests.harness.wait import until
 from tests.harness.websocket import SOCKETS
 from tests.harness.worker import Worker
 
+pytestmark = pytest.mark.slow
+
 
 @pytest.fixture(scope="module")
 def shared_server():

@@ -15,7 +15,7 @@ from tests.harness.tables import DRAW, SWAP, events_of, read_to
 from tests.harness.topology import Single
 from tests.harness.wait import until
 
-slow = pytest.mark.slow
+pytestmark = pytest.mark.slow
 
 
 @contextmanager
@@ -51,7 +51,6 @@ def test_a_planned_sentinel_failover_loses_nothing(cleanup, start_worker, call):
     check_stored(duel, redis)
 
 
-@slow
 def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, start_worker, call):
     """A sentinel can take the new primary for dead before it has connected to it, and promote the
     old primary, which has just restarted and has yet to catch up."""
@@ -76,7 +75,6 @@ def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, star
     check_stored(duel, redis)
 
 
-@slow
 @pytest.mark.parametrize("flags", [(), ("--wait-replicas=1",)], ids=["auto", "1"])
 @pytest.mark.parametrize("kind", [Sentinel, Cluster])
 def test_a_worker_leaves_a_primary_in_the_minority_for_good(
@@ -96,7 +94,6 @@ def test_a_worker_leaves_a_primary_in_the_minority_for_good(
     assert sum(message.history_lost for message in read_to(stream, duel.version)) <= 1
 
 
-@slow
 def test_a_card_that_a_deposed_primary_drew_is_not_shown_when_the_cluster_heals(
     cleanup, start_worker, call
 ):
@@ -118,7 +115,6 @@ def test_a_card_that_a_deposed_primary_drew_is_not_shown_when_the_cluster_heals(
     assert events_of(read_to(stream, 2)) == duel.acknowledged
 
 
-@slow
 def test_a_worker_that_is_cut_off_with_the_old_primary_acknowledges_nothing(
     cleanup, start_worker, call
 ):
@@ -140,7 +136,6 @@ def test_a_worker_that_is_cut_off_with_the_old_primary_acknowledges_nothing(
     check_stored(duel, redis)
 
 
-@slow
 def test_a_sentinel_that_reaches_both_sides_does_not_speak_for_the_others(
     cleanup, start_worker, call
 ):
@@ -156,7 +151,6 @@ def test_a_sentinel_that_reaches_both_sides_does_not_speak_for_the_others(
     check_stored(duel, redis)
 
 
-@slow
 def test_play_goes_on_without_a_replica_though_the_url_names_one_sentinel_twice(
     cleanup, start_worker, call
 ):
@@ -169,7 +163,6 @@ def test_play_goes_on_without_a_replica_though_the_url_names_one_sentinel_twice(
     check_stored(duel, redis)
 
 
-@slow
 @pytest.mark.parametrize(
     "kind", [partial(Sentinel, down_after=8), Cluster], ids=["Sentinel", "Cluster"]
 )
@@ -211,7 +204,6 @@ def test_behind_one_address_a_vanished_replica_stops_play_until_the_address_move
     assert pair.primary.client.llen(keys_of(duel.id)[1]) == duel.version == 3
 
 
-@slow
 @pytest.mark.parametrize("promoted", [False, True], ids=["replica died", "address moved"])
 def test_behind_one_address_play_goes_on_after_the_pause(pair, start_worker, call, promoted):
     """The old primary stays up, and so do the worker's connections to it."""

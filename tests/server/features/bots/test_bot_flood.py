@@ -14,6 +14,8 @@ CROWD = 59
 STEADY_BOTS = """
 import sys, time
 
+pytestmark = pytest.mark.slow
+
 if "cardhall_server.features.bots.child" in sys.orig_argv:
     from cardhall_engine import bots
 
