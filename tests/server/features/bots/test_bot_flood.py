@@ -8,13 +8,13 @@ import pytest
 from tests.harness.tables import Table
 from tests.harness.wait import until
 
+pytestmark = pytest.mark.slow
+
 BOT = {"bot": "BOT_STRONG"}
 CROWD = 59
 
 STEADY_BOTS = """
 import sys, time
-
-pytestmark = pytest.mark.slow
 
 if "cardhall_server.features.bots.child" in sys.orig_argv:
     from cardhall_engine import bots
