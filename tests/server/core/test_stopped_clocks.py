@@ -151,7 +151,8 @@ def test_an_outage_costs_no_time(cleanup, two_workers, call, topology, outage, f
         time.sleep(SHORT + 1)
     ended = time.time()
     # While Redis answers reads, a stream may also hear of the part of the outage that has passed.
-    *_, told = read_until(stream, lambda sent: seconds(sent.game.update_time) >= ended - SLACK)
+    nearly = ended - (0.5 if outage is without_a_replica else SLACK)
+    *_, told = read_until(stream, lambda sent: seconds(sent.game.update_time) >= nearly)
     back = time.time()
 
     for table in hurried[:struck] + waiting[:struck]:

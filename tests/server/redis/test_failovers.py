@@ -7,8 +7,9 @@ from functools import partial
 import pytest
 from redis import ResponseError
 
+from tests.harness.callers import Refused
 from tests.harness.cluster import Cluster
-from tests.harness.playing import Duel, await_subscriber, keys_of, persist, watch
+from tests.harness.playing import Duel, await_subscriber, keys_of, persist
 from tests.harness.redis_server import DURABLE
 from tests.harness.sentinel import SERVICE, Sentinel
 from tests.harness.tables import DRAW, SWAP, events_of, read_to
@@ -16,6 +17,26 @@ from tests.harness.topology import Single
 from tests.harness.wait import until
 
 pytestmark = pytest.mark.slow
+
+
+def resuming(cleanup, caller):
+    """A stream's messages after the first. A stream that has to read Redis during a failover ends
+    with an error, so it is then resumed, as a client would resume it."""
+
+    def messages(stream, cursor):
+        while True:
+            try:
+                for message in stream:
+                    cursor = message.cursor
+                    yield message
+                return
+            except Refused as refusal:
+                if refusal.reason != "STORE_UNAVAILABLE":
+                    raise
+            stream = cleanup.enter_context(caller.StreamState(cursor=cursor))
+
+    stream = cleanup.enter_context(caller.StreamState())
+    return messages(stream, next(stream).cursor)
 
 
 @contextmanager
@@ -82,7 +103,7 @@ def test_a_worker_leaves_a_primary_in_the_minority_for_good(
 ):
     redis = cleanup.enter_context(kind(proxied=True, replicas=2 if flags else 1))
     duel = Duel(call(start_worker(*flags, redis_url=redis.url)))
-    stream, old = watch(cleanup, duel.watcher), redis.primary_for(keys_of(duel.id)[0])
+    stream, old = resuming(cleanup, duel.watcher), redis.primary_for(keys_of(duel.id)[0])
     replicas = redis.replicas_of(old)
     with playing(duel):
         redis.cut_off(*redis.minority(old))
@@ -101,7 +122,7 @@ def test_a_card_that_a_deposed_primary_drew_is_not_shown_when_the_cluster_heals(
     redis = cleanup.enter_context(Cluster(proxied=True))
     worker = start_worker(redis_url=redis.url)
     duel = Duel(call(worker))
-    stream, old = watch(cleanup, duel.mover), redis.primary_for(keys_of(duel.id)[0])
+    stream, old = resuming(cleanup, duel.mover), redis.primary_for(keys_of(duel.id)[0])
     [new] = redis.replicas_of(old)
     redis.cut_off(old)
     assert duel.mover.attempt("SubmitMove", **duel.next_move(DRAW)).reason == "STORE_UNAVAILABLE"

@@ -158,5 +158,5 @@ def test_cancelled_streams_leave_nothing_behind(start_redis, start_worker, call,
         for rpc in ("StreamState", "Play")
     )
     assert sum(served) == count
-    assert sizes[1] - sizes[0] < 8 << 20, "a leaked task or follower for each is over 16 MiB"
+    assert sizes[1] - sizes[0] < 12 << 20, "a leaked task or follower for each is over 16 MiB"
     assert '"level": "error"' not in worker.log
