@@ -76,12 +76,17 @@ def test_open_streams_keep_their_connections_at_the_limit(start_worker, call, cl
 )
 def test_silent_grpc_calls_are_capped(small, cleanup, path):
     silence, held = queue.Queue(), []
-    for _ in range(5):
-        held.append(
-            own_channel(cleanup, small).stream_stream(path)(iter(silence.get, None), timeout=8)
-        )
-        cleanup.callback(silence.put, None)
-    given_up = until(lambda: [each for each in held if each.done()])
+
+    def ended():
+        """gRPC itself cancels calls that crowd in on a stalled worker, so those are replaced."""
+        held[:] = [each for each in held if not (each.done() and each.code().name == "CANCELLED")]
+        while len(held) < 5:
+            call = own_channel(cleanup, small).stream_stream(path)
+            held.append(call(iter(silence.get, None), timeout=8))
+            cleanup.callback(silence.put, None)
+        return [each for each in held if each.done() and each.code().name != "CANCELLED"]
+
+    given_up = until(ended)
     assert given_up[0].details() == "request: must be the first message, and come at once"
     assert len(given_up) < len(held)
     assert small.log.count("sent no message") == 1
