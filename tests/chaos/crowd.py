@@ -16,7 +16,7 @@ PATIENCE = 60
 
 
 class Crowd:
-    """`addresses` holds a (gRPC address, HTTP URL) for each way to a worker."""
+    """`addresses` holds a (gRPC address, HTTP URL) for each worker."""
 
     def __init__(self, addresses, *, games, seed):
         self.addresses, self.games, self.seed = addresses, games, seed

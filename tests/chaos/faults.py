@@ -117,7 +117,7 @@ class Saboteur:
         return False
 
     def _strike(self, round_):
-        redis, workers, side_door = self.stage
+        redis, workers, client_proxies = self.stage
         redis.wait_settled()
         self.called_off.wait(self._healthy_since + _REPLICA_NOTICED - time.monotonic())
         began = _microseconds()
@@ -145,7 +145,7 @@ class Saboteur:
         self.called_off.wait(ends - time.monotonic())
 
         redis.heal()
-        for proxy in side_door:
+        for proxy in client_proxies:
             proxy.heal()
         self._revive_workers(round_, victims)
         if REDIS_KILL in round_.faults:
@@ -163,7 +163,8 @@ class Saboteur:
             SIGNALS[fault](worker)
         elif fault in LINK_FAULTS:
             side, method = LINK_FAULTS[fault]
-            for proxy in [redis.proxies[primary]] if side == "Redis" else self.stage.side_door:
+            proxies = [redis.proxies[primary]] if side == "Redis" else self.stage.client_proxies
+            for proxy in proxies:
                 getattr(proxy, method)()
         elif fault == FROZEN_PUBSUB:
             redis.freeze_pubsub(worker)

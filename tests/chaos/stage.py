@@ -21,14 +21,15 @@ WORKERS = 3
 class Stage(NamedTuple):
     redis: Topology
     workers: list[Worker]
-    side_door: tuple[Proxy, Proxy]
-    """A second way to the first worker's gRPC and HTTP ports. To put every client behind a proxy
-    would cost the run much of its speed."""
+    client_proxies: tuple[Proxy, Proxy]
+    """The clients' way to the first worker's gRPC and HTTP ports. To put every worker behind
+    proxies would cost the run much of its speed."""
 
     @property
     def addresses(self):
-        grpc, http = self.side_door
-        direct = [(worker.grpc, worker.http) for worker in self.workers]
+        """One way to each worker, so that they share the load evenly."""
+        grpc, http = self.client_proxies
+        direct = [(worker.grpc, worker.http) for worker in self.workers[1:]]
         return [*direct, (grpc.address, f"http://{http.address}")]
 
     def tracebacks(self):
