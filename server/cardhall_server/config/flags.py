@@ -41,7 +41,8 @@ _READERS: Final[dict[str, _Reader | None]] = {
 class Option(click.Option):
     """An option whose text loses its blanks and quotes, and then goes through `read`.
 
-    With `read=None` the text is taken exactly as it is, as a password must be.
+    With `read=None` the text is taken exactly as it is, as a password must be. A list's flag may
+    be repeated, and then gives the items of all its texts.
     """
 
     def __init__(self, *args: Any, read: _Reader | None = values.line, **kwargs: Any) -> None:
@@ -54,12 +55,20 @@ class Option(click.Option):
         return None if text and self._read and not unquoted(text) else text
 
     def type_cast_value(self, ctx: click.Context, value: Any) -> Any:
-        if self._read and isinstance(value, str):
-            try:
+        try:
+            if self._read and self.multiple:
+                return tuple(item for text in value for item in self._read(unquoted(text)))
+            if self._read and isinstance(value, str):
                 value = self._read(unquoted(value))
-            except ValueError as problem:
-                raise click.BadParameter(str(problem), ctx, self) from None
+        except ValueError as problem:
+            raise click.BadParameter(str(problem), ctx, self) from None
         return super().type_cast_value(ctx, value)
+
+
+class _List(click.types.StringParamType):
+    name = "list"
+    envvar_list_splitter = "\0"
+    """No variable can hold this character, so the list's reader gets the variable whole."""
 
 
 def options() -> list[click.Parameter]:
@@ -92,7 +101,7 @@ def _form(field: "Field[Any]") -> dict[str, Any]:
     """Returns the arguments of an `Option` that follow from its setting's type."""
     least, origin = field.metadata["least"], get_origin(field.type)
     if origin is tuple:
-        return {"type": click.UNPROCESSED, "metavar": "LIST"}
+        return {"type": _List(), "multiple": True}
     if field.name == "wait_replicas":
         return {"type": click.UNPROCESSED, "metavar": "auto|N"}
     if origin is Literal:

@@ -65,6 +65,14 @@ def test_blanks_and_quotes_around_a_value_are_dropped_and_the_rest_is_refused(re
         assert flags.variable(name) in refusal.value.format_message(), form
 
 
+@pytest.mark.parametrize("name", [name for name, value in CLEAN.items() if "," in value])
+def test_a_list_flag_that_is_repeated_keeps_every_item(read, name):
+    repeated = [f"--{name.replace('_', '-')}={item}" for item in CLEAN[name].split(",")]
+    items = command.make_context("serve", repeated).params[name]
+    assert items == read(name, CLEAN[name])
+    assert len(items) == 2
+
+
 @pytest.mark.parametrize(
     ("name", "text", "meant"),
     [
