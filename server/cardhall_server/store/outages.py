@@ -9,7 +9,6 @@ commit fails if its game has not been credited with the last outage.
 import asyncio
 from collections.abc import Sequence
 from copy import copy
-from math import inf
 from typing import Final
 
 import structlog
@@ -53,8 +52,8 @@ class Outages:
         self._nodes = nodes
         self._keys = keys
         self._spans: list[Sequence[Span]] = [()] * PARTITIONS
-        self._good_notes = [inf] * PARTITIONS
-        """How many notes have reached the replicas since the last note that did not."""
+        self._replicated = [(True, True)] * PARTITIONS
+        """Whether the note before last, and the last note, reached the replicas."""
         self._started = redis_clock.now()
         self._counted_until = 0
 
@@ -78,19 +77,20 @@ class Outages:
         await poll(self._note, lambda: self._nodes.groups, _NOTE_EVERY)
 
     async def _note(self, group: range) -> None:
+        before_last, last = self._replicated[group[0]]
         note = scripts.NOTE(
             self._keys.partitions[group[0]],
             keys=[self._keys.partitions[each][name] for each in group for name in _NOTED_KEYS],
-            serving=int(self._good_notes[group[0]] > 0),
-            just_ended=int(self._good_notes[group[0]] == 1),
+            serving=int(last),
+            just_ended=int(last and not before_last),
             known_ends=list(map(self.known_end, group)),
         )
         try:
             found = await self._nodes.run(note, group[0], durable=True)
         except TooFewReplicas:  # Redis takes writes, but no move can be acknowledged.
-            self._good_notes[group[0]] = 0
+            self._replicated[group[0]] = last, False
             return
-        self._good_notes[group[0]] += 1
+        self._replicated[group[0]] = last, True
         for partition, stored in zip(group, found, strict=True):
             self.learn(partition, stored)
 
