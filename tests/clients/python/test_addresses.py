@@ -133,7 +133,7 @@ def test_the_rest_port_is_named_as_the_wrong_one(connect, worker):
 
 
 @pytest.mark.slow
-def test_a_name_is_looked_up_afresh_until_it_resolves(connect, worker, cleanup, caplog):
+def test_a_name_is_looked_up_afresh_until_it_resolves(connect, worker, cleanup):
     resolver = Resolver(cleanup)
     client = connect(
         f"dns://{HOST}:{resolver.port}/cardhall.test:{worker.grpc_port}",
@@ -143,10 +143,8 @@ def test_a_name_is_looked_up_afresh_until_it_resolves(connect, worker, cleanup, 
     )
     stub = client.stub
     # gRPC's own look-ups come after about 1, 2.6 and 5.2 seconds.
-    # The last try may have too little time left for its look-up, so the log names the cause.
-    with caplog.at_level("INFO", "cardhall"), pytest.raises(cardhall.OutcomeUnknown):
+    with pytest.raises(cardhall.Unavailable, match="resol"):
         duel(client, timeout=4)
-    assert "resol" in caplog.text
     resolver.knows = True
     assert duel(client, timeout=1)
     assert client.stub is stub
