@@ -21,6 +21,10 @@ _LONGEST_DURATION: Final = timedelta(days=3650)
 _SHORTEST_KEY: Final = 16
 _BEARER_TOKEN: Final = re.compile(r"[A-Za-z0-9._~+/-]+=*")
 """What RFC 6750 allows after `Bearer` in an `authorization` header."""
+_PLACEHOLDER: Final = re.compile(
+    r"^[A-Z]+(_[A-Z]+)+=?$|(?i:(^|[-_.])(your|(change|replace)[-_]?me|placeholder)([-_.]|$))"
+)
+"""Matches a variable's name, and the words with which examples ask for a key."""
 _COMMENT_OR_QUOTE: Final = re.compile(r"(^|\s)#|[\"`\u201c\u201d]|^['\u2018]|['\u2019]$")
 
 
@@ -53,11 +57,11 @@ def api_keys(text: str) -> tuple[str, ...]:
                 f"key {place} may hold only letters, digits, - . _ ~ + / and a final =: give only "
                 "keys, with commas between them, and no space, quote, comment or placeholder"
             )
+        remedy = "make one with `openssl rand -hex 20`"
         if len(key) < _SHORTEST_KEY:
-            raise ValueError(
-                f"key {place} has fewer than {_SHORTEST_KEY} characters: make one with "
-                "`openssl rand -hex 20`"
-            )
+            raise ValueError(f"key {place} has fewer than {_SHORTEST_KEY} characters: {remedy}")
+        if _PLACEHOLDER.search(key):
+            raise ValueError(f"key {place} looks like a placeholder: {remedy}")
     return keys
 
 

@@ -115,6 +115,8 @@ def test_a_value_is_read_as_it_was_meant(read, name, text, meant):
         ("placeholder", ["${{KEY}}", "{}-${{suffix}}", "$(OPERATOR_KEY)", "<your-operator-key>"]),
         ("placeholder", ["{},$second_operator_key", "{}-$SUFFIX", "%OPERATOR_API_KEY%"]),
         ("placeholder", ["{{{{.Values.operatorKey}}}}"]),
+        ("key 1 looks like a placeholder", ["YOUR_API_KEY_HERE", "CARDHALL_API_KEYS="]),
+        ("key 2 looks like a placeholder", ["{},put-your-key-here", "{},ChangeMe-0123456789"]),
         ("only letters", ["{}\xe9", "{}\x7f", "{0}\u200b{0}"]),
         ("key 1 has fewer than 16", ["x", "0123456789abcde", "production,{}"]),
         ("only letters", ["{},#old", "{}#old", "production:{}", "CARDHALL_API_KEYS={}"]),
