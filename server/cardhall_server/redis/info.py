@@ -54,10 +54,13 @@ def _risk(fields: dict[str, str], replicas: int) -> str | None:
     if policy is None or not (replicas or "aof_enabled" in fields):
         cause = "Redis will not say whether it keeps games through a crash, or evicts them"
         return Risk.DATA_LOSS.refusal(cause, "Allow the INFO command")
+    fixes = {}
     if policy.startswith("allkeys-") and fields.get("maxmemory") != "0":
-        cause = "Redis has an allkeys eviction policy, so it would drop games when it is full"
-        return Risk.DATA_LOSS.refusal(cause, "Set `maxmemory-policy noeviction` in Redis")
+        cause = "has an allkeys eviction policy, so it would drop games when it is full"
+        fixes[cause] = "`CONFIG SET maxmemory-policy noeviction`"
     if not replicas and fields["aof_enabled"] != "1":
-        cause = "Redis has neither an append-only file nor a replica, so a crash would lose games"
-        return Risk.DATA_LOSS.refusal(cause, "Set `appendonly yes` in Redis")
-    return None
+        cause = "has neither an append-only file nor a replica, so a crash would lose games"
+        # A Redis that first sees this setting when it starts ignores its snapshot, and is empty.
+        fixes[cause] = "`CONFIG SET appendonly yes`"
+    fix = f"Without restarting Redis, run {', '.join(fixes.values())} and then `CONFIG REWRITE`"
+    return Risk.DATA_LOSS.refusal(f"Redis {', and '.join(fixes)}", fix) if fixes else None

@@ -1,5 +1,7 @@
 """What keeps a new worker out of service, and what does not."""
 
+import re
+
 import pytest
 from grpc_health.v1.health_pb2 import HealthCheckRequest, HealthCheckResponse
 from grpc_health.v1.health_pb2_grpc import HealthStub
@@ -121,6 +123,26 @@ def test_a_redis_that_could_lose_games_is_not_used(
     server.client.execute_command(*(command or "ACL SETUSER default +info").split())
     Duel(call(worker.wait_ready())).step()
     assert not daring.logged("warning") + worker.logged("warning")
+
+
+def test_following_a_refusal_to_the_letter_mends_every_risk_and_keeps_the_games(
+    start_redis, start_worker, call
+):
+    server = start_redis()
+    server.client.config_set("appendonly", "no", "maxmemory", "100mb")
+    server.client.config_set("maxmemory-policy", "allkeys-lru")
+    server.client.config_rewrite()
+    duel = Duel(call(start_worker("--accept-risk=data-loss", redis_url=server.url)))
+    worker = start_worker(redis_url=server.url, wait=False)
+    [complaint] = until(lambda: worker.logged("error"))
+    for command in re.findall("`(.+?)`", complaint["why"]):
+        server.client.execute_command(*command.split())
+    until(lambda: server.client.info("persistence")["aof_rewrites"])
+    until(lambda: not server.client.info("persistence")["aof_rewrite_in_progress"])
+    server.kill()
+    server.start()
+    worker.wait_ready()
+    duel.step()
 
 
 @pytest.mark.slow
