@@ -8,6 +8,7 @@ from functools import partial
 from time import monotonic, perf_counter
 from typing import Any, Final, Literal
 
+import structlog
 from redis import exceptions
 
 from cardhall_server import errors
@@ -21,6 +22,8 @@ from cardhall_server.redis.single_flight import SingleFlight
 from cardhall_server.redis.topology import PARTITIONS, UNREACHABLE, Topology
 from cardhall_server.redis.url import Address, RedisUrl
 from cardhall_server.telemetry import logs, metrics
+
+log = structlog.get_logger()
 
 _TOPOLOGIES: Final = {"single": Topology, "sentinel": Sentinel, "cluster": Cluster}
 _PAUSES: Final = (0.0, 0.02, 0.1, 0.3)
@@ -59,6 +62,12 @@ class _Primary:
     def close(self, why: str) -> None:
         for link in self.links.values():
             link.close(why)
+
+    def depose(self) -> None:
+        self.close("no longer the primary")
+        if self.replicas.is_alone:
+            event = "Redis failed over while its replicas were away, so changes may have been lost"
+            log.error(event, redis=str(self.address))
 
 
 class Nodes:
@@ -154,7 +163,7 @@ class Nodes:
     async def refresh(self) -> None:
         await self._shared.run("topology", self.topology.refresh)
         for address in self._primaries.keys() - set(self.topology.primaries):
-            self._primaries.pop(address).close("no longer the primary")
+            self._primaries.pop(address).depose()
 
     def close(self) -> None:
         self.topology.close()
@@ -232,7 +241,7 @@ class Nodes:
         promoted = info.previous_history in self._histories and info.history not in self._histories
         self._histories.add(info.history)
         if promoted:  # Behind one address, a link may still lead to the old primary.
-            primary.close("the primary has changed")
+            primary.depose()
         primary.info = info
         primary.replicas.observe(info, promoted=promoted and self.topology.promotion_is_final)
         if info.risk and not (self.refuses_risks or self._accepts_loss):

@@ -40,6 +40,8 @@ class Replicas:
         self.wanted = wanted
         self.missing_since: float | None = None
         """The `monotonic` time at which the primary came into doubt, if it is in doubt."""
+        self.is_alone = False
+        """Whether play has gone on after the primary lost its last replica."""
 
     def observe(self, info: Info, *, promoted: bool) -> None:
         """Takes note of the primary's INFO. `promoted` says that the node has just replaced another
@@ -95,6 +97,7 @@ class OnlineReplicas(Replicas):
             self.wanted = 1
         self._is_new = False
         self.wanted = max(self.wanted, info.replicas)
+        self.is_alone &= not (promoted or self.wanted)
         if info.replicas < self.wanted:
             self._counted(enough=False)
 
@@ -102,15 +105,15 @@ class OnlineReplicas(Replicas):
         if info.replicas < self.wanted:
             event = "a Redis replica is gone; going on with those that are left"
             log.warning(event, redis=str(self._primary), replicas=info.replicas)
-            self.wanted, self.missing_since = info.replicas, None
+            self.wanted, self.missing_since, self.is_alone = info.replicas, None, not info.replicas
         else:
             # The replica is only slow. If it vanishes later, the doubt must start afresh.
             self.missing_since = monotonic()
 
     def explain(self, count: int) -> str:
         return (
-            f"only {count} of {self.wanted} Redis replicas answer, and a missing replica may have "
-            "been promoted; waiting to be sure that this node is still the primary"
+            f"only {count} of {self.wanted} Redis replicas answer, and a missing replica may be "
+            "promoted; waiting for it, or to be sure that this node is still the primary"
         )
 
     def _counted(self, *, enough: bool) -> None:

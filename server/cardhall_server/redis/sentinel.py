@@ -23,6 +23,9 @@ _GOSSIP_TIME: Final = 3.0
 _EPOCH_LAPSES: Final = 10.0
 """If a majority of the sentinels do not know our epoch for this many seconds, we assume that they
 were set up afresh and count epochs from zero again."""
+_CATCH_UP_TIME: Final = 30.0
+"""The longest wait, in seconds, for a live replica to catch up. With Redis's default timings, a
+deposed primary needs about 17 to be demoted and to get its copy."""
 _STRAGGLERS: Final = 0.2
 """Seconds for which the other sentinels are waited for, once one has answered."""
 
@@ -41,6 +44,8 @@ class _Report(NamedTuple):
     peers: frozenset[Address]
     """The other sentinels that this sentinel has heard from lately. If two addresses report the
     same peers, they lead to the same sentinel."""
+    may_promote_stale: bool
+    """Whether there are replicas to promote, but none of them is following the primary."""
 
 
 class Sentinel(Topology):
@@ -67,12 +72,17 @@ class Sentinel(Topology):
         would have heard of it. A failover begins only when a quorum has lost touch with the
         primary. The URL may not name every sentinel, so their peers are asked too, and a peer that
         does not answer counts as having lost touch.
+
+        Every planned failover leaves the old primary alive and out of date, and the sentinels would
+        promote it again as it is. So a replica that only has to catch up is waited for.
         """
         if wrote - since < _GOSSIP_TIME:
             return False
         named = await self._ask_all(self.url.seeds)
         reports = await self._ask_all(set(self.url.seeds).union(*(each.peers for each in named)))
         in_touch = [r for r in reports if r.primary == primary and r.reached_primary > since + 1]
+        if wrote - since < _CATCH_UP_TIME and any(each.may_promote_stale for each in in_touch):
+            return False
         content = len({report.peers for report in in_touch})
         return (
             primary == self.primaries[0]
@@ -131,10 +141,10 @@ async def _report(sentinel: Link, service: str) -> _Report:
     """Asks one sentinel for its view. The address is asked for separately, because during a
     failover SENTINEL MASTER gives the new epoch with the old address."""
     asked = monotonic()
-    questions = "MASTER", "GET-MASTER-ADDR-BY-NAME", "SENTINELS"
+    questions = "MASTER", "GET-MASTER-ADDR-BY-NAME", "SENTINELS", "REPLICAS"
     answers = (sentinel.send("SENTINEL", question, service) for question in questions)
     try:
-        state, address, peers = await asyncio.gather(*answers)
+        state, address, peers, replicas = await asyncio.gather(*answers)
     except exceptions.ResponseError as error:
         raise exceptions.ResponseError(f"asking for the service {service!r}: {error}") from None
 
@@ -142,6 +152,7 @@ async def _report(sentinel: Link, service: str) -> _Report:
         return asked - int(_field(fields, name)) / 1000
 
     heard = sorted([asked, *(ago(peer, b"last-hello-message") for peer in peers)], reverse=True)
+    candidates = filter(_is_candidate, replicas)
     return _Report(
         epoch=int(_field(state, b"config-epoch")),
         primary=Address(address[0].decode(), int(address[1])),
@@ -154,7 +165,23 @@ async def _report(sentinel: Link, service: str) -> _Report:
             for peer in peers
             if ago(peer, b"last-hello-message") > asked - 2 * _GOSSIP_TIME
         ),
+        may_promote_stale={_field(each, b"master-link-status") for each in candidates} == {b"err"},
     )
+
+
+def _is_candidate(replica: list[bytes]) -> bool:
+    """Whether a sentinel could promote this replica. It passes over a replica that is silent, has
+    priority 0, or lost its primary more than ten times `down-after-milliseconds` ago."""
+    silence, priority, apart, down_after = (
+        int(_field(replica, name))
+        for name in (
+            b"last-ok-ping-reply",
+            b"slave-priority",
+            b"master-link-down-time",
+            b"down-after-milliseconds",
+        )
+    )
+    return silence < _GOSSIP_TIME * 1000 and priority > 0 and apart <= 10 * down_after
 
 
 def _field(pairs: list[bytes], name: bytes) -> bytes:

@@ -1,6 +1,7 @@
 """With no flag set, no failover or partition loses an acknowledged move, and play goes on."""
 
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from functools import partial
 
@@ -48,13 +49,13 @@ def playing(duel):
         while not stop.wait(0.02):
             duel.step()
 
-    player = threading.Thread(target=play)
-    player.start()
-    try:
-        yield
-    finally:
-        stop.set()
-        player.join()
+    with ThreadPoolExecutor() as threads:
+        player = threads.submit(play)
+        try:
+            yield
+        finally:
+            stop.set()
+    player.result()
     duel.step(5)
 
 
@@ -72,6 +73,22 @@ def test_a_planned_sentinel_failover_loses_nothing(cleanup, start_worker, call):
     check_stored(duel, redis)
 
 
+def test_the_death_of_a_primary_soon_after_a_planned_failover_loses_nothing(
+    cleanup, start_worker, call
+):
+    """The sentinels take ten seconds to demote the old primary, and can promote it at any time."""
+    redis = cleanup.enter_context(Sentinel())
+    duel, [old] = Duel(call(start_worker(redis_url=redis.url))), redis.primaries()
+    [new] = redis.replicas_of(old)
+    redis.fail_over(old)
+    until(lambda: duel.step() or new.client.llen(keys_of(duel.id)[1]) == duel.version)
+    assert redis.replicas_of(new) == [old], "a move was acknowledged that only one node had"
+    redis.wait_settled()
+    redis.crash(new)
+    duel.step()
+    check_stored(duel, redis)
+
+
 def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, start_worker, call):
     """A sentinel can take the new primary for dead before it has connected to it, and promote the
     old primary, which has just restarted and has yet to catch up."""
@@ -80,16 +97,16 @@ def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, star
     duel, [old] = Duel(call(worker)), redis.primaries()
     [new] = redis.replicas_of(old)
     order = redis.sentinels[0].client.execute_command
-    for sentinel in redis.sentinels:  # So that they find the restarted node at once.
-        sentinel.client.execute_command("SENTINEL", "DEBUG", "PING-PERIOD", 100)
     # One sentinel cannot vouch for the new primary, however long the second failover takes.
     for sentinel in redis.sentinels[1:]:
         redis.sever(worker, sentinel)
     with playing(duel):
         redis.crash(old)
+        for sentinel in redis.sentinels:  # So that they find the restarted node at once.
+            sentinel.client.execute_command("SENTINEL", "DEBUG", "PING-PERIOD", 100)
         redis.sever(old, new)
         redis.rejoin(old)
-        until(lambda: "waiting to be sure that this node is still the primary" in worker.log)
+        until(lambda: "to be sure that this node is still the primary" in worker.log)
         until(lambda: order("SENTINEL", "FAILOVER", SERVICE), ignoring=ResponseError)
         redis.await_promotion([old])
         redis.heal()
@@ -206,6 +223,17 @@ def test_play_goes_on_without_a_replica_and_waits_for_it_once_it_is_back(
     assert duel.mover.attempt("SubmitMove", move=SWAP).reason == "STORE_UNAVAILABLE"
 
 
+def test_a_failover_to_a_replica_that_was_away_is_logged(cleanup, start_worker, call):
+    """This takes two faults, and is what a number in --wait-replicas guards against."""
+    redis = cleanup.enter_context(Sentinel(proxied=True))
+    worker, [primary] = start_worker(redis_url=redis.url), redis.primaries()
+    redis.sever(primary, *redis.replicas_of(primary))
+    Duel(call(worker))
+    assert "may have been lost" not in worker.log
+    redis.crash(primary)
+    until(lambda: "failed over while its replicas were away" in worker.log)
+
+
 def test_behind_one_address_a_vanished_replica_stops_play_until_the_address_moves(
     pair, start_worker, call
 ):
@@ -217,7 +245,7 @@ def test_behind_one_address_a_vanished_replica_stops_play_until_the_address_move
     newcomer = start_worker(redis_url=pair.url, wait=False)
     why = until(lambda: newcomer.logged("error"))[0]["why"]
     assert "0 of 1" in why
-    assert "waiting to be sure that this node is still the primary" in why
+    assert "to be sure that this node is still the primary" in why
 
     pair.promote()
     pair.replica.kill()
@@ -254,6 +282,7 @@ def test_games_keep_moving_across_workers_while_pubsub_is_frozen(cleanup, start_
 def test_sentinels_may_need_a_user_of_their_own(cleanup, start_worker, call):
     redis = cleanup.enter_context(Sentinel())
     rights = "+hello +client +sentinel|master +sentinel|get-master-addr-by-name +sentinel|sentinels"
+    rights += " +sentinel|replicas"
     for sentinel in redis.sentinels:
         sentinel.client.execute_command("ACL", "SETUSER", "games", "on", ">pw", *rights.split())
         sentinel.client.execute_command("ACL", "SETUSER", "default", "resetpass")
