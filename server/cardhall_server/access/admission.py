@@ -160,8 +160,11 @@ class Admission:
             return self._shed(priority, self._slow)
         return None
 
-    async def admit(self, priority: Priority) -> None:
-        """Waits until a new call may start. Raises `Overloaded` if that took too long."""
+    async def admit(self, priority: Priority, *, has_queued: bool = False) -> None:
+        """Waits until a new call may start. Raises `Overloaded` if that took too long. A move that
+        `has_queued` in its transport starts at once, or it would wait twice as long as others."""
+        if has_queued and priority is Priority.MOVE:
+            return
         lane, arrived = self._lanes[priority], perf_counter()
         # A short wait here must not count as recovery, since the call may have waited elsewhere.
         is_late = await self.turn(priority) and perf_counter() - arrived > lane.patience

@@ -67,13 +67,19 @@ class Call:
     or the caller's hanging up can escape it: any other error is logged and becomes `Internal`.
     A stream that `resumes` has the priority of a move."""
 
-    __slots__ = ("_began", "_method", "_priority", "_span")
+    __slots__ = ("_began", "_has_queued", "_method", "_priority", "_span")
 
     def __init__(
-        self, method: Method, headers: Mapping[str, str], *, resumes: bool = False
+        self,
+        method: Method,
+        headers: Mapping[str, str],
+        *,
+        resumes: bool = False,
+        has_queued: bool = False,
     ) -> None:
         tracer = method.calls.tracer
         self._method = method
+        self._has_queued = has_queued
         self._priority = Priority.MOVE if resumes else method.priority
         self._span = tracer.begin(method.name, method.transport, headers) if tracer else None
         self._began = perf_counter()
@@ -85,7 +91,7 @@ class Call:
         try:
             if refusal is not None:
                 raise errors.Overloaded(refusal.message)
-            await admission.admit(self._priority)
+            await admission.admit(self._priority, has_queued=self._has_queued)
         except BaseException as error:
             await self.__aexit__(None, error, None)
             raise

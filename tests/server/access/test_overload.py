@@ -74,6 +74,16 @@ async def test_moves_start_ahead_of_calls_that_came_earlier():
     assert sorted(last, key=last.get) == list(Priority)
 
 
+@pytest.mark.parametrize(("priority", "waits"), [(Priority.MOVE, False), (Priority.SETUP, True)])
+async def test_only_a_move_that_has_queued_in_its_transport_passes_its_lane(priority, waits):
+    admission = Admission(1000, 1000)
+    earlier = [asyncio.create_task(admission.admit(priority)) for _ in range(200)]
+    await asyncio.sleep(0)
+    await admission.admit(priority, has_queued=True)
+    assert all(call.done() for call in earlier) == waits
+    await asyncio.gather(*earlier)
+
+
 async def test_an_overloaded_lane_takes_only_the_calls_that_it_can_start_in_time(monkeypatch):
     queue, calls = Queue(monkeypatch), []
     queue.refused(wait=0.3, lasting=1)

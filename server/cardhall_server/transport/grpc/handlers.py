@@ -100,7 +100,8 @@ class Handlers:
             try:
                 # A call counts only once its request has come, so a silent call takes no place.
                 request = await self._first_messages.read(context, first_field)
-                async with Call(method, headers, resumes=streams and _resumes(name, request)):
+                resuming = streams and _resumes(name, request)
+                async with Call(method, headers, resumes=resuming, has_queued=True):
                     if context.time_remaining() == 0:
                         raise asyncio.CancelledError
                     try:
