@@ -19,6 +19,8 @@ from tests.harness.wait import until
 
 pytestmark = pytest.mark.slow
 
+IN_DOUBT = "waiting for it, or to be sure that this node is still the primary"
+
 
 def resuming(cleanup, caller):
     """A stream's messages after the first. A stream that has to read Redis during a failover ends
@@ -106,7 +108,7 @@ def test_a_second_failover_on_the_heels_of_the_first_loses_nothing(cleanup, star
             sentinel.client.execute_command("SENTINEL", "DEBUG", "PING-PERIOD", 100)
         redis.sever(old, new)
         redis.rejoin(old)
-        until(lambda: "to be sure that this node is still the primary" in worker.log)
+        until(lambda: IN_DOUBT in worker.log)
         until(lambda: order("SENTINEL", "FAILOVER", SERVICE), ignoring=ResponseError)
         redis.await_promotion([old])
         redis.heal()
@@ -245,7 +247,7 @@ def test_behind_one_address_a_vanished_replica_stops_play_until_the_address_move
     newcomer = start_worker(redis_url=pair.url, wait=False)
     why = until(lambda: newcomer.logged("error"))[0]["why"]
     assert "0 of 1" in why
-    assert "to be sure that this node is still the primary" in why
+    assert IN_DOUBT in why
 
     pair.promote()
     pair.replica.kill()
