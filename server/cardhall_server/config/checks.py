@@ -14,6 +14,7 @@ from cardhall import is_loopback
 from cardhall._address import unquoted
 from cardhall_server.config.flags import variable
 from cardhall_server.config.settings import Risk, Settings
+from cardhall_server.config.values import PLACEHOLDER
 
 _NAMES: Final = tuple(field.name for field in fields(Settings))
 _READ_BY_CLIENTS: Final = {"CARDHALL_API_KEY", "CARDHALL_TOKEN", "CARDHALL_COMMAND"}
@@ -22,7 +23,6 @@ _VARIABLE: Final = re.compile(
 )
 _FROM_KUBERNETES: Final = re.compile(r"_SERVICE_(HOST|PORT)|_PORT_[0-9]+_|_PORT=(tcp|udp)://")
 """Matches the variables that Kubernetes adds for a Service whose name starts with `cardhall`."""
-_PLACEHOLDER: Final = re.compile(r"\$\{.*}|\$\(.*\)|\{\{.*}}|<.*>|%[A-Z_]{3,}%|\$\w+")
 _SHORTEST_SECRET: Final = 32
 
 
@@ -79,8 +79,8 @@ def _player_token_problem(settings: Settings) -> str | None:
     """Says what is incomplete, contradictory or unsafe in the settings for player tokens."""
     url, secret = settings.jwt_jwks_url, settings.jwt_secret
     claims = {"--jwt-issuer": settings.jwt_issuer, "--jwt-audience": settings.jwt_audience}
-    if secret and _PLACEHOLDER.fullmatch(unquoted(secret)):
-        return "--jwt-secret is a placeholder, such as ${NAME}, that nothing filled in"
+    if secret and PLACEHOLDER.search(unquoted(secret)):
+        return "--jwt-secret looks like a placeholder: make one with `openssl rand -hex 32`"
     if not (url or secret):
         dependent = claims | {
             "--jwt-audience-claim": settings.jwt_audience_claim != "aud",

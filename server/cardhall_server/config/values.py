@@ -21,10 +21,11 @@ _LONGEST_DURATION: Final = timedelta(days=3650)
 _SHORTEST_KEY: Final = 16
 _BEARER_TOKEN: Final = re.compile(r"[A-Za-z0-9._~+/-]+=*")
 """What RFC 6750 allows after `Bearer` in an `authorization` header."""
-_PLACEHOLDER: Final = re.compile(
-    r"^[A-Z]+(_[A-Z]+)+=?$|(?i:(^|[-_.])(your|(change|replace)[-_]?me|placeholder)([-_.]|$))"
+PLACEHOLDER: Final = re.compile(
+    r"^(\$\{.*}|\$\(.*\)|\{\{.*}}|<.*>|%[A-Z_]{3,}%|\$\w+|[A-Z]+(_[A-Z]+)+=?)$"
+    r"|(?i:(^|[-_. ])(your|(change|replace)[-_ ]?me|placeholder)([-_. ]|$))"
 )
-"""Matches a variable's name, and the words with which examples ask for a key."""
+"""Finds a variable that nothing filled in, or the words with which examples ask for a secret."""
 _COMMENT_OR_QUOTE: Final = re.compile(r"(^|\s)#|[\"`\u201c\u201d]|^['\u2018]|['\u2019]$")
 
 
@@ -60,7 +61,7 @@ def api_keys(text: str) -> tuple[str, ...]:
         remedy = "make one with `openssl rand -hex 20`"
         if len(key) < _SHORTEST_KEY:
             raise ValueError(f"key {place} has fewer than {_SHORTEST_KEY} characters: {remedy}")
-        if _PLACEHOLDER.search(key):
+        if PLACEHOLDER.search(key):
             raise ValueError(f"key {place} looks like a placeholder: {remedy}")
     return keys
 
