@@ -4,7 +4,7 @@ Calls of each priority wait in a lane. Each pass of the event loop starts only a
 lane, and fewest from the lanes of costly calls. So passes stay short, and the waiting happens here,
 where it can be measured. A burst of calls simply waits. Once waits have stayed long for a while, as
 in CoDel, the lane is overloaded, and it refuses calls for as long as it takes to keep the wait
-short.
+short. Only moves wait however long it takes.
 """
 
 import asyncio
@@ -43,8 +43,8 @@ class _Policy(NamedTuple):
 
 _POLICIES: Final = {
     # A game sends its next move only once this one is answered, and must send a refused move again.
-    # So refusing moves sheds no load, and is a last resort.
-    Priority.MOVE: _Policy(share=64, patience=2.0, room=1),
+    # So refusing a move for its wait would shed no load, and only lose the move its place.
+    Priority.MOVE: _Policy(share=64, patience=inf, room=1),
     Priority.VIEW: _Policy(share=16, patience=0.2, room=0.9),
     Priority.SETUP: _Policy(share=4, patience=0.05, room=0.75),
     Priority.BULK: _Policy(share=1 / 8, patience=0.05, room=0.75),

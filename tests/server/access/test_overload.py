@@ -3,6 +3,7 @@
 import asyncio
 import time
 from contextlib import closing
+from unittest.mock import AsyncMock, Mock
 
 import grpc
 import pytest
@@ -11,6 +12,7 @@ from cardhall.v1.service_pb2 import CreateGameRequest, StreamStateRequest
 from cardhall_server.access import admission as policy
 from cardhall_server.access.admission import Admission, Priority
 from cardhall_server.errors import Overloaded
+from cardhall_server.transport.grpc import queue_delay
 from tests.harness.callers import Caller, Grpc, Rest, refused
 from tests.harness.flood import GrpcFlood, RestFlood, Tally
 from tests.harness.playing import Duel, back_up, persist, watch
@@ -46,14 +48,35 @@ def test_a_burst_is_waited_out(monkeypatch):
         assert not queue.refused(wait=0.1, lasting=2)
 
 
-def test_a_lasting_wait_sheds_moves_last_and_is_then_forgotten(monkeypatch):
+def test_a_lasting_wait_sheds_all_but_moves_and_is_then_forgotten(monkeypatch):
     queue = Queue(monkeypatch)
     assert queue.refused(wait=0.3, lasting=1) == {Priority.VIEW, Priority.SETUP, Priority.BULK}
     assert queue.refused(wait=0.1) == {Priority.SETUP, Priority.BULK}
-    assert queue.refused(wait=1.9, lasting=1) == set(Priority) - {Priority.MOVE}
-    assert queue.refused(wait=2.1, lasting=1) == set(Priority)
+    assert queue.refused(wait=60, lasting=10) == set(Priority) - {Priority.MOVE}
     assert not queue.refused(wait=0, lasting=2)
     assert not queue.refused(wait=0.1, lasting=2)
+
+
+async def test_a_worker_that_was_stopped_starts_every_move_that_has_waited(monkeypatch):
+    queue = Queue(monkeypatch)
+    moves = [asyncio.create_task(queue.admission.admit(Priority.MOVE)) for _ in range(1000)]
+    while not moves[-1].done():
+        assert not queue.admission.refusal(Priority.MOVE, stream=False)
+        await asyncio.sleep(0)
+        queue.now += 0.9
+    assert await asyncio.gather(*moves) == [None] * 1000
+
+
+@pytest.mark.parametrize(("apart", "probes"), [(1 / 1024, 3), (1 / 64, 16), (1 / 4, 128)])
+async def test_a_grpc_queue_is_probed_by_the_time_if_few_calls_leave_it(monkeypatch, apart, probes):
+    now, send = 0, AsyncMock()
+    monkeypatch.setattr(queue_delay, "perf_counter", lambda: now)
+    queue = queue_delay.QueueDelay(Mock(unary_unary=lambda path: send), "/a/method")
+    for _ in range(128):
+        now += apart
+        queue.note_call()
+    await asyncio.sleep(0)
+    assert send.await_count == probes
 
 
 def test_the_last_places_are_kept_for_moves(monkeypatch):

@@ -15,10 +15,12 @@ from typing import Final
 import grpc
 
 _PROBE_HEADER: Final = f"cardhall-probe-{token_hex(8)}"
-_PROBE_INTERVAL: Final = 0.05
 _PROBE_TIMEOUT: Final = 10.0
 _CALLS_BETWEEN_PROBES: Final = 8
-"""At least this many calls pass between probes, so a quiet worker spends almost nothing on them."""
+_SHORTEST_INTERVAL: Final = 0.05
+_LONGEST_INTERVAL: Final = 0.25
+"""After this many seconds, one call is enough for a probe. Few calls leave a queue that is stuck,
+so counting them would be slow to show it."""
 
 
 def is_probe(headers: Mapping[str, str]) -> bool:
@@ -31,7 +33,7 @@ class QueueDelay:
         self._send: grpc.aio.UnaryUnaryMultiCallable[bytes, bytes] = own_channel.unary_unary(path)
         self._sent_at: dict[asyncio.Task[None], float] = {}
         self._calls = 0
-        self._next_probe = 0.0
+        self._last_probe = -inf
 
     def oldest(self) -> float:
         """When the oldest probe that is still in the queue was sent."""
@@ -40,8 +42,9 @@ class QueueDelay:
     def note_call(self) -> None:
         """Counts a call that has left the queue, and sends a probe if one is due."""
         self._calls += 1
-        if self._calls >= _CALLS_BETWEEN_PROBES and (now := perf_counter()) >= self._next_probe:
-            self._calls, self._next_probe = 0, now + _PROBE_INTERVAL
+        interval = _SHORTEST_INTERVAL if self._calls >= _CALLS_BETWEEN_PROBES else _LONGEST_INTERVAL
+        if (now := perf_counter()) >= self._last_probe + interval:
+            self._calls, self._last_probe = 0, now
             probe = asyncio.create_task(self._probe())
             self._sent_at[probe] = now
             probe.add_done_callback(self._sent_at.pop)
