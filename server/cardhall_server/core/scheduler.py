@@ -84,7 +84,7 @@ class Scheduler:
 
     async def run(self) -> None:
         try:
-            await poll(self._poll, lambda: self._queues.groups, TICK)
+            await poll(self._poll, lambda: self._queues.groups, TICK, can_wait=True)
         finally:
             for runner in self._runners.values():
                 for task in runner.running.values():

@@ -37,7 +37,7 @@ class Delivery:
 
     async def run(self) -> None:
         """Fills the queue until cancelled."""
-        await poll(self._collect, lambda: range(PARTITIONS), TICK)
+        await poll(self._collect, lambda: range(PARTITIONS), TICK, can_wait=True)
 
     async def deliver(self, due: Due) -> None:
         """Makes one attempt, and moves the game to the queue of retries if the attempt fails.
