@@ -30,6 +30,7 @@ _LOOK_BACK: Final = 5_000_000
 """How far back polling starts, in microseconds, because a subscriber may have been silent for this
 long before that was noticed. A change's number in the index is also its time."""
 _PRESENCE: Final = re.compile(rb"presence 0 \d\d(\w{16})(.*)")
+_SAFE: Final = re.compile(rb"safe 0 00(\w{16})(.*)")
 _NEWS: Final = re.compile(rb"(\w*) (\d{1,9}) (.*)", re.DOTALL)
 
 
@@ -54,6 +55,9 @@ class Listener(Protocol):
 
     def on_presence(self, game_id: str, tag: bytes, presence: bytes) -> None:
         """`tag` names the commit that the game stood at."""
+
+    def on_safe(self, game_id: str, tag: bytes, mark: str) -> None:
+        """A commit has reached as many replicas as `mark` says."""
 
     def on_gap(self, game_id: str) -> None:
         """Every later commit of the game will be heard, but earlier commits may have been
@@ -151,6 +155,8 @@ class Feed:
                 listener.on_delete(game_id)
             case [b"smessage", _, message] if parts := _PRESENCE.fullmatch(message):
                 listener.on_presence(game_id, *parts.groups())
+            case [b"smessage", _, message] if parts := _SAFE.fullmatch(message):
+                listener.on_safe(game_id, parts[1], parts[2].decode())
             case [b"smessage", _, message] if parts := _NEWS.fullmatch(message):
                 previous, size, payload = parts.groups()
                 listener.on_commit(game_id, News(previous[2:], payload[2:18], int(size), payload))

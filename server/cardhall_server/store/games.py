@@ -69,6 +69,12 @@ class GameStore:
         """Whether a change to the game is only safe once replicas have it."""
         return self._nodes.replicas(partition_of(game_id)) > 0
 
+    def mark(self, game_id: str) -> str:
+        """The name of the field, among a game's receipts, that holds the last version known to have
+        reached the replicas. It is empty if the worker waits for no replica."""
+        replicas = self._nodes.replicas(partition_of(game_id))
+        return f"replicas:{replicas}" if replicas else ""
+
     def doubts_news(self, game_id: str) -> bool:
         """Whether the feed may tell of a change to the game that a failover throws away."""
         return self._nodes.may_hear_undone(partition_of(game_id))
@@ -87,7 +93,7 @@ class GameStore:
             game_id,
             request=request,
             tail=tail,
-            mark=self._mark(game_id),
+            mark=self.mark(game_id),
             most_unconfirmed=_UNCONFIRMED,
             known_end=self.outages.known_end(partition),
         )
@@ -164,7 +170,7 @@ class GameStore:
             return None
         if reply == scripts.DAMAGED:
             raise codec.damaged()
-        self._mark_safe(game_id, table.version, tag)
+        self._mark_safe(game_id, table.version, tag, change)
         times, presence = codec.read_times(reply[:64]), reply[64:]
         return self.outages.credit(Snapshot(table, format, tag, *times, presence))
 
@@ -251,16 +257,17 @@ class GameStore:
         if not await self._run(scripts.CONFIRM, game_id, durable=True, version=version, tag=tag):
             raise HistoryChanged
 
-    def _mark_safe(self, game_id: str, version: int, tag: bytes) -> None:
-        if mark := self._mark(game_id):
-            call = scripts.MARK(self._keys.game(game_id), version=version, tag=tag, mark=mark)
+    def _mark_safe(self, game_id: str, version: int, tag: bytes, own: Change | None = None) -> None:
+        """`own` is the commit's change, if this worker made the commit."""
+        if mark := self.mark(game_id):
+            call = scripts.MARK(
+                self._keys.game(game_id),
+                version=version,
+                tag=tag,
+                mark=mark,
+                discloses=int(own is not None and discloses(own.event, own.table)),
+            )
             self._nodes.post(call, partition_of(game_id))
-
-    def _mark(self, game_id: str) -> str:
-        """The name of the field, among a game's receipts, that holds the last version known to have
-        reached the replicas. It is empty if the worker waits for no replica."""
-        replicas = self._nodes.replicas(partition_of(game_id))
-        return f"replicas:{replicas}" if replicas else ""
 
 
 def _may_disclose(unconfirmed: list[bytes], table: Table) -> bool:

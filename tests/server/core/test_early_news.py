@@ -120,6 +120,25 @@ def test_nothing_is_disclosed_until_a_replica_has_it(pair, start_worker, call, c
             assert events_of(messages) == table[1].events()[1:]
 
 
+def test_another_worker_shows_a_safe_draw_without_reading_it(pair, start_worker, call, cleanup):
+    writer, reader = (start_worker(redis_url=pair.url) for _ in range(2))
+
+    def reads():
+        return reader.metric("cardhall_redis_duration_seconds_count", operation="load")
+
+    def shown_unread():
+        duel = Duel(call(writer))
+        stream = watch(cleanup, call(reader), game_id=duel.id)
+        duel.step()
+        read_to(stream, 2)
+        before = reads()
+        duel.step(**duel.next_move(DRAW))
+        assert events_of(read_to(stream, 3)) == duel.operator.events()[2:]
+        return reads() == before
+
+    until(shown_unread)  # On a busy machine, the reader may stop waiting for word from the writer.
+
+
 def test_an_ending_shows_once_the_replica_is_back(pair, start_worker, call, cleanup):
     writer, reader = (start_worker("--wait-replicas=1", redis_url=pair.url) for _ in range(2))
     duel = Duel(call(writer))

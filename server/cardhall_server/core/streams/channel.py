@@ -41,9 +41,9 @@ class Channel:
         self.last_gap = 0
         """The value that the hub's count of gaps had when the feed last reported a gap for this
         game."""
-        self.held: list[tuple[bytes, Snapshot, Entry]] = []
-        """Commits that were heard of before they were safe from a failover, each with the tag of
-        the commit before it."""
+        self.held: dict[bytes, tuple[bytes, Snapshot, Entry]] = {}
+        """Commits that were heard of before they were safe from a failover, by their tags. Each has
+        the tag of the commit before it."""
         self.updates: dict[Hashable, tuple[Update, float]] = {}
         """Messages about `latest` that streams can share, each with the `monotonic` time at which
         it goes stale."""
@@ -100,7 +100,7 @@ class Channel:
         """The game was deleted. If it was unfinished, its streams hear that it is cancelled."""
         self.gone = True
         # The game cannot be resumed, so showing the held commits gives nothing away.
-        for previous, snapshot, entry in self.held:
+        for previous, snapshot, entry in self.held.values():
             if previous == self.latest.tag:
                 self.advance(snapshot, entry)
         if self.latest.table.outcome is None:

@@ -4,9 +4,9 @@ News comes in three ways: from this worker's own commits, from the feed, and fro
 commit that follows the channel's latest commit is simply taken. Any other commit that the channel
 does not know makes the hub read the game from Redis, which has the last word.
 
-The feed runs ahead of the replicas. So where Redis has replicas, or lately had them, the hub does
-not show news that discloses anything. It reads the game instead, and the store returns only what is
-safe from a failover.
+The feed runs ahead of the replicas. So where Redis has replicas, or lately had them, the hub holds
+back news that discloses anything, until the worker that made the commit says that it is safe. If no
+such word comes, the hub reads the game, and the store returns only what is safe from a failover.
 """
 
 import asyncio
@@ -24,6 +24,8 @@ from cardhall_server.store.games import GameStore, Loaded
 from cardhall_server.telemetry.failures import report
 
 _RETRY: Final = 0.25
+_SAFE_WITHIN: Final = 0.5
+"""Seconds for which the hub waits for word that a commit is safe. Its worker may have died."""
 
 
 class Hub:
@@ -65,11 +67,12 @@ class Hub:
     async def load(self, game_id: str, *, request: bytes = b"") -> Loaded:
         """Reads a game from Redis, and lets its channel, if it has one, learn from that."""
         channel = self._channels.get(game_id)
-        known, held = (channel.latest, len(channel.held)) if channel else (None, 0)
+        known, held = (channel.latest, [*channel.held]) if channel else (None, [])
         gaps, presence = self._gaps, channel.presence if channel else None
         loaded = await self.store.load(game_id, request=request, tail=RECENT + 1 if known else 0)
         if channel and loaded.snapshot:
-            del channel.held[:held]
+            for tag in held:
+                channel.held.pop(tag, None)
         channel, snapshot = self._channels.get(game_id), loaded.snapshot
         if channel and snapshot:
             # A failover may have undone presence, so a read has the last word unless news came.
@@ -112,8 +115,8 @@ class Hub:
         try:
             yield self._announce
         finally:
-            del self._own[tag]
             self._hear_echo(tag)
+            del self._own[tag]
 
     def on_commit(self, game_id: str, news: News) -> None:
         if news.tag in self._own:
@@ -128,6 +131,16 @@ class Hub:
             channel.presence = max(channel.presence, presence)
             if channel.knows(tag):
                 channel.show_presence()
+
+    def on_safe(self, game_id: str, tag: bytes, mark: str) -> None:
+        channel = self._channels.get(game_id)
+        if channel and tag in channel.held:
+            previous, snapshot, entry = channel.held[tag]
+            if previous == channel.latest.tag and mark == self.store.mark(game_id):
+                del channel.held[tag]
+                channel.advance(self.store.outages.credit(snapshot), entry)
+            else:
+                self._doubt(game_id)
 
     def on_delete(self, game_id: str) -> None:
         if self.store.doubts_news(game_id):
@@ -145,8 +158,7 @@ class Hub:
         channel = self._channels.get(snapshot.table.seating.game_id)
         if channel is None:
             return
-        if channel.last_gap > self._own[snapshot.tag]:
-            self._doubt(channel.game_id)
+        self._doubt_after_gap(channel.game_id, snapshot.tag)
         if before and before.tag == channel.latest.tag:
             channel.advance(snapshot, entry)
         elif snapshot.table.version > channel.latest.table.version:
@@ -159,11 +171,17 @@ class Hub:
         if game_id not in self._readers:
             self._readers[game_id] = asyncio.create_task(self._read_until_sure(game_id))
 
+    def _doubt_after_gap(self, game_id: str, own_tag: bytes) -> None:
+        channel = self._channels.get(game_id)
+        if channel and channel.last_gap > self._own[own_tag]:
+            self._doubt(game_id)
+
     def _hear_echo(self, tag: bytes) -> None:
         """Handles the news that was set aside for one of this worker's commits, if there is any.
         Later news cannot wait for that commit to be announced."""
         if echo := self._echoes.pop(tag, None):
             self._hear(*echo)
+            self._doubt_after_gap(echo[0], tag)
 
     def _hear(self, game_id: str, news: News) -> None:
         channel = self._channels.get(game_id)
@@ -180,8 +198,16 @@ class Hub:
                     channel.advance(snapshot, entry)
                     return
                 if len(channel.held) < RECENT:
-                    channel.held.append((news.previous_tag, snapshot, entry))
+                    channel.held[news.tag] = news.previous_tag, snapshot, entry
+                    if follows and self.store.mark(game_id):
+                        loop = asyncio.get_running_loop()
+                        loop.call_later(_SAFE_WITHIN, self._stop_waiting, channel, news.tag)
+                        return
         self._doubt(game_id)
+
+    def _stop_waiting(self, channel: Channel, tag: bytes) -> None:
+        if tag in channel.held:
+            self._doubt(channel.game_id)
 
     async def _read_until_sure(self, game_id: str) -> None:
         try:

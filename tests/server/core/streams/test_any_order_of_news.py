@@ -6,6 +6,7 @@ been told the stored game.
 
 import asyncio
 from contextlib import ExitStack, closing
+from functools import partial
 
 import pytest
 from hypothesis import HealthCheck, settings
@@ -103,7 +104,8 @@ class Reader:
 class World(RuleBasedStateMachine):
     def __init__(self, waits):
         super().__init__()
-        self.loop = asyncio.new_event_loop()
+        self.loop, self.timers = asyncio.new_event_loop(), []
+        self.loop.call_later = lambda _, *call: self.timers.append(partial(*call))
         self.store, self.feed = Store(waits), Feed()
         self.hub = hub.Hub(self.store, self.feed)
         self.readers, self.own = [], []
@@ -173,6 +175,20 @@ class World(RuleBasedStateMachine):
         news = queue[which % len(queue)] if again else queue.pop(which % len(queue))
         self.do(lambda: self.hub.on_commit(GAME_ID, news) if news else self.hub.on_delete(GAME_ID))
 
+    @precondition(lambda self: self.store.has_replicas and self.timers)
+    @rule(which=st.integers(0, 2), replicas=st.sampled_from([1, 1, 1, 0]))
+    def a_commit_is_said_to_be_safe(self, which, replicas):
+        """The word may be about an old commit, or from a worker that waits for fewer replicas."""
+        if replicas:
+            self.store.replicate()
+        tag = self.store.log[-1 - which % len(self.store.log)].tag
+        self.do(lambda: self.hub.on_safe(GAME_ID, tag, f"replicas:{replicas}"))
+
+    @precondition(lambda self: self.timers)
+    @rule()
+    def the_hub_stops_waiting(self):
+        self.do(self.timers.pop(0))
+
     @precondition(lambda self: self.feed.on_the_way)
     @rule(which=ANY)
     def news_is_lost(self, which):
@@ -222,6 +238,8 @@ class World(RuleBasedStateMachine):
                 self.news_arrives(0, again=False)
             elif self.own:
                 self.a_commit_returns(0)
+            elif self.timers:
+                self.the_hub_stops_waiting()
             else:
                 break
         else:
@@ -252,3 +270,31 @@ class World(RuleBasedStateMachine):
 def test_every_stream_is_told_the_stored_game(waits, monkeypatch):
     monkeypatch.setattr(hub, "_RETRY", 0)
     run_state_machine_as_test(lambda: World(waits), settings=SEEDED)
+
+
+@pytest.mark.parametrize("waits", [False, True], ids=["alone", "with replicas"])
+def test_the_echo_of_a_commit_that_was_undone_does_not_have_the_last_word(waits):
+    world = World(waits)
+    world.start()
+    world.this_worker_commits("swap", reply_is_lost=True)
+    world.news_arrives(0, again=False)
+    world.redis_fails_over(caught_up=False, noticed=True)
+    world.teardown()
+    assert world.readers[0].told == world.store.made[:1]
+
+
+@pytest.mark.parametrize(
+    ("unheard", "replicas", "shown"),
+    [(0, 1, True), (0, 0, False), (1, 1, False)],
+    ids=["safe", "on too few replicas", "after lost news"],
+)
+def test_word_that_a_draw_is_safe_takes_the_place_of_a_read(unheard, replicas, shown):
+    world = World(waits=True)
+    world.start()
+    world.another_worker_commits("draw", swaps_first=unheard)
+    del world.feed.on_the_way[:unheard]
+    world.news_arrives(0, again=False)
+    assert len(world.readers[0].told) == 1
+    world.a_commit_is_said_to_be_safe(0, replicas)
+    assert (len(world.readers[0].told) > 1, not world.store.replies) == (shown, shown)
+    world.teardown()
