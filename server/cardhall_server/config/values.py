@@ -22,8 +22,13 @@ _SHORTEST_KEY: Final = 16
 _BEARER_TOKEN: Final = re.compile(r"[A-Za-z0-9._~+/-]+=*")
 """What RFC 6750 allows after `Bearer` in an `authorization` header."""
 PLACEHOLDER: Final = re.compile(
-    r"^(\$\{.*}|\$\(.*\)|\{\{.*}}|<.*>|%[A-Z_]{3,}%|\$\w+|[A-Z]+(_[A-Z]+)+=?)$"
-    r"|(?i:(^|[-_. ])(your|(change|replace)[-_ ]?me|placeholder)([-_. ]|$))"
+    r"""
+    ^( \$\{.*} | \$\(.*\) | \{\{.*}} | <.*> | %[A-Z_]{3,}% | \$\w+ )$
+    | ^[A-Z]+ (_[A-Z]+ | _\d{1,3})+ =?$
+    | (?i: ^x+$ | ^your\s | (^|[-_.]) your ([-_.]|$) | placeholder | at[-_\s]?least[-_\s]?\d
+         | (change|replace) [-_\s]? (me|this|with) )
+    """,
+    re.VERBOSE,
 )
 """Finds a variable that nothing filled in, or the words with which examples ask for a secret."""
 _COMMENT_OR_QUOTE: Final = re.compile(r"(^|\s)#|[\"`\u201c\u201d]|^['\u2018]|['\u2019]$")

@@ -9,6 +9,7 @@ import pytest
 from cardhall_cli.commands.serve import command
 from cardhall_server.config import checks, flags
 from cardhall_server.config.settings import Settings
+from cardhall_server.config.values import PLACEHOLDER
 
 KEY, OTHER = "k-0123456789abcdef", "k-fedcba9876543210"
 CLEAN = {
@@ -200,3 +201,21 @@ def test_the_variables_of_clients_and_kubernetes_are_allowed():
     environment = {flags.variable(name): "tcp://10.0.0.1:80" for name in names}
     assert checks.first_problem(Settings(), environment) is None
     assert "not a setting" in checks.first_problem(Settings(), {"CARDHALL_PORT": "8080"})
+
+
+@pytest.mark.parametrize(
+    ("secret", "is_sample"),
+    [
+        ("a-string-secret-at-least-256-bits-long", True),
+        ("SuperSecretKeyOfAtLeast32Characters", True),
+        ("A_RANDOM_32_BYTE_SECRET_FOR_SIGNING", True),
+        ("change-this-to-a-long-random-secret", True),
+        ("changeme" * 4, True),
+        ("your secret goes in this place here", True),
+        ("x" * 32, True),
+        ("mango tundra keep your lantern dry oboe", False),
+        ("CH_9F3A61C07B2D4E8895A0C3D17E6B42F0", False),
+    ],
+)
+def test_a_sample_secret_is_told_from_a_real_one(secret, is_sample):
+    assert bool(PLACEHOLDER.search(secret)) == is_sample

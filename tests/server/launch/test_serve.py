@@ -109,7 +109,6 @@ def test_a_busy_port_is_named_in_one_line(complaint, flag):
         (f"--jwt-secret={API_KEY} --jwt-issuer=i --jwt-audience=a --api-keys={API_KEY}", "API key"),
         ("--jwt-secret=${hunter2_FROM_THE_PRODUCTION_VAULT}", "like a placeholder"),
         ("--jwt-secret=your-super-secret-hunter2-of-32-characters", "like a placeholder"),
-        ("--jwt-secret=PUT_THE_SIGNING_SECRET_OF_THE_SITE_HERE", "like a placeholder"),
         ("--jwt-issuer=i", "--jwt-issuer needs --jwt-jwks-url or --jwt-secret"),
         ("--players-may-create", "--players-may-create needs --jwt-jwks-url or"),
         ("--cors-origins=*", "name each origin in full"),
