@@ -4,7 +4,7 @@ Calls of each priority wait in a lane. Each pass of the event loop starts only a
 lane, and fewest from the lanes of costly calls. So passes stay short, and the waiting happens here,
 where it can be measured. A burst of calls simply waits. Once waits have stayed long for a while, as
 in CoDel, the lane is overloaded, and it refuses calls for as long as it takes to keep the wait
-short. Only moves wait however long it takes.
+short. Moves are refused only to keep their number within bounds.
 """
 
 import asyncio
@@ -50,6 +50,8 @@ _POLICIES: Final = {
     Priority.BULK: _Policy(share=1 / 8, patience=0.05, room=0.75),
 }
 _LONG_WAIT: Final = 0.2
+_PATIENCE_OUTSIDE: Final = 3.0
+"""The longest wait for a move in a transport's own queue, which `--max-calls` does not bound."""
 _SHORT_PASS_SHARE: Final = 1 / 8
 """gRPC needs several passes to hand over one call. While its moves fall behind, the lanes start
 calls more slowly than that, or callers on other transports would take all of the worker's time."""
@@ -147,9 +149,11 @@ class Admission:
         """Keeps passes short whenever a queue that can hold moves falls behind."""
         self._outside.append(oldest)
 
-    def refusal(self, priority: Priority, *, stream: bool) -> Overloaded | None:
-        """Why a call that arrives now cannot be taken, or None if it can. The refusal is shared
-        between calls, so send it and do not raise it."""
+    def refusal(self, priority: Priority, *, stream: bool, waited: float = 0) -> Overloaded | None:
+        """Why a call that has `waited` in its transport cannot be taken now, or None if it can. The
+        refusal is shared between calls, so send it and do not raise it."""
+        if waited > _PATIENCE_OUTSIDE and priority is Priority.MOVE:
+            return self._shed(priority, self._slow)
         if stream and self.streams >= self._max_streams:
             return self._shed(priority, self._no_streams)
         lane = self._lanes[priority]

@@ -17,7 +17,7 @@ from cardhall_server.telemetry.failures import report
 
 TICK: Final = 0.2
 """The mean seconds between polls. Together with the lease, this bounds how late a timer fires when
-the worker that claimed it dies."""
+the worker that claimed it dies, unless every worker is behind with its calls."""
 _BACKLOG: Final = 32
 """When this many games are waiting for a job, the worker leaves even the work of its own commits in
 Redis. There the oldest work is served first, and other workers can help."""

@@ -53,10 +53,11 @@ class Method:
         self.ended = cache(lambda code: metrics.calls.labels(name, transport, code))
         self.ended("OK")
 
-    def turn_away(self, headers: Mapping[str, str]) -> errors.Overloaded | None:
+    def turn_away(self, headers: Mapping[str, str], waited: float = 0) -> errors.Overloaded | None:
         """Returns a refusal if the worker has no room for a call. An overloaded worker does
         little else, so this path raises nothing and reuses one refusal."""
-        refusal = self.calls.admission.refusal(self.priority, stream=self.open is not None)
+        stream = self.open is not None
+        refusal = self.calls.admission.refusal(self.priority, stream=stream, waited=waited)
         if refusal is not None:  # It is not timed, because refusals would make calls look fast.
             Call(self, headers).record(refusal.status, refusal.reason, timed=False)
         return refusal

@@ -3,12 +3,13 @@
 import asyncio
 import time
 from contextlib import closing
+from functools import partial
 from unittest.mock import AsyncMock, Mock
 
 import grpc
 import pytest
 
-from cardhall.v1.service_pb2 import CreateGameRequest, StreamStateRequest
+from cardhall.v1.service_pb2 import CreateGameRequest, StreamStateRequest, SubmitMoveRequest
 from cardhall_server.access import admission as policy
 from cardhall_server.access.admission import Admission, Priority
 from cardhall_server.errors import Overloaded
@@ -55,6 +56,29 @@ def test_a_lasting_wait_sheds_all_but_moves_and_is_then_forgotten(monkeypatch):
     assert queue.refused(wait=60, lasting=10) == set(Priority) - {Priority.MOVE}
     assert not queue.refused(wait=0, lasting=2)
     assert not queue.refused(wait=0.1, lasting=2)
+
+
+@pytest.mark.slow
+def test_a_grpc_move_that_has_waited_too_long_is_refused_and_counted(start_worker, call):
+    """The worker is stopped while its queue holds a probe, so that the probe grows old."""
+    worker = start_worker()
+    api = call(worker)
+    duel = Duel(api)
+    request = SubmitMoveRequest(game_id=duel.id, **duel.next_move())
+    send = partial(api.wire.stub.SubmitMove.future, request, metadata=[*duel.mover.headers.items()])
+
+    def some_are_refused():
+        moves = [send() for _ in range(1500)]
+        moves[200].result()
+        worker.pause()
+        assert send(timeout=3.1).code() == grpc.StatusCode.DEADLINE_EXCEEDED
+        worker.resume()
+        return any([move.code() == grpc.StatusCode.RESOURCE_EXHAUSTED for move in moves])  # noqa: C419
+
+    until(some_are_refused, timeout=60)
+    assert worker.metric("cardhall_shed_calls_total", priority="move") > 0
+    assert "overloaded, and refusing calls" in worker.log
+    assert duel.operator.game().version == 2
 
 
 async def test_a_worker_that_was_stopped_starts_every_move_that_has_waited(monkeypatch):

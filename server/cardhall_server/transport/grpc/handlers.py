@@ -87,9 +87,9 @@ class Handlers:
             headers = cast(Mapping[str, str], dict(context.invocation_metadata() or ()))
             if is_probe(headers):
                 return b""
-            queue.note_call()
+            waited = queue.note_call()
             # A stream's priority is not known until its first message has been read.
-            if not streams and (overloaded := method.turn_away(headers)):
+            if not streams and (overloaded := method.turn_away(headers, waited)):
                 await abort(context, overloaded)
             credentials = Credentials(
                 headers.get("authorization"),

@@ -39,8 +39,9 @@ class QueueDelay:
         """When the oldest probe that is still in the queue was sent."""
         return next(iter(self._sent_at.values())) if self._sent_at else inf
 
-    def note_call(self) -> None:
-        """Counts a call that has left the queue, and sends a probe if one is due."""
+    def note_call(self) -> float:
+        """Counts a call that has left the queue, and sends a probe if one is due. Returns how many
+        seconds the call has waited, at least."""
         self._calls += 1
         interval = _SHORTEST_INTERVAL if self._calls >= _CALLS_BETWEEN_PROBES else _LONGEST_INTERVAL
         if (now := perf_counter()) >= self._last_probe + interval:
@@ -48,6 +49,7 @@ class QueueDelay:
             probe = asyncio.create_task(self._probe())
             self._sent_at[probe] = now
             probe.add_done_callback(self._sent_at.pop)
+        return max(now - self.oldest(), 0)
 
     async def _probe(self) -> None:
         with suppress(grpc.aio.AioRpcError):
