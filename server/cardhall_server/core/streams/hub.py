@@ -199,7 +199,7 @@ class Hub:
                     return
                 if len(channel.held) < RECENT:
                     channel.held[news.tag] = news.previous_tag, snapshot, entry
-                    if follows and self.store.mark(game_id):
+                    if follows and self.store.waits(game_id):
                         loop = asyncio.get_running_loop()
                         loop.call_later(_SAFE_WITHIN, self._stop_waiting, channel, news.tag)
                         return

@@ -65,6 +65,9 @@ class Store:
     def doubts_news(self, game_id):
         return self.has_replicas
 
+    def waits(self, game_id):
+        return self.has_replicas
+
     def mark(self, game_id):
         return "replicas:1" if self.has_replicas else ""
 
